@@ -1,0 +1,1 @@
+"""Reading, checking and summarising the data."""

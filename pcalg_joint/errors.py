@@ -1,0 +1,50 @@
+"""The package's exceptions, and the wording that they share."""
+
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+from typing import Any
+
+
+class PcalgJointError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class InputError(PcalgJointError, ValueError):
+    """The data or a setting cannot be used. The message names the cause."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit."""
+
+
+class DependentColumnsError(InputError):
+    """Some columns are an exact linear function of others."""
+
+
+class EngineError(PcalgJointError, RuntimeError):
+    """A search engine is missing or failed."""
+
+
+class TimeLimitError(PcalgJointError, TimeoutError):
+    """The time limit ended the work. ``graph`` is the unfinished graph, where there is one."""
+
+    graph: Any = None
+
+
+class PcalgJointWarning(UserWarning):
+    """The result stands, but something about it should be known."""
+
+
+def listed(items: Iterable[Hashable], most: int = 8) -> str:
+    """Quote the first few items for a message, and count the rest."""
+    quoted = [repr(str(item)) for item in items]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def unknown_name(name: Hashable, known: Iterable[Hashable], what: str) -> InputError:
+    """The error for a name that is not among ``known``, with the nearest one that is."""
+    by_folded = {str(item).casefold(): item for item in known}
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)
+    hint = f" The nearest name is {by_folded[nearest[0]]!r}." if nearest else ""
+    return InputError(f"Unknown {what} {name!r}.{hint}")

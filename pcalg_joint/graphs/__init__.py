@@ -1,0 +1,1 @@
+"""Named graphs, equivalence classes and background knowledge."""

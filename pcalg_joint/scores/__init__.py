@@ -1,0 +1,1 @@
+"""Decomposable Gaussian scores, all on one compiled kernel."""

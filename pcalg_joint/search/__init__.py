@@ -1,0 +1,1 @@
+"""Searches over equivalence classes: by pcalg or built in."""
