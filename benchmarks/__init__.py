@@ -1,0 +1,1 @@
+"""Speed and accuracy benchmarks. Run one with ``python -m benchmarks.<name>``."""

@@ -1,0 +1,1 @@
+"""The embedded R session. Nothing else in the package imports rpy2."""
