@@ -1,1 +1,1 @@
-"""The embedded R session. Nothing else in the package imports rpy2."""
+"""Calls into R: embedded through rpy2, or the R process that hosts Python through reticulate."""

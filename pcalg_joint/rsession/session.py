@@ -1,17 +1,99 @@
-"""Start R inside this process."""
+"""Call R functions in whichever R this process has."""
 
+import os
+import re
+import warnings
+from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
-from pcalg_joint.errors import EngineError
+from pcalg_joint.errors import EngineError, PcalgJointWarning
+
+LOADER = str(Path(__file__).with_name("r") / "load.R")
+
+# Takes the arguments of guarded_call() in r/call.R and returns its result.
+Host = Callable[[str, list[Any]], dict[str, Any]]
+_attached: list[Host] = []
+
+
+def inside_r() -> bool:
+    """Whether R hosts this Python. Child processes inherit the variable, hence the process id."""
+    return re.search(rf"\bPID={os.getpid()}\b", os.environ.get("R_SESSION_INITIALIZED", "")) is not None
+
+
+def attach(host: Host) -> None:
+    """Send calls to the hosting R process. The R package does this when it starts Python."""
+    _attached[:] = [host]
+
+
+def start() -> Host:
+    """Start R and load pcalg, once. Raises an EngineError with the command that mends what is missing."""
+    if _attached:
+        return _attached[0]
+    if inside_r():
+        # rpy2 would abort this process, or take Ctrl-C from R for good.
+        raise EngineError("Inside R, reach pcalg through the R package: library(pcalgjoint).")
+    embedded = _import_embedded()
+    if isinstance(embedded, str):
+        raise EngineError(embedded)
+    embedded.start(LOADER)
+    return embedded.call
 
 
 @cache
-def start() -> None:
-    """Start R and load pcalg, or raise an EngineError."""
+def _import_embedded() -> Any:
+    """The module that wraps rpy2, or what stands in its way. A failed import of rpy2 cannot be repeated."""
+    if find_spec("rpy2") is None:
+        return "The pcalg engine needs rpy2 and R. With R installed, run: pip install rpy2"
+    if not os.path.isdir(import_module("rpy2.situation").get_r_home() or ""):
+        return "R was not found. Install it (on Debian: apt-get install r-base-dev), or set R_HOME."
     try:
-        from rpy2 import rinterface
+        return import_module("pcalg_joint.rsession.embedded")
+    except Exception as cause:  # a missing symbol of R's is an ffi.error, not an ImportError
+        return f"rpy2 cannot load this R ({cause}). With an R older than 4.5, run: pip install 'rpy2<3.6'"
 
-        rinterface.initr()
-        rinterface.evalr("suppressMessages(loadNamespace('pcalg'))")
-    except Exception as cause:
-        raise EngineError(f"R, pcalg or rpy2 is missing: {cause}") from cause
+
+def run(function: str, *arguments: Any) -> Any:
+    """Call an R function, with pcalg's names in scope.
+
+    Parameters
+    ----------
+    function : str
+        R source that evaluates to a function. Users' text belongs in the arguments, never here.
+    *arguments
+        None, scalars, arrays (R vectors and matrices), lists and dicts (R lists), or R objects. An argument
+        may also be a Python function that returns a value: R may call it until ``run`` returns.
+
+    Returns
+    -------
+    object
+        R vectors and matrices as arrays, lists as lists or dicts, NULL as None, anything else as it is.
+
+    Raises
+    ------
+    EngineError
+        If R or pcalg is missing, or R fails. An exception in a Python argument arrives as itself.
+    """
+    failures: list[BaseException] = []
+
+    def recording(callback: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*values: Any) -> Any:
+            try:
+                return callback(*values)
+            except BaseException as failure:
+                failures.append(failure)
+                raise
+
+        return call
+
+    outcome = start()(function, [recording(item) if callable(item) else item for item in arguments])
+    if failures:
+        raise failures.pop()
+    if len(outcome["error"]):
+        raise EngineError(f"R failed: {outcome['error'][0]}")
+    for message in outcome["warnings"]:
+        warnings.warn(f"R: {message}", PcalgJointWarning, stacklevel=2)
+    return outcome["value"]

@@ -1,0 +1,146 @@
+"""R inside this process, through rpy2.
+
+R runs on a worker thread while the caller waits. Python raises KeyboardInterrupt only on the main thread, so
+Ctrl-C arrives at once and never in the middle of a callback, where rpy2 would lose it.
+"""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from pathlib import Path
+from threading import Event, local
+from typing import Any
+
+import numpy as np
+from rpy2 import rinterface
+from rpy2.rinterface_lib import callbacks, openrlib
+
+from pcalg_joint.errors import EngineError
+
+INSTALL_PCALG = """Rscript -e 'install.packages("BiocManager"); BiocManager::install("pcalg")'"""
+
+_DTYPES = {rinterface.BoolSexpVector: bool, rinterface.IntSexpVector: int, rinterface.FloatSexpVector: float}
+
+_loaded: dict[str, Any] = {}
+# The Python functions that R may call now. rpy2 never frees a function that it has wrapped, so it wraps only
+# _dispatch, which finds the others here.
+_exposed: list[Callable[..., Any]] = []
+_thread = local()
+
+
+def start(loader: str) -> None:
+    """Start R, and load pcalg and our R code."""
+    if not _loaded:
+        _on_r_thread(lambda _: _load(loader))
+
+
+def call(function: str, arguments: list[Any]) -> dict[str, Any]:
+    """Call guarded_call() in r/call.R."""
+
+    def job(abandoned: Event) -> dict[str, Any]:
+        def interrupt_if_abandoned() -> None:
+            if abandoned.is_set():
+                raise KeyboardInterrupt
+
+        first = len(_exposed)
+        _thread.check = interrupt_if_abandoned
+        try:
+            with callbacks.obj_in_module(callbacks, "processevents", interrupt_if_abandoned):
+                return _to_python(_loaded["bridge"]["guarded_call"](function, _to_r(arguments)))
+        finally:
+            del _exposed[first:]
+            openrlib.rlib.R_interrupts_pending = 0
+
+    return _on_r_thread(job)
+
+
+def _on_r_thread(job: Callable[[Event], Any]) -> Any:
+    """Run a job under R's lock. Its argument is set once the caller has stopped waiting."""
+    if hasattr(_thread, "check"):
+        raise EngineError("A score cannot start another pcalg call while pcalg is searching on it.")
+    abandoned = Event()
+
+    def locked() -> Any:
+        with openrlib.rlock:
+            return None if abandoned.is_set() else job(abandoned)
+
+    # A thread per call, because a lasting one would be missing from a forked child.
+    worker = ThreadPoolExecutor(1, thread_name_prefix="R")
+    try:
+        return worker.submit(copy_context().run, locked).result()
+    finally:
+        abandoned.set()
+        worker.shutdown(wait=False)
+
+
+def _load(loader: str) -> None:
+    if _loaded:
+        return
+    with warnings.catch_warnings():
+        # rpy2 warns about the thread, and about each environment variable that R overrides.
+        warnings.simplefilter("ignore", UserWarning)
+        rinterface.initr()
+    base = rinterface.baseenv
+    # The set-up script keeps R packages inside the Python environment.
+    base[".libPaths"](rinterface.StrSexpVector([*base[".libPaths"](), str(Path(sys.prefix, "r-library"))]))
+    if not base["requireNamespace"]("pcalg", quietly=True)[0]:
+        raise EngineError(f"R cannot load pcalg. Install it with: {INSTALL_PCALG}")
+    bridge = base["source"](loader, local=base["new.env"]())[0](str(Path(loader).parent))
+    _loaded.update(bridge=bridge, dispatch=rinterface.rternalize(_dispatch))
+
+
+def _dispatch(position: Any, *values: Any) -> Any:
+    try:
+        _thread.check()
+        return _to_r(_exposed[position[0]](*map(_to_python, values)))
+    except BaseException:
+        return rinterface.emptyenv  # R stops on this; session.run has kept the exception
+
+
+# rpy2 inspects the signature at every call, which would cost more than the rest of the round trip.
+_dispatch.__signature__ = inspect.signature(_dispatch)  # type: ignore[attr-defined]
+
+
+def _to_r(value: Any) -> Any:
+    if value is None:
+        return rinterface.NULL
+    if isinstance(value, rinterface.Sexp):
+        return value
+    if isinstance(value, dict):
+        named = _to_r(list(value.values()))
+        named.names = rinterface.StrSexpVector(list(value))
+        return named
+    if isinstance(value, list | tuple):
+        return rinterface.ListSexpVector([_to_r(item) for item in value])
+    if callable(value):
+        _exposed.append(value)
+        return _loaded["bridge"]["python_function"](_loaded["dispatch"], len(_exposed) - 1)
+    array = np.asarray(value)
+    flat = array.ravel(order="F")
+    if array.dtype.kind == "f":
+        vector = rinterface.FloatSexpVector.from_memoryview(flat.astype(float, copy=False).data)
+    elif array.dtype.kind in "iub":
+        vector = rinterface.IntSexpVector.from_memoryview(flat.astype(np.intc).data)
+        if array.dtype.kind == "b":
+            vector = rinterface.baseenv["as.logical"](vector)
+    else:
+        vector = rinterface.StrSexpVector(flat.tolist())
+    if array.ndim > 1:
+        vector.do_slot_assign("dim", rinterface.IntSexpVector(array.shape))
+    return vector
+
+
+def _to_python(value: Any) -> Any:
+    if value is rinterface.NULL:
+        return None
+    if isinstance(value, rinterface.ListSexpVector):
+        items = [_to_python(item) for item in value]
+        return items if value.names is rinterface.NULL else dict(zip(value.names, items, strict=True))
+    if type(value) in _DTYPES:
+        return np.array(value.memoryview() if len(value) else [], dtype=_DTYPES[type(value)])
+    if isinstance(value, rinterface.StrSexpVector):
+        return np.array(list(value), dtype=object)
+    return value
