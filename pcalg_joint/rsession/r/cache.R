@@ -107,3 +107,7 @@ row_cache <- function(fetch_row, single, poll, p) {
     row[if (u > 0) u else vertex]
   }
 }
+
+# R compiles by itself only the functions that it finds a loop in, and these are called from pcalg's loops.
+value_cache <- compiler::cmpfun(value_cache, options = list(optimize = 3))
+row_cache <- compiler::cmpfun(row_cache, options = list(optimize = 3))

@@ -5,7 +5,7 @@ guarded_call <- function(source, arguments) {
     warnings <<- union(warnings, conditionMessage(condition))
     invokeRestart("muffleWarning")
   }
-  callee <- eval(str2lang(source), new.env(parent = topenv()))
+  callee <- eval(str2lang(source), new.env(parent = environment(guarded_call)))
   outcome <- tryCatch(
     list(value = withCallingHandlers(do.call(callee, arguments, quote = TRUE), warning = collect), error = character()),
     error = function(condition) list(value = NULL, error = conditionMessage(condition)),

@@ -2,10 +2,8 @@
 # Both hosts use it: rpy2, and the R package pcalgjoint.
 function(folder) {
   bridge <- new.env(parent = asNamespace("pcalg"))
-  # Classes defined here must not name a package that R would then try to load.
-  assign(".packageName", ".GlobalEnv", bridge)
   for (file in c("call.R", "graphs.R", "cache.R", "score.R", "search.R")) {
-    sys.source(file.path(folder, file), bridge, keep.source = FALSE)
+    eval(parse(file.path(folder, file), keep.source = FALSE), bridge)
   }
   bridge
 }

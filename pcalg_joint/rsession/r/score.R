@@ -2,7 +2,8 @@
 python_score_class <- setRefClass(
   "PythonScore",
   contains = "Score",
-  where = environment(),
+  # Not in pcalg's locked namespace, not among the user's variables, and in no package that R would try to load.
+  where = list2env(list(.packageName = ".GlobalEnv"), parent = asNamespace("pcalg")),
   methods = list(
     local.score = function(vertex, parents, ...) {
       validate.vertex(vertex)
