@@ -1,0 +1,71 @@
+"""The two ways in which this package compiles a function with numba.
+
+Compiled code never allocates: callers pass work arrays in. That lets numba drop reference counting,
+which would otherwise cost more than the small functions of a search, and halves the time to compile.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Full fastmath would assume that nothing is infinite, and an infinite cost is how parents are capped.
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+}
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only compiled code calls. Import it by name, so that `entry` can see it."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    # numba notices edits to the function's own file only; the cache file is named after __qualname__.
+    digest = hashlib.sha256()
+    for module in sorted(_compiled_modules(function.__module__, set())):
+        digest.update(_source(module))
+    function.__qualname__ += f"_{digest.hexdigest()[:10]}"
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def _compiled_modules(module: str, found: set[str]) -> set[str]:
+    found.add(module)
+    for value in vars(sys.modules[module]).values():
+        if is_jitted(value) and value.__module__ not in found:
+            _compiled_modules(value.__module__, found)
+    return found
+
+
+@cache
+def _source(module: str) -> bytes:
+    return Path(str(sys.modules[module].__file__)).read_bytes()
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first call is slow."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.given = True
+            print("pcalg_joint is compiling for this machine. Later runs skip this.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,145 @@
+"""Checking a user's table, and turning it into Groups."""
+
+import warnings
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pcalg_joint.data.dependence import check_independent
+from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, labelled_rows
+from pcalg_joint.data.targets import resolve_targets
+from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+
+_ROWS_IN_CACHE = 256
+
+
+def check_groups(
+    X: Any, y: Any = None, missing: str = "error", targets: Mapping[Hashable, Any] | None = None
+) -> Groups:
+    """Check grouped data, and standardise each group.
+
+    Parameters
+    ----------
+    X : DataFrame, array, AnnData, or a mapping from group label to one of those
+        Samples in rows. Groups are returned as they are.
+    y : array-like or str, optional
+        A group label for each row, or the name of the column that holds them. Without it there is one group.
+    missing : {"error", "drop"}
+        What to do with rows that hold a missing or infinite value, or no label.
+    targets : mapping, optional
+        Each condition's intervention targets, which may be constant in it. The conditions are then
+        pooled, so it falls to the score to look for dependent columns.
+    """
+    if missing not in ("error", "drop"):
+        raise InputError(f"missing must be 'error' or 'drop', not {missing!r}.")
+    if isinstance(X, Groups):
+        return X
+    table = labelled_rows(X, y)
+    if len(table.names) == 0 or len(table.values) == 0:
+        raise InputError(f"The table is empty: {len(table.values)} rows and {len(table.names)} variables.")
+    rows = _complete_rows(table) if missing == "drop" else _all_rows(table)
+    sizes = np.bincount(table.codes[rows], minlength=len(table.labels))
+    check_sizes(sizes, table.labels)
+    rows = rows[np.argsort(table.codes[rows], kind="stable")]
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
+    columns = _transposed(table.values, rows)
+    means, scales = standardise(columns, offsets)
+    if not (np.isfinite(scales).all() and np.isfinite(means).all()):
+        raise _unusable_values_error(table)
+    groups = Groups(table.names, table.labels, columns, offsets, means, scales, rows)
+    _check_varying(groups, targets)
+    if targets is None:
+        _check_each_group_independent(groups)
+    return groups
+
+
+def in_group(label: Hashable) -> str:
+    """The words that place a fault in a group."""
+    return "" if label == ONLY_GROUP else f" in group {label!r}"
+
+
+def _all_rows(table: LabelledRows) -> Indices:
+    unlabelled = np.flatnonzero(table.codes < 0)
+    if len(unlabelled):
+        raise InputError(
+            f"The group label is missing in {len(unlabelled)} row(s), first in row {unlabelled[0] + 1}. "
+            "Label them, or leave them out with missing='drop'."
+        )
+    return np.arange(len(table.codes))
+
+
+def _complete_rows(table: LabelledRows) -> Indices:
+    rows = np.flatnonzero(np.isfinite(table.values).all(axis=1) & (table.codes >= 0))
+    if len(rows) < len(table.codes):
+        warnings.warn(
+            f"Using {len(rows):,} of {len(table.codes):,} rows: the rest have missing or infinite values.",
+            PcalgJointWarning,
+            stacklevel=4,
+        )
+    return rows
+
+
+def check_sizes(sizes: Indices, labels: tuple[Hashable, ...]) -> None:
+    small = np.flatnonzero(sizes < MIN_GROUP_ROWS)
+    if len(small):
+        others = f" So have {listed(labels[group] for group in small[1:])}." if len(small) > 1 else ""
+        raise InputError(
+            f"Group {labels[small[0]]!r} has {sizes[small[0]]} usable row(s), fewer than the "
+            f"{MIN_GROUP_ROWS} that a group needs.{others}"
+        )
+
+
+def _transposed(values: NDArray[Any], rows: Indices) -> Floats:
+    if values.flags.f_contiguous:
+        return values.T.take(rows, axis=1).astype(np.float64, copy=False)
+    columns = np.empty((values.shape[1], len(rows)))
+    for start in range(0, len(rows), _ROWS_IN_CACHE):
+        columns[:, start : start + _ROWS_IN_CACHE] = values[rows[start : start + _ROWS_IN_CACHE]].T
+    return columns
+
+
+def _unusable_values_error(table: LabelledRows) -> InputError:
+    counts = (~np.isfinite(table.values)).sum(axis=0)
+    if not counts.any():
+        largest = table.names[np.abs(table.values).max(axis=0).argmax()]
+        return InputError(f"Column {largest!r} has values too large to square. Rescale it or take logs.")
+    faulty = np.flatnonzero(counts)
+    shown = ", ".join(f"{table.names[column]!r} ({counts[column]})" for column in faulty[:8])
+    more = f" and {len(faulty) - 8} more columns" if len(faulty) > 8 else ""
+    return InputError(
+        f"Missing or infinite values (NaN, NA, Inf), by column: {shown}{more}. "
+        "Fill them in, or leave those rows out with missing='drop'."
+    )
+
+
+def _check_varying(groups: Groups, targets: Mapping[Hashable, Any] | None) -> None:
+    constant = groups.scales == 0
+    if targets is not None:
+        for group, own in enumerate(resolve_targets(targets, groups.labels, groups.names)):
+            constant[group, list(own)] = False
+    if constant.any():
+        faulty = np.flatnonzero(constant.any(axis=1))
+        names = listed(groups.names[column] for column in np.flatnonzero(constant[faulty[0]]))
+        others = (
+            f" Groups {listed(groups.labels[k] for k in faulty[1:])} have some too."
+            if faulty[1:].size
+            else ""
+        )
+        raise InputError(
+            f"Constant column(s){in_group(groups.labels[faulty[0]])}: {names}.{others} "
+            "A variable must vary within every group: leave these out."
+        )
+
+
+def _check_each_group_independent(groups: Groups) -> None:
+    # A wide table's matrices are left until a score asks for them.
+    stored = groups.correlations if groups.sizes.max() > len(groups.names) else None
+    for group, (label, size) in enumerate(zip(groups.labels, groups.sizes, strict=True)):
+        correlation = None if stored is None else stored[group]
+        check_independent(
+            groups.block(group), groups.scales[group], size - 1, groups.names, in_group(label), correlation
+        )

@@ -1,0 +1,160 @@
+"""From the tables that Python users hold to one numeric matrix with a group for each row."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.data.limits import check_group_count, check_shape
+from pcalg_joint.errors import InputError, listed, unknown_name
+
+ONLY_GROUP = "all"
+
+
+class LabelledRows(NamedTuple):
+    """Unchecked values. ``codes`` holds each row's position in ``labels``, or -1 for a missing label."""
+
+    values: NDArray[Any]
+    names: tuple[Hashable, ...]
+    codes: Indices
+    labels: tuple[Hashable, ...]
+
+
+def labelled_rows(X: Any, y: Any) -> LabelledRows:
+    """Join a table to its labels, or stack a mapping from label to table."""
+    if isinstance(X, Mapping):
+        if y is not None:
+            raise InputError("X maps each group to its table, so y must be left out.")
+        return _stack(X)
+    if isinstance(y, str):
+        X, y = _split_off_labels(X, y)
+    values, names = numeric_matrix(X)
+    if y is None:
+        return LabelledRows(values, names, np.zeros(len(values), np.int64), (ONLY_GROUP,))
+    return LabelledRows(values, names, *_encode(_in_row_order(y, X), len(values)))
+
+
+def numeric_matrix(table: Any) -> tuple[NDArray[Any], tuple[Hashable, ...]]:
+    """The values and column names of a DataFrame, array, sparse matrix or AnnData."""
+    if hasattr(table, "var_names"):
+        return _dense(table.X), unique_names(table.var_names.tolist())
+    if isinstance(table, pd.DataFrame):
+        check_shape(*table.shape)
+        return _frame_values(table), unique_names(table.columns.tolist())
+    values = _dense(table)
+    return values, tuple(getattr(table, "columns", range(values.shape[1])))
+
+
+def unique_names(names: Sequence[Hashable]) -> tuple[Hashable, ...]:
+    """Refuse names that are the same as text, as they would be in R or in a file."""
+    if len(set(map(str, names))) < len(names):
+        repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
+        raise InputError(f"Duplicate variable names: {listed(repeated)}. Each must be used once.")
+    return tuple(names)
+
+
+def positions_by_name(names: Sequence[Hashable], wanted: Sequence[Hashable], whose: str) -> Indices:
+    """Where each of ``wanted`` stands among ``names``, which must be the same variables."""
+    position = {name: index for index, name in enumerate(names)}
+    absent = [name for name in wanted if name not in position]
+    if absent or len(names) != len(wanted):
+        extra = sorted(set(names) - set(wanted), key=position.__getitem__)
+        faults = [f"{what} {listed(found)}" for what, found in (("lacks", absent), ("has", extra)) if found]
+        raise InputError(f"The variables differ: {whose} {', and '.join(faults)}.")
+    return np.array([position[name] for name in wanted], np.int64)
+
+
+def _dense(table: Any) -> NDArray[Any]:
+    if hasattr(table, "toarray"):
+        check_shape(*table.shape)
+        return table.toarray()
+    if np.ma.isMaskedArray(table):
+        table = table.astype(float).filled(np.nan)
+    try:
+        values = np.asarray(table)
+    except ValueError as error:
+        raise InputError("The rows of X are not all of one length.") from error
+    if values.ndim != 2:
+        raise InputError(
+            "X must be a table with samples in rows and variables in columns, or map each group to one; "
+            f"got {type(table).__name__} of shape {values.shape}."
+        )
+    check_shape(*values.shape)
+    return values if values.dtype.kind in "biuf" else _frame_values(pd.DataFrame(values))
+
+
+def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
+    dtypes = frame.dtypes.tolist()
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(dtypes)):
+        return frame.to_numpy()
+    values = np.empty(frame.shape, order="F")
+    for index, (name, column) in enumerate(frame.items()):
+        values[:, index] = _column_values(name, column)
+    return values
+
+
+def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
+    advice = "Every column must be a numeric variable: pass group labels as y, and leave out IDs."
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "cmM":
+        raise InputError(f"Column {name!r} is of type {column.dtype}, not a real number. {advice}")
+    numbers = pd.to_numeric(column, errors="coerce")
+    text = column[numbers.isna() & column.notna()]
+    if len(text):
+        raise InputError(
+            f"Column {name!r} is not numeric: row {text.index[0]!r} holds {text.iloc[0]!r}. {advice}"
+        )
+    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _split_off_labels(X: Any, column: str) -> tuple[Any, pd.Series]:
+    holder = getattr(X, "obs", X) if hasattr(X, "var_names") else X
+    if not isinstance(holder, pd.DataFrame):
+        raise InputError(f"y is the name {column!r}, but X has no named columns. Give one label per row.")
+    if column not in holder.columns:
+        raise unknown_name(column, holder.columns, "group column")
+    return (X.drop(columns=column) if holder is X else X), holder[column]
+
+
+def _in_row_order(y: Any, X: Any) -> Any:
+    """Labels indexed by the same sample names as the rows follow those names, not their position."""
+    if not (isinstance(y, pd.Series) and isinstance(X, pd.DataFrame)) or y.index.dtype.kind in "iu":
+        return y
+    named_alike = y.index.is_unique and len(y) == len(X) and X.index.isin(y.index).all()
+    return y.loc[X.index] if named_alike else y
+
+
+def _encode(y: Any, n_rows: int) -> tuple[Indices, tuple[Hashable, ...]]:
+    if not isinstance(y, pd.Series | pd.Categorical | pd.Index):
+        y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+        y = y[:, 0] if y.shape[1:] == (1,) else y
+    if y.shape != (n_rows,):
+        raise InputError(
+            f"y must hold one group label for each of the {n_rows} rows; its shape is {y.shape}."
+        )
+    codes, labels = pd.factorize(y, sort=True)
+    check_group_count(len(labels))
+    return codes.astype(np.int64), tuple(labels.tolist())
+
+
+def _stack(tables: Mapping[Hashable, Any]) -> LabelledRows:
+    if not tables:
+        raise InputError("X holds no group.")
+    check_group_count(len(tables))
+    matrices = [numeric_matrix(table) for table in tables.values()]
+    names = matrices[0][1]
+    sizes = [len(values) for values, _ in matrices]
+    check_shape(sum(sizes), len(names))
+    first = next(iter(tables))
+    aligned = [
+        values
+        if own == names
+        else values[:, positions_by_name(own, names, f"beside {first!r}, group {label!r}")]
+        for label, (values, own) in zip(tables, matrices, strict=True)
+    ]
+    return LabelledRows(
+        np.concatenate(aligned), names, np.repeat(np.arange(len(sizes)), sizes), tuple(tables)
+    )

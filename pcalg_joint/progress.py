@@ -1,0 +1,84 @@
+"""A progress bar and a time limit for long work."""
+
+import sys
+import threading
+import time
+from typing import Any, Self
+
+from pcalg_joint.errors import InputError, TimeLimitError
+
+_QUIET_SECONDS = 1.0
+# A terminal has room for one live bar, which the outermost piece of work gets.
+_terminal = threading.Lock()
+
+
+class Progress:
+    """Context manager that counts work, shows a bar after a second, and enforces a time limit.
+
+    Parameters
+    ----------
+    description : str
+        What is being done, such as "Searching".
+    total : int, optional
+        The amount of work, where it is known.
+    show : bool, optional
+        By default the bar shows only on a terminal.
+    time_limit : float, optional
+        Seconds after which `advance` raises TimeLimitError.
+    """
+
+    def __init__(
+        self,
+        description: str,
+        total: float | None = None,
+        show: bool | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        if time_limit is not None and not (isinstance(time_limit, int | float) and time_limit > 0):
+            raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+        self._description = description
+        self._total = total
+        self._wanted = sys.stderr.isatty() if show is None else show
+        self._time_limit = time_limit
+        self._done = 0.0
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        self._started = time.monotonic()
+        self._has_terminal = self._wanted and _terminal.acquire(blocking=False)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+        if self._has_terminal:
+            _terminal.release()
+
+    def advance(self, amount: float = 1) -> None:
+        """Count finished work."""
+        self._done += amount
+        elapsed = time.monotonic() - self._started
+        if self._time_limit is not None and elapsed > self._time_limit:
+            raise TimeLimitError(
+                f"{self._description} reached its time limit of {self._time_limit:.3g} s and did not finish."
+            )
+        if self._has_terminal and elapsed > _QUIET_SECONDS:
+            self._bar = self._bar or self._start_bar()
+            self._bar.update(self._bar.task_ids[0], completed=self._done)
+
+    def _start_bar(self) -> Any:
+        from rich import console, progress
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn()
+            if self._total
+            else progress.TextColumn("{task.completed:,.0f} steps"),
+            progress.TimeElapsedColumn(),
+            console=console.Console(stderr=True),
+            transient=True,
+        )
+        bar.add_task(self._description, total=self._total)
+        bar.start()
+        return bar
