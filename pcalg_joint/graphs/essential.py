@@ -1,0 +1,57 @@
+"""From a DAG to the essential graph of its class."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.errors import InputError
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.graphs.labelled import arcs_and_lines, empty_dag, load_arcs
+from pcalg_joint.graphs.members import check_acyclic
+from pcalg_joint.graphs.pattern import Pattern
+
+
+def essential_graph(
+    dag: Graph, targets: Iterable[Iterable[int]] = (), constraints: Constraints | None = None
+) -> Graph:
+    """The graph in which an edge is directed only if all DAGs equivalent to ``dag`` agree on it.
+
+    Parameters
+    ----------
+    dag : Graph
+    targets : iterable of iterables of int
+        The positions of each condition's intervention targets.
+    constraints : Constraints, optional
+        Background knowledge, which ``dag`` honours. DAGs that do not are left out of the class.
+    """
+    if len(dag.lines):
+        raise InputError("A DAG is needed, but the graph has undirected edges.")
+    check_acyclic(dag)
+    labelled = empty_dag(target_signatures(len(dag.nodes), targets), dag.n_edges)
+    load_arcs(labelled, dag.arcs.copy())
+    return with_known_directions(Graph.from_indices(dag.nodes, *arcs_and_lines(labelled)), constraints)
+
+
+def target_signatures(n_nodes: int, targets: Iterable[Iterable[int]]) -> Indices:
+    """A number for each node, equal for nodes that the same conditions target, and 0 for no condition."""
+    signatures = np.zeros(n_nodes, np.int64)
+    numbered: dict[tuple[int, int], int] = {}
+    for condition, own in enumerate(targets):
+        for node in own:
+            signatures[node] = numbered.setdefault((condition, int(signatures[node])), len(numbered) + 1)
+    return signatures
+
+
+def with_known_directions(graph: Graph, constraints: Constraints | None) -> Graph:
+    """Direct the lines that knowledge allows only one way, and those whose direction follows."""
+    if constraints is None:
+        return graph
+    either_way = np.concatenate([graph.lines, graph.lines[:, ::-1]])
+    known = either_way[~constraints.allows(either_way[:, 1], either_way[:, 0])]
+    if not len(known):
+        return graph
+    pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
+    pattern.orient(known.tolist())
+    return Graph.from_indices(graph.nodes, pattern.arcs(), pattern.lines())

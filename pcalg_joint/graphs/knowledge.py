@@ -1,0 +1,153 @@
+"""What the user knows about the graph before seeing the data."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pcalg_joint.compiled import inner
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.errors import InputError, listed
+from pcalg_joint.graphs.graph import Graph, Pair
+from pcalg_joint.graphs.members import check_acyclic
+
+Bits = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """Knowledge by node position.
+
+    Attributes
+    ----------
+    banned : ndarray of shape (p, ceil(p / 8))
+        Row ``target`` has the bit of each source that may not be its parent. Read it with `is_banned`.
+    required : ndarray of shape (n, 2)
+        The (source, target) pairs that every graph holds. Their reverses are banned.
+    layers : ndarray of shape (p,)
+        An edge between nodes of different layers is allowed in one direction at most.
+    only_gaps : bool
+        Whether all it says is that some pairs are not adjacent, which is all that pcalg can honour.
+    """
+
+    banned: Bits
+    required: Indices
+    layers: Indices
+    only_gaps: bool
+
+    def allows(self, sources: ArrayLike, targets: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each source may be a parent of its target."""
+        sources = np.asarray(sources)
+        return self.banned[np.asarray(targets), sources >> 3] >> (sources & 7) & 1 == 0
+
+    def gaps(self) -> NDArray[np.bool_]:
+        """The symmetric matrix of pairs that may not be adjacent."""
+        banned = np.unpackbits(self.banned, axis=1, count=len(self.banned), bitorder="little").astype(bool)
+        return banned & banned.T
+
+
+@inner
+def is_banned(banned: Bits, source: int, target: int) -> bool:
+    """Read `Constraints.banned` in compiled code. An empty array bans nothing."""
+    return len(banned) > 0 and banned[target, source >> 3] >> (source & 7) & 1 != 0
+
+
+def _pairs(edges: Iterable[Any] | None, what: str) -> tuple[Pair, ...]:
+    if hasattr(edges, "columns") and hasattr(edges, "to_numpy"):
+        frame: Any = edges
+        edges = (frame[["source", "target"]] if {"source", "target"} <= set(frame) else frame).to_numpy()
+    pairs = []
+    for edge in () if edges is None else edges:
+        if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) != 2:
+            raise InputError(f"{what} must be a list of (source, target) pairs, but holds {edge!r}.")
+        source, target = edge
+        if source == target:
+            raise InputError(f"{what} holds an edge from {source!r} to itself.")
+        pairs.append((source, target))
+    return tuple(pairs)
+
+
+def _names(names: Any) -> tuple[Hashable, ...]:
+    return tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """Background knowledge. It holds in the search, in every group's graph and in the directions reported.
+
+    Parameters
+    ----------
+    required : iterable of (source, target)
+        Edges that every graph has, in that direction.
+    forbidden : iterable of (source, target)
+        Edges that no graph has in that direction. The other direction stays open.
+    tiers : sequence of collections of names
+        Earliest first: no edge points into an earlier tier. A variable in no tier is free.
+    regulators : collection of names, optional
+        The only variables that may be parents, such as the transcription factors.
+    forbidden_pairs : iterable of (a, b)
+        Pairs with no edge in either direction. This is the only kind that pcalg's search can honour.
+
+    Examples
+    --------
+    >>> knowledge = Knowledge(required=[("Raf", "Mek")], tiers=[["PKC", "PKA"], ["Raf", "Mek", "Erk"]])
+    """
+
+    required: Iterable[Pair] = ()
+    forbidden: Iterable[Pair] = ()
+    tiers: Iterable[Iterable[Hashable]] = ()
+    regulators: Iterable[Hashable] | None = None
+    forbidden_pairs: Iterable[Pair] = ()
+
+    def __post_init__(self) -> None:
+        for kind in ("required", "forbidden", "forbidden_pairs"):
+            object.__setattr__(self, kind, _pairs(getattr(self, kind), kind))
+        object.__setattr__(self, "tiers", tuple(map(_names, () if self.tiers is None else self.tiers)))
+        if self.regulators is not None:
+            object.__setattr__(self, "regulators", _names(self.regulators))
+        required = Graph(dict.fromkeys(name for edge in self.required for name in edge), self.required)
+        if required.undirected_edges:
+            ends = listed(required.undirected_edges[0])
+            raise InputError(f"The required edges form a cycle: {ends} are each the other's parent.")
+        check_acyclic(required, "The required edges")
+
+    def resolve(self, names: Sequence[Hashable]) -> Constraints:
+        """Match the names to the data's variables, and refuse knowledge that contradicts itself."""
+        index = NameIndex(names, "variable in the knowledge")
+        required, forbidden, pairs = (
+            np.array([(index[a], index[b]) for a, b in edges], np.int64).reshape(-1, 2)
+            for edges in (self.required, self.forbidden, self.forbidden_pairs)
+        )
+        tier = self._tier_of_each(index, names)
+        may_be_parent = np.full(len(names), self.regulators is None)
+        may_be_parent[index.several(self.regulators)] = True
+
+        banned = np.zeros((len(names), (len(names) + 7) // 8), np.uint8)
+        for level in np.unique(tier):
+            too_late = (tier > level) & (level >= 0)
+            banned[tier == level] = np.packbits(too_late | ~may_be_parent, bitorder="little")
+        sources, targets = np.concatenate([forbidden, pairs, pairs[:, ::-1], required[:, ::-1]]).T
+        np.bitwise_or.at(banned, (targets, sources >> 3), (1 << (sources & 7)).astype(np.uint8))
+
+        layers = 2 * tier * (tier >= 0).all() + may_be_parent
+        unconstrained = may_be_parent.all() and len(set(tier[tier >= 0])) < 2 and not len(required)
+        constraints = Constraints(banned, np.unique(required, axis=0), layers, only_gaps=False)
+        for source, target in required[~constraints.allows(*required.T)]:
+            raise InputError(
+                f"The required edge {names[source]!r} -> {names[target]!r} is also ruled out, "
+                "by forbidden edges, tiers or regulators."
+            )
+        only_gaps = unconstrained and not constraints.allows(targets, sources).any()
+        return replace(constraints, only_gaps=bool(only_gaps))
+
+    def _tier_of_each(self, index: NameIndex, names: Sequence[Hashable]) -> Indices:
+        tier = np.full(len(names), -1)
+        for level, members in enumerate(self.tiers):
+            for node in index.several(members):
+                if tier[node] not in (-1, level):
+                    raise InputError(f"Variable {names[node]!r} is in more than one tier.")
+                tier[node] = level
+        return tier

@@ -1,0 +1,115 @@
+"""The DAGs that an essential graph stands for.
+
+Where several would do, ``ranks`` (one number for each node; see `Groups.column_ranks`) settles the
+choice. Without it the nodes' names do, so the order of the columns never matters.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.errors import InputError, listed
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.pattern import Pattern
+
+
+def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
+    """The nodes' positions, parents first, in one DAG of the class. Nodes of lower rank come early.
+
+    This is the algorithm of Dor and Tarsi (1992). It raises InputError if the class holds no DAG.
+    """
+    rank = _rank_list(graph, ranks)
+    pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
+    remaining = set(range(len(rank)))
+    waiting = [(-rank[node], node) for node in remaining]
+    heapq.heapify(waiting)
+    sinks = []
+    while waiting:
+        _, node = heapq.heappop(waiting)
+        if node in remaining and _can_be_sink(pattern, node):
+            remaining.remove(node)
+            sinks.append(node)
+            for other in pattern.parents[node] | pattern.neighbours[node]:
+                pattern.children[other].discard(node)
+                pattern.neighbours[other].discard(node)
+                heapq.heappush(waiting, (-rank[other], other))
+    if remaining:
+        names = listed(graph.nodes[node] for node in sorted(remaining))
+        raise InputError(f"The graph stands for no DAG: it has a cycle among {names}.")
+    return np.array(sinks[::-1], np.int64)
+
+
+def _can_be_sink(pattern: Pattern, node: int) -> bool:
+    neighbours = pattern.neighbours[node]
+    return not pattern.children[node] and all(
+        other == neighbour or pattern.adjacent(neighbour, other)
+        for neighbour in neighbours
+        for others in (neighbours, pattern.parents[node])
+        for other in others
+    )
+
+
+def member_dag(graph: Graph, ranks: ArrayLike | None = None) -> Graph:
+    """One DAG of the class."""
+    place = np.argsort(topological_order(graph, ranks))
+    forwards = place[graph.lines[:, :1]] < place[graph.lines[:, 1:]]
+    oriented = np.where(forwards, graph.lines, graph.lines[:, ::-1])
+    return Graph.from_indices(graph.nodes, np.concatenate([graph.arcs, oriented]))
+
+
+def chain_components(graph: Graph) -> list[Indices]:
+    """The sets of two or more nodes that undirected edges join. Each is oriented apart from the others."""
+    component = _components(graph.lines, len(graph.nodes), "weak")
+    joined = np.unique(graph.lines)
+    joined = joined[np.argsort(component[joined], kind="stable")]
+    return np.split(joined, np.flatnonzero(np.diff(component[joined])) + 1) if len(joined) else []
+
+
+def check_acyclic(graph: Graph, what: str = "The graph's edges") -> None:
+    """Refuse a graph with a directed cycle."""
+    component = _components(graph.arcs, len(graph.nodes), "strong")
+    on_cycle = np.flatnonzero(np.bincount(component)[component] > 1)
+    if len(on_cycle):
+        raise InputError(f"{what} form a cycle among {listed(graph.nodes[node] for node in on_cycle)}.")
+
+
+def _components(sorted_pairs: Indices, size: int, connection: str) -> Indices:
+    starts = np.searchsorted(sorted_pairs[:, 0], np.arange(size + 1)).astype(np.int32)
+    links = csr_array((np.ones(len(sorted_pairs)), sorted_pairs[:, 1].astype(np.int32), starts), (size, size))
+    return connected_components(links, connection=connection)[1]
+
+
+def orientations(
+    graph: Graph, component: Sequence[int] | Indices, ranks: ArrayLike | None = None
+) -> Iterator[list[tuple[int, int]]]:
+    """Every way in which the class directs one component's lines, as (source, target) positions.
+
+    There can be factorially many, so take only as many as you can use.
+    """
+    rank = _rank_list(graph, ranks)
+    inside = np.zeros(len(rank), bool)
+    inside[component] = True
+    arcs, lines = (pairs[inside[pairs].all(axis=1)].tolist() for pairs in (graph.arcs, graph.lines))
+    known = set(map(tuple, arcs))
+    branches: list[tuple[Pattern, list[tuple[int, int]]]] = [(Pattern(arcs, lines), [])]
+    while branches:
+        shared, choice = branches.pop()
+        pattern = Pattern(shared.arcs(), shared.lines())
+        pattern.orient(choice)
+        if open_lines := pattern.lines():
+            by_rank = (sorted(line, key=rank.__getitem__) for line in open_lines)
+            a, b = min(by_rank, key=lambda line: (rank[line[0]], rank[line[1]]))
+            branches += [(pattern, [(b, a)]), (pattern, [(a, b)])]
+        else:
+            yield sorted(set(pattern.arcs()) - known)
+
+
+def _rank_list(graph: Graph, ranks: ArrayLike | None) -> list[int]:
+    if ranks is None:
+        ranks = np.argsort(np.argsort([str(name) for name in graph.nodes]))
+    return np.asarray(ranks).tolist()
