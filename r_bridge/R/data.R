@@ -1,0 +1,161 @@
+#' Read data from files
+#'
+#' Reads CSV, TSV, gzip, xlsx, Parquet and h5ad files as the command line does. The fitting functions take a path
+#' directly; call this one to pass options or to see what was read.
+#'
+#' @param source A path, or one path per group, named by group if you like.
+#' @param group The name of the group column, in the file or in `samples`.
+#' @param samples A sample sheet: a path or a data frame.
+#' @param variables Names of the variables to keep.
+#' @param top Keep only this many of the most variable columns.
+#' @param transform One of `"log"`, `"log1p"`, `"rank-normal"` and `"pooled-rank-normal"`.
+#' @param genes_in_rows Whether the file has a row per variable and a column per sample.
+#' @param ... Further options of Python's `read_data`: `exclude`, `keep`, `covariates`, `sheet`, `layer`, `decimal`.
+#' @return A list of the data frame `x`, the vector `group`, any `covariates`, and `notes` on what was left out. Pass
+#'   it whole as the `x` of any fitting function.
+#' @examplesIf has_python()
+#' path <- tempfile(fileext = ".csv")
+#' write.csv(iris, path)
+#' flowers <- read_data(path, group = "Species")
+#' joint_ges(flowers)
+#' @export
+read_data <- function(source, group = NULL, samples = NULL, variables = NULL, top = NULL, transform = NULL,
+                      genes_in_rows = FALSE, ...) {
+  if (is.data.frame(samples)) samples <- table_for_python(samples)
+  if (is.character(samples)) samples <- path.expand(samples)
+  options <- list(
+    variables = variables, top = top, transform = transform, genes_in_rows = genes_in_rows, ...
+  )
+  call_python("read", paths_for_python(source), group, samples, settings_for_python(options))
+}
+
+#' Adjust for covariates such as batch or age
+#'
+#' @inheritParams joint_ges
+#' @param covariates Names of columns of `x`, or a data frame with a row per row of `x`. Factors and text are
+#'   categorical.
+#' @return The data with their covariates. Pass it as the `x` of any fitting function, which then regresses the
+#'   covariates out within each group.
+#' @examplesIf has_python()
+#' joint_ges(adjust_covariates(iris, "Species", covariates = "Sepal.Width"))
+#' @export
+adjust_covariates <- function(x, group = NULL, covariates) {
+  structure(list(x = x, group = group, covariates = covariates), class = "pcalgjoint_data")
+}
+
+#' What is known about the edges beforehand
+#'
+#' @param required,forbidden Directed edges: a table of two columns, or a list of `c(source, target)` pairs.
+#' @param tiers A list of vectors of names, earliest first. No edge points to an earlier tier.
+#' @param regulators If given, only these variables may be parents.
+#' @param forbidden_pairs Pairs with no edge either way: the only kind that `engine = "pcalg"` can honour.
+#' @return A list to pass as `knowledge`.
+#' @examples
+#' knowledge(forbidden = list(c("Petal.Width", "Petal.Length")), tiers = list("Sepal.Length", "Petal.Length"))
+#' @export
+knowledge <- function(required = NULL, forbidden = NULL, tiers = NULL, regulators = NULL, forbidden_pairs = NULL) {
+  as_pairs <- function(edges) {
+    if (is.character(edges) && is.null(dim(edges))) edges <- list(edges)
+    if (length(dim(edges)) == 2) edges <- asplit(as.matrix(edges), 1)
+    unname(lapply(edges, as_names))
+  }
+  known <- lapply(list(required = required, forbidden = forbidden, forbidden_pairs = forbidden_pairs), as_pairs)
+  known$tiers <- unname(lapply(tiers, as_names))
+  if (!is.null(regulators)) known$regulators <- as_names(regulators)
+  known
+}
+
+# As a list, a single name does not become a Python string.
+as_names <- function(values) as.list(as.character(unlist(values)))
+
+paths_for_python <- function(paths) as.list(stats::setNames(path.expand(unlist(paths)), names(paths)))
+
+# Text and factors go as codes and levels, since reticulate loses NA in anything but doubles.
+column_for_python <- function(values) {
+  if (is.numeric(values)) {
+    return(as.array(as.double(values)))
+  }
+  values <- factor(values)
+  list(codes = as.array(as.double(values)), levels = as.list(levels(values)))
+}
+
+table_for_python <- function(x) {
+  if (inherits(x, "Matrix")) x <- as.matrix(x)
+  if (length(dim(x)) != 2) {
+    fail("`x` must be a data frame, a matrix, a list of them, or the path of a file, not ", class(x)[1], ".")
+  }
+  if (is.data.frame(x) && all(vapply(x, is.numeric, NA))) x <- as.matrix(x)
+  names <- as_names(if (is.null(colnames(x))) seq_len(ncol(x)) else colnames(x))
+  if (is.numeric(x)) {
+    storage.mode(x) <- "double"
+    list(names = names, values = x)
+  } else {
+    list(names = names, columns = unname(lapply(as.data.frame(x), column_for_python)))
+  }
+}
+
+# Any form of `x` and `group`, as the dictionary that rhost/arguments.py reads.
+data_for_python <- function(x, group) {
+  if (inherits(x, "pcalgjoint_data")) {
+    data <- data_for_python(x$x, if (is.null(group)) x$group else group)
+    if (is.character(x$covariates)) {
+      data$covariate_names <- as_names(x$covariates)
+    } else if (!is.null(x$covariates)) {
+      data$covariates <- table_for_python(as.data.frame(x$covariates))
+    }
+    return(data)
+  }
+  data <- if (is.character(x) && is.null(dim(x))) {
+    list(paths = paths_for_python(x))
+  } else if (is.list(x) && !is.data.frame(x)) {
+    list(labels = as_names(group_names(x)), tables = unname(lapply(x, table_for_python)))
+  } else {
+    list(table = table_for_python(x))
+  }
+  if (is.data.frame(group) && ncol(group) == 1) group <- group[[1]]
+  if (is.character(group) && length(group) == 1) {
+    data$group_column <- group
+  } else if (!is.null(group)) {
+    data$group <- column_for_python(factor(replace(group, is.na(group), NA)))
+  }
+  data
+}
+
+group_names <- function(tables) {
+  labels <- if (is.null(names(tables))) seq_along(tables) else names(tables)
+  if (anyDuplicated(labels) || !all(nzchar(labels))) fail("Each table in the list needs a name of its own.")
+  labels
+}
+
+# Settings as Python expects them: sequences stay sequences at length one, and `seed` is `random_state`.
+settings_for_python <- function(settings) {
+  settings <- settings[setdiff(names(settings), c("x", "group"))]
+  if ("seed" %in% names(settings) && !"random_state" %in% names(settings)) settings["random_state"] <- settings["seed"]
+  settings$seed <- NULL
+  for (name in names(Filter(Negate(is.null), settings))) {
+    value <- settings[[name]]
+    # reticulate would turn a logical NA into TRUE.
+    if (anyNA(value, recursive = TRUE)) fail("`", name, "` must not be NA.")
+    settings[[name]] <- switch(name,
+      targets = targets_for_python(value),
+      multipliers = as.list(value),
+      order = ,
+      variables = ,
+      exclude = ,
+      keep = ,
+      covariates = as_names(value),
+      value
+    )
+  }
+  settings
+}
+
+targets_for_python <- function(targets) {
+  if (is.character(targets) && length(targets) == 1 && is.null(names(targets))) {
+    return(path.expand(targets))
+  }
+  if (is.null(names(targets)) || anyDuplicated(names(targets))) {
+    fail("`targets` must name each condition once, as in list(control = NULL, u0126 = \"Mek\").")
+  }
+  lapply(targets, function(hit) if (is.numeric(hit)) as.list(hit) else as_names(hit))
+}

@@ -1,0 +1,97 @@
+#' @keywords internal
+#' @section Python:
+#' The package carries its own Python code and needs only that code's dependencies. Left alone, reticulate fetches
+#' them on first use. To use an environment of your own, set `RETICULATE_PYTHON` or call [reticulate::use_python()]
+#' before the first fit.
+"_PACKAGE"
+
+# What is loaded on first use: the Python module, and the R code that it shares with the rpy2 engine.
+loaded <- new.env(parent = emptyenv())
+
+bundled <- function(...) system.file("python", ..., package = "pcalgjoint", mustWork = TRUE)
+
+python_needs <- function() RcppTOML::parseTOML(bundled("pyproject.toml"))$project
+
+.onLoad <- function(libname, pkgname) {
+  needs <- python_needs()
+  reticulate::py_require(needs$dependencies, python_version = needs$`requires-python`)
+  # The project's set-up keeps its R library inside the Python environment.
+  beside <- file.path(dirname(libname), "bin", "python")
+  if (basename(libname) == "r-library" && file.exists(beside)) reticulate::use_python(beside, required = FALSE)
+}
+
+python_module <- function() {
+  if (is.null(loaded$module)) {
+    # Last on the path, so that a copy installed in the environment comes first.
+    reticulate::import("sys", convert = FALSE)$path$append(bundled())
+    module <- tryCatch(reticulate::import("pcalg_joint.rhost.calls"), error = explain_import)
+    version <- reticulate::import("pcalg_joint")$`__version__`
+    if (version != python_needs()$version) {
+      fail("Python has pcalg-joint ", version, ", and this is pcalgjoint ", python_needs()$version, ". Update one.")
+    }
+    python_session()$attach(call_for_python)
+    loaded$module <- module
+  }
+  loaded$module
+}
+
+python_session <- function() reticulate::import("pcalg_joint.rsession.session")
+
+explain_import <- function(condition) {
+  cause <- conditionMessage(condition)
+  config <- reticulate::py_config()
+  remedy <- if (grepl("CXXABI|GLIBCXX", cause)) {
+    paste0("Start R with: LD_PRELOAD=", file.path(config$prefix, "lib", "libstdc++.so.6"))
+  } else {
+    paste("Run:", shQuote(config$python), "-m pip install", paste(shQuote(python_needs()$dependencies), collapse = " "))
+  }
+  fail("Python cannot load pcalg-joint's dependencies. ", remedy, "\n", cause)
+}
+
+shared_r_code <- function() {
+  if (is.null(loaded$bridge)) {
+    loader <- python_session()$LOADER
+    loaded$bridge <- source(loader, local = new.env())$value(dirname(loader))
+  }
+  loaded$bridge
+}
+
+# Calls a function of pcalg_joint.rhost.calls, and raises its warnings and errors as R's own.
+call_python <- function(name, ...) {
+  outcome <- python_module()$call(name, ...)
+  for (message in outcome$warnings) warning(message, call. = FALSE)
+  if (!is.null(outcome$error)) fail(outcome$error)
+  from_python(outcome$value)
+}
+
+fail <- function(...) stop(errorCondition(paste0(...), class = "pcalgjoint_error"))
+
+# Undoes what crossing from Python does to vectors, and rebuilds the tables and classes that rhost/results.py marks.
+from_python <- function(value) {
+  if (length(dim(value)) == 1) {
+    return(if (is.list(value)) as.character(unlist(value)) else as.vector(value))
+  }
+  if (!is.list(value)) {
+    return(value)
+  }
+  class <- value[[".class"]]
+  value[[".class"]] <- NULL
+  value <- lapply(value, from_python)
+  if ("data.frame" %in% class) value <- list2DF(value)
+  structure(value, class = class)
+}
+
+# Python's way into pcalg while R is the host, where rpy2 must never be loaded.
+call_for_python <- function(source, arguments) {
+  outcome <- shared_r_code()$guarded_call(source, from_python(as.list(arguments)))
+  # As arrays, vectors of length one do not become scalars.
+  rapply(outcome, as.array, c("logical", "integer", "numeric", "character"), how = "replace")
+}
+
+#' Whether Python and the packages that it needs can be loaded
+#'
+#' @return `TRUE` or `FALSE`. Where it is `FALSE`, any fit gives an error with the command that mends it.
+#' @examples
+#' if (interactive()) has_python()
+#' @export
+has_python <- function() !inherits(try(python_module(), silent = TRUE), "try-error")

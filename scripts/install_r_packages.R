@@ -1,0 +1,21 @@
+# Installs the named packages where they are missing, and then pcalgjoint, into the first library.
+wanted <- commandArgs(trailingOnly = TRUE)
+target <- .libPaths()[1]
+present <- function(package) {
+  # Debian's reticulate is too old for numpy 2.
+  nzchar(system.file(package = package)) && (package != "reticulate" || packageVersion(package) >= "1.41")
+}
+
+absent <- Filter(Negate(present), wanted)
+if (length(absent)) {
+  if (identical(getOption("repos")[["CRAN"]], "@CRAN@")) chooseCRANmirror(ind = 1, local.only = TRUE)
+  # pcalg needs two packages from Bioconductor.
+  if (!present("graph") || !present("RBGL")) setRepositories(ind = 1:2)
+  Sys.setenv(MAKEFLAGS = paste0("-j", parallel::detectCores()))
+  install.packages(absent, lib = target)
+  # install.packages() only warns when a build fails.
+  for (package in absent) loadNamespace(package)
+}
+if (tools::Rcmd(c("INSTALL", "-l", shQuote(target), "r_bridge"), stdout = FALSE, stderr = FALSE) != 0) {
+  stop("R CMD INSTALL r_bridge failed; run it to see why.")
+}

@@ -1,0 +1,6 @@
+# Lints all R code, with the settings in .lintr.
+folders <- c("benchmarks", "pcalg_joint", "r_bridge/R", "r_bridge/tests", "scripts", "vignettes")
+files <- list.files(folders, "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
+lints <- Filter(length, lapply(files, lintr::lint))
+invisible(lapply(lints, print))
+quit(status = length(lints) > 0)
