@@ -16,6 +16,8 @@ _HOMES = {
     "InterventionalBIC": "scores.interventional",
     "ges": "search.api",
     "gies": "search.api",
+    "gds": "search.dag_searches",
+    "simy": "search.dag_searches",
 }
 __all__ = sorted(_HOMES)
 

@@ -3,6 +3,7 @@
 # Steps that are already done are skipped. The R steps may fail, except in CI: the built-in engine needs no R.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+export PIP_ROOT_USER_ACTION=ignore
 
 debian=(
     r-base-dev r-bioc-graph r-bioc-rbgl r-cran-abind r-cran-igraph r-cran-ggm r-cran-corpcor r-cran-robustbase

@@ -72,7 +72,7 @@ paths_for_python <- function(paths) as.list(stats::setNames(path.expand(unlist(p
 
 # Text and factors go as codes and levels, since reticulate loses NA in anything but doubles.
 column_for_python <- function(values) {
-  if (is.numeric(values)) {
+  if (is.numeric(values) || is.logical(values)) {
     return(as.array(as.double(values)))
   }
   values <- factor(values)
@@ -105,6 +105,11 @@ data_for_python <- function(x, group) {
     }
     return(data)
   }
+  if (is.data.frame(x) && is_string(group) && sum(names(x) == group) == 1) {
+    labels <- x[[group]]
+    x[[group]] <- NULL
+    group <- data.frame(labels)
+  }
   data <- if (is.character(x) && is.null(dim(x))) {
     list(paths = paths_for_python(x))
   } else if (is.list(x) && !is.data.frame(x)) {
@@ -112,14 +117,19 @@ data_for_python <- function(x, group) {
   } else {
     list(table = table_for_python(x))
   }
-  if (is.data.frame(group) && ncol(group) == 1) group <- group[[1]]
-  if (is.character(group) && length(group) == 1) {
-    data$group_column <- group
-  } else if (!is.null(group)) {
-    data$group <- column_for_python(factor(replace(group, is.na(group), NA)))
-  }
-  data
+  c(data, group_for_python(group))
 }
+
+group_for_python <- function(group) {
+  if (is.data.frame(group) && ncol(group) == 1) group <- group[[1]]
+  if (is_string(group)) {
+    list(group_column = group)
+  } else if (!is.null(group)) {
+    list(group = column_for_python(factor(group, exclude = c(NA, if (is.double(group)) NaN))))
+  }
+}
+
+is_string <- function(value) is.character(value) && length(value) == 1
 
 group_names <- function(tables) {
   labels <- if (is.null(names(tables))) seq_along(tables) else names(tables)
@@ -151,7 +161,7 @@ settings_for_python <- function(settings) {
 }
 
 targets_for_python <- function(targets) {
-  if (is.character(targets) && length(targets) == 1 && is.null(names(targets))) {
+  if (is_string(targets) && is.null(names(targets))) {
     return(path.expand(targets))
   }
   if (is.null(names(targets)) || anyDuplicated(names(targets))) {

@@ -74,11 +74,12 @@ from_python <- function(value) {
   if (!is.list(value)) {
     return(value)
   }
-  class <- value[[".class"]]
-  value[[".class"]] <- NULL
   value <- lapply(value, from_python)
-  if ("data.frame" %in% class) value <- list2DF(value)
-  structure(value, class = class)
+  if (!identical(names(value), c("names", "fields", "classes"))) {
+    return(value)
+  }
+  fields <- stats::setNames(as.list(value$fields), value$names)
+  structure(if ("data.frame" %in% value$classes) list2DF(fields) else fields, class = value$classes)
 }
 
 # Python's way into pcalg while R is the host, where rpy2 must never be loaded.

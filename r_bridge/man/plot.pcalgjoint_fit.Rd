@@ -7,19 +7,13 @@
 \alias{plot.pcalgjoint_differences}
 \title{Plot a result}
 \usage{
-plot.pcalgjoint_fit(
-  x,
-  groups = utils::head(x$groups, 9),
-  around = NULL,
-  max_nodes = 40,
-  ...
-)
+\method{plot}{pcalgjoint_fit}(x, groups = utils::head(x$groups, 9), around = NULL, max_nodes = 40, ...)
 
-plot.pcalgjoint_graph(x, around = NULL, max_nodes = 40, ...)
+\method{plot}{pcalgjoint_graph}(x, around = NULL, max_nodes = 40, ...)
 
-plot.pcalgjoint_stability(x, ...)
+\method{plot}{pcalgjoint_stability}(x, ...)
 
-plot.pcalgjoint_differences(x, max_edges = 15, ...)
+\method{plot}{pcalgjoint_differences}(x, max_edges = 15, ...)
 }
 \arguments{
 \item{x}{A result of this package.}

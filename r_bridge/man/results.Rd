@@ -16,7 +16,7 @@
 \usage{
 \method{print}{pcalgjoint_fit}(x, ...)
 
-summary.pcalgjoint_fit(object, ...)
+\method{summary}{pcalgjoint_fit}(object, ...)
 
 \method{as.data.frame}{pcalgjoint_fit}(x, ...)
 
@@ -28,11 +28,11 @@ summary.pcalgjoint_fit(object, ...)
 
 \method{print}{pcalgjoint_stability}(x, ...)
 
-summary.pcalgjoint_stability(object, ...)
+\method{summary}{pcalgjoint_stability}(object, ...)
 
 \method{as.data.frame}{pcalgjoint_stability}(x, ...)
 
-summary.pcalgjoint_differences(object, ...)
+\method{summary}{pcalgjoint_differences}(object, ...)
 }
 \arguments{
 \item{x, object}{A result of this package.}

@@ -18,7 +18,9 @@ run_search <- function(targets, fetch_value, fetch_row, poll, settings) {
   ended <- suspendInterrupts(
     if (settings$may_cycle) search_watching(graph, search, phases, settings) else search(phases, settings$iterate)
   )
-  if (settings$algorithm != "GIES") graph <- dag2essgraph(graph, score$getTargets())
+  if (settings$algorithm != "GIES") {
+    graph <- dag2essgraph(new("GaussParDAG", nodes, graph$.in.edges), score$getTargets())
+  }
   if (ended) graph_parts(graph)$in_edges
 }
 

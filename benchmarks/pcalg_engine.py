@@ -1,0 +1,43 @@
+"""Our scores under pcalg's search, and step 2, beside plain R and pcalg's own C++ score."""
+
+import numpy as np
+
+from benchmarks import peers, workloads
+from benchmarks.harness import Scorecard, best_time
+from pcalg_joint import JointBIC, JointGES, ges
+
+
+def compare_search(card: Scorecard, name: str, data, peer: peers.PeerResult, repeats: int) -> float:
+    """Time the search from the data matrix to the graph, and make sure that it is the peer's graph."""
+    penalty, found = 2 * np.log(data.X.shape[1]), []
+    seconds = best_time(lambda: found.append(ges(JointBIC(data.X, data.y, penalty), engine="pcalg")), repeats)
+    card.note(f"{name}: the peer", peer.seconds, "s")
+    card.note(f"{name}: the pcalg engine", seconds, "s")
+    differing = peer.edges ^ set(map(tuple, found[-1].ordered_pairs().tolist()))
+    card.at_most(f"{name}: arcs that differ", len(differing), 0)
+    return seconds
+
+
+def main() -> None:
+    with Scorecard("The pcalg engine") as card:
+        for p, repeats in (100, 5), (500, 1):
+            data = workloads.single(p)
+            peer = peers.pcalg_ges(data.X, 2 * np.log(p), repeats + 1)
+            seconds = compare_search(card, f"single({p})", data, peer, repeats)
+            card.at_most(f"single({p}): our time over pcalg's with its C++ score", seconds / peer.seconds, 3, "x")
+
+        data, penalty = workloads.paper(100, 3, 600, 30), 2 * np.log(100)
+        peer = peers.plain_r_search(data.X, data.y, penalty)
+        seconds = compare_search(card, "paper(100, 3, 600, 30)", data, peer, 3)
+        card.at_least("paper(100, 3, 600, 30): plain R's time over ours", peer.seconds / seconds, 40, "x")
+
+        model = JointGES(penalty=penalty, refine=False, lasso="cv").fit(data.X, data.y)
+        seconds = best_time(lambda: model.fit_groups(data.X, data.y, union=model.graph_))
+        peer = peers.plain_r_lasso(data.X, data.y, model.dag_.parent_sets())
+        card.note("step 2: cv.glmnet", peer.seconds, "s")
+        card.note('step 2: lasso="cv"', seconds, "s")
+        card.at_least("step 2: cv.glmnet's time over ours", peer.seconds / seconds, 5, "x")
+
+
+if __name__ == "__main__":
+    main()

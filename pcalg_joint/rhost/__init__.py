@@ -1,0 +1,1 @@
+"""The Python half of the R package pcalgjoint, which calls it through reticulate."""

@@ -1,0 +1,4 @@
+library(testthat)
+library(pcalgjoint)
+
+test_check("pcalgjoint")

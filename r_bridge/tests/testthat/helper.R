@@ -1,0 +1,20 @@
+skip_without_python <- function() {
+  if (!identical(Sys.getenv("CI"), "true")) skip_if_not(has_python(), "Python or one of its packages is missing")
+}
+
+# Two groups of 200 rows from A -> C <- B, C -> D.
+collider <- function() {
+  set.seed(1)
+  x <- data.frame(A = rnorm(400), B = rnorm(400))
+  x$C <- x$A + x$B + rnorm(400)
+  x$D <- x$C + rnorm(400)
+  x
+}
+halves <- rep(c("one", "two"), each = 200)
+collider_arcs <- c("A C", "B C", "C D")
+
+# The arcs of an adjacency matrix in which [i, j] means i -> j.
+arcs_in <- function(adjacency, nodes = rownames(adjacency)) {
+  at <- which(as.matrix(adjacency) != 0, arr.ind = TRUE)
+  sort(paste(nodes[at[, 1]], nodes[at[, 2]]))
+}
