@@ -1,0 +1,68 @@
+"""AnnData objects and h5ad files. The matrix stays sparse, or on disk, until the variables are chosen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from pcalg_joint.data import limits
+from pcalg_joint.data.files.formats import FilePath, reading, table_of_frame
+from pcalg_joint.data.files.measurements import Measurements, Request
+from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
+from pcalg_joint.errors import InputError, unknown_name
+
+_BYTES_PER_STORED_VALUE = 16
+
+
+def from_anndata(data: Any, layer: str | None, request: Request) -> Measurements:
+    """The measurements of an AnnData object."""
+    matrix = _matrix("The AnnData object", data.X, data.layers, layer)
+    if hasattr(matrix, "to_memory"):  # sparse, in backed mode
+        matrix = matrix.to_memory()
+    return _measurements("The AnnData object", matrix, data.obs, data.var, request)
+
+
+@contextmanager
+def open_h5ad(file: FilePath, layer: str | None, request: Request) -> Iterator[Measurements]:
+    """The measurements of an h5ad file, of which only the one matrix and the annotations are read."""
+    if find_spec("anndata") is None:
+        raise InputError("Reading h5ad files needs the anndata package: pip install anndata")
+    import anndata.io
+    import h5py
+
+    with reading(file) as path, h5py.File(path, "r") as store:
+        if not all(isinstance(store.get(part), h5py.Group) for part in ("obs", "var")):
+            raise InputError(f"{path.name} is not an h5ad file of anndata 0.7 or later.")
+        matrix = _matrix(path.name, store.get("X"), store.get("layers", {}), layer)
+        if isinstance(matrix, h5py.Group):
+            n_stored = matrix["data"].shape[0]
+            limits.check_memory(_BYTES_PER_STORED_VALUE * n_stored, f"A matrix of {n_stored:,} stored values")
+            matrix = anndata.io.read_elem(matrix)
+        obs, var = (anndata.io.read_elem(store[part]) for part in ("obs", "var"))
+        yield _measurements(path.name, matrix, obs, var, request)
+
+
+def _matrix(origin: str, main: Any, layers: Any, layer: str | None) -> Any:
+    if layer is None:
+        if main is None:
+            raise InputError(f"{origin} has no matrix X. Choose a layer with `layer`.")
+        return main
+    if layer not in layers:
+        raise InputError(f"{origin}: {unknown_name(layer, filter(None, layers), 'layer')}")
+    return layers[layer]
+
+
+def _measurements(origin: str, matrix: Any, obs: Any, var: Any, request: Request) -> Measurements:
+    names = [str(name).strip() for name in var.index]
+    columns = request.choose(origin, names)
+    described = table_of_frame(obs, origin)
+    annotations = [described]
+    if request.samples is not None:
+        samples = described.text(0)
+        _, ids = match_ids(origin, request.samples, [samples])
+        annotations.append(sheet_rows(origin, samples, request.samples, ids))
+    if not hasattr(matrix, "dtype") or not np.issubdtype(matrix.dtype, np.number):
+        raise InputError(f"{origin} does not hold a matrix of numbers.")
+    return Measurements(origin, matrix, columns, [names[j] for j in columns], annotations, set(names))

@@ -1,0 +1,165 @@
+"""CSV and TSV files, plain or gzipped."""
+
+import csv
+import gzip
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from pcalg_joint.data.files.header import HEAD_ROWS, find_header, usual_width
+from pcalg_joint.data.files.table import Table
+from pcalg_joint.errors import InputError
+
+_HEAD_CHARACTERS = 1 << 18
+_FEWEST_HEAD_LINES = 12
+_LONGEST_LINE = 1 << 25
+
+
+def read_rows(path: Path, separators: str = "\t;,") -> list[list[str]]:
+    """Every row of a small file, however ragged."""
+    with _open(path) as file:
+        lines = list(_lines(file, path))
+    return list(_split(lines, _separator(lines[:HEAD_ROWS], separators)))
+
+
+def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[int, int], None]) -> Table:
+    """The table in a text file. Python's csv module finds the header, and Arrow reads what is below it."""
+    lines = _head(path)
+    separator = _separator(lines, "\t;, ")
+    reader = _split(lines, separator)
+    head, ends = [], []
+    for row in reader:
+        head.append(row)
+        ends.append(reader.line_num)
+    header = find_header(path.name, head, expected)
+    body = [row for row in head[header + 1 :] if _holds_data(row)]
+    if not body:
+        raise InputError(f"{path.name} has no rows below its header.")
+    names = _names_for(head[header], body)
+
+    check_shape(len(body), len(names))
+    line_length = sum(map(len, lines[header + 1 :])) // len(body)
+    if not _is_gzipped(path):
+        # Half the estimate, because later lines may be longer. The exact count is checked while reading.
+        check_shape(path.stat().st_size // (2 * line_length), len(names))
+    block_size = max(min(max(1000 * line_length, 1 << 22), 1 << 26), 4 * max(map(len, lines)))
+    return _read_body(path, names, separator, ends[header], block_size, check_shape)
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _open(path: Path) -> TextIO:
+    opener: Callable[..., TextIO] = gzip.open if _is_gzipped(path) else open
+    return opener(path, "rt", encoding="utf-8-sig", newline="")
+
+
+def _lines(file: TextIO, path: Path) -> Iterator[str]:
+    while line := file.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"{path.name} has a line past the limit of {_LONGEST_LINE:,} characters.")
+        yield line
+
+
+def _head(path: Path) -> list[str]:
+    lines, size = [], 0
+    with _open(path) as file:
+        for line in _lines(file, path):
+            lines.append(line)
+            size += len(line)
+            if len(lines) == HEAD_ROWS or (size > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_LINES):
+                break
+    return lines
+
+
+def _split(lines: list[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+
+
+def _separator(lines: list[str], candidates: str) -> str:
+    """The separator that gives most lines one width. Ties go to the earlier: commas may be decimal marks."""
+    bare = [line for line in re.sub(r'"[^"]*"', "_", "".join(lines)).splitlines() if line.strip()]
+
+    def support(separator: str) -> float:
+        counts = [line.count(separator) for line in bare]
+        usual = usual_width([count for count in counts if count])
+        # Spaces also stand inside names and after commas, so they must win clearly.
+        return (counts.count(usual) if usual else 0) * (0.5 if separator == " " else 1)
+
+    return max(candidates, key=support)
+
+
+def _holds_data(row: Sequence[str]) -> bool:
+    filled = [cell.strip() for cell in row if cell.strip()]
+    return bool(filled) and not (len(filled) == 1 and filled[0].startswith(("#", "```")))
+
+
+def _names_for(header: list[str], body: list[list[str]]) -> list[str]:
+    """The header's names, one for each field of the rows below."""
+    names = [name.strip() for name in header]
+    width = usual_width([len(row) for row in body])
+    while len(names) > width and not names[-1]:
+        names.pop()
+    if len(names) < width and not any("".join(row[len(names) :]).strip() for row in body):
+        return names + [""] * (width - len(names))
+    # R's write.table gives the row names no field in the header.
+    return ["", *names] if len(names) == width - 1 and all(len(row) == width for row in body) else names
+
+
+def _read_body(
+    path: Path,
+    names: list[str],
+    separator: str,
+    skipped_lines: int,
+    block_size: int,
+    check_shape: Callable[[int, int], None],
+) -> Table:
+    ignored: list[int] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        if _holds_data(row.text.split(separator)):
+            ragged.append(row)
+            return "error"
+        ignored.append(row.number)
+        return "skip"
+
+    keys = [str(j) for j in range(len(names))]
+    batches, n_rows = [], 0
+    try:
+        # Every cell stays text, so that labels such as 01 and NA survive.
+        with pyarrow.csv.open_csv(
+            pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=keys
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=judge,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        ) as reader:
+            for batch in reader:
+                n_rows += batch.num_rows
+                check_shape(n_rows, len(names))
+                batches.append(batch)
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        row = ragged[0]
+        raise InputError(
+            f"{path.name}, row {row.number}, has {row.actual_columns} fields but the header has "
+            f"{row.expected_columns}: {row.text[:60]!r}"
+        ) from None
+    numbers = skipped_lines + 1 + np.arange(n_rows + len(ignored))
+    return Table(
+        path.name, names, pa.Table.from_batches(batches).columns, numbers[~np.isin(numbers, ignored)]
+    )

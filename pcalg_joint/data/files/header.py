@@ -1,0 +1,50 @@
+"""Finding the header among the first rows of a file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pcalg_joint.data.files.table import folded
+from pcalg_joint.errors import InputError
+
+HEAD_ROWS = 200
+_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_FRACTION = re.compile(r"[-+\u2212]?\d*[.,]\d+([eE][-+]?\d+)?")
+# These many cells tell what kind of row it is, however wide the table.
+_CELLS_SEEN = 500
+
+
+def usual_width(widths: Sequence[int]) -> int:
+    """The row width that accounts for most cells, so that short lines of preamble cannot outvote the data."""
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (width * counts[width], width), default=0)
+
+
+def find_header(origin: str, head: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
+    """The position of the header in ``head``, below any title, export details or row of column groups.
+
+    A row that holds one of the ``expected`` column names wins, and then the row with most distinct cells.
+    """
+    rows = [[cell.strip() for cell in row[:_CELLS_SEEN]] for row in head]
+    filled = [sum(map(bool, row)) for row in rows]
+    width = usual_width(filled)
+    if not width:
+        raise InputError(f"{origin} is empty.")
+    wanted = set(map(folded, expected))
+
+    ranks: dict[int, tuple[bool, int]] = {}
+    for position, row in enumerate(rows):
+        if 2 * filled[position] < width or filled[position] < min(width - 1, 2):
+            continue
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+        named = any(folded(cell) in wanted for cell in head[position]) if wanted else False
+        if numbers < 2 or named or not ranks:
+            ranks[position] = (named, len({*row, ""}) + (row[0] == ""))
+        if numbers >= 2 or (named and filled[position] >= width - 1):
+            break
+    header = max(ranks, key=ranks.__getitem__)
+
+    fractions = sum(bool(_FRACTION.fullmatch(cell)) for cell in rows[header])
+    if 2 * fractions > filled[header] and not ranks[header][0]:
+        raise InputError(f"{origin} has no header: row {header + 1} holds numbers where names should be.")
+    return header

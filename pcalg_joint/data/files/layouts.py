@@ -1,0 +1,199 @@
+"""Finding the variables in a table, whether samples are its rows or its columns."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from pcalg_joint.data.files.identifiers import is_index_name, is_label_name, is_whole
+from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
+from pcalg_joint.data.files.numbers import (
+    find_notation,
+    holds_decorated_numbers,
+    not_a_number,
+    read_numbers,
+)
+from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
+from pcalg_joint.data.files.table import Table, folded
+from pcalg_joint.errors import InputError, listed
+
+_GENE_COLUMN = re.compile(
+    r"(gene|probe|probeset|feature|protein|transcript|hugo|entrez|symbol)s?(id|name|symbol)?"
+)
+_GENE_DETAIL = re.compile(r"(gene)?(length|start|end|stop|strand|chr|chrom|chromosome)|entrez.*")
+_SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
+_EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d(T00:00:00)?|\d{1,2}-(Mar|Sep|Oct|Dec|Feb|Nov|Apr)")
+_LEADING_COLUMNS = 20
+_EXCLUDE_IT = "Mend the cell, or leave the column out with `exclude`."
+
+
+def measurements_of(table: Table, request: Request) -> Measurements:
+    """The table's variables. A sample sheet shows which way round it is by where the IDs are found."""
+    if request.samples is None:
+        return (
+            _genes_in_rows(table, request, None)
+            if request.genes_in_rows
+            else _genes_in_columns(table, request)
+        )
+    header = pd.Series(table.names, name="header", dtype="string")
+    columns = [] if request.genes_in_rows else [table.text(j) for j in _possible_ids(table)]
+    found, ids = match_ids(table.origin, request.samples, [*columns, header])
+    if found == len(columns):
+        return _genes_in_rows(table, request, ids)
+
+    samples = columns[found]
+    if samples.isin(request.exclude).any():
+        table = table.take(np.flatnonzero(~samples.isin(request.exclude)))
+    measurements = _genes_in_columns(table, request, id_name=str(samples.name))
+    measurements.seen.update(samples[samples.isin(request.exclude)])
+    samples = samples[~samples.isin(request.exclude)]
+    measurements.annotations.append(sheet_rows(table.origin, samples, request.samples, ids))
+    return measurements
+
+
+def _possible_ids(table: Table) -> list[int]:
+    ends = {0, 1, len(table.names) - 1}
+    return [j for j, name in enumerate(table.names) if j in ends or is_label_name(name)][:_LEADING_COLUMNS]
+
+
+def _genes_in_columns(table: Table, request: Request, id_name: str | None = None) -> Measurements:
+    labels = {table.find(name) for name in request.labels}
+    if not labels - {None} and request.samples is None:
+        _refuse_genes_in_rows(table)
+    named = request.named
+    positions = [j for j in request.choose(table.origin, table.names) if j not in labels]
+    ids = {
+        j
+        for j in positions
+        if (name := table.names[j]) not in named
+        and (is_label_name(name) or name in table.index_names or name == id_name)
+    }
+    _refuse_unnamed_measurements(table, [j for j in sorted(ids) if table.names[j] not in table.index_names])
+    values, kept, text = _numeric_columns(table, [j for j in positions if j not in ids], named, request)
+    _refuse_summary_row(table, values, [j for j in (*labels, *ids, *text) if j is not None])
+
+    names = [table.names[j] for j in kept]
+    _refuse_dates(table.origin, names)
+    notes = _left_out("IDs", [table.names[j] for j in sorted(ids) if table.names[j]])
+    notes += _left_out("text or empty", [table.names[j] for j in text])
+    others = sorted({j for j in labels if j is not None}.union(text))
+    columns, annotations = list(range(len(kept))), [table.select(others)]
+    return Measurements(table.origin, values.T, columns, names, annotations, set(table.names), notes, True)
+
+
+def _numeric_columns(
+    table: Table, positions: list[int], required: set[str], request: Request
+) -> tuple[np.ndarray, list[int], list[int]]:
+    """The values and positions of the columns of numbers, and the positions of the columns of text.
+
+    A column that mixes the two is refused, unless it is mostly text and tells every row apart.
+    """
+    notation = find_notation(table, positions, request.decimal)
+    values, unread = read_numbers(table, positions, notation)
+    text = np.zeros(len(positions), dtype=bool)
+    for i in np.flatnonzero((unread > 0) | np.isnan(values[:, 0])):
+        j, empty = positions[i], np.isnan(values[i]).all()
+        if table.names[j] not in required and not (unread[i] and holds_decorated_numbers(table, j)):
+            text[i] = empty or (2 * unread[i] > len(table) and table.text(j).is_unique)
+        if unread[i] and not text[i]:
+            remedy = _EXCLUDE_IT
+            if len(table) > 1 and np.isnan(values[:, 0]).all():
+                remedy = f"Row {table.rows[0]} holds no numbers: keep one row of names above the data."
+            raise not_a_number(table, j, notation, remedy)
+    where = np.array(positions, dtype=int)
+    return values[~text] if text.any() else values, where[~text].tolist(), where[text].tolist()
+
+
+def _genes_in_rows(table: Table, request: Request, ids: pd.Series | None) -> Measurements:
+    samples = set() if ids is None else set(ids) - {""}
+    included = [j for j, name in enumerate(table.names) if name not in request.exclude]
+    gene_column = _gene_column(table, [j for j in included if table.names[j] not in samples])
+    genes = table.text(gene_column).tolist()
+    seen = {*table.names, *genes}
+    # htseq-count ends its output with rows such as __no_feature.
+    rows = [i for i in request.choose(table.origin, genes) if not genes[i].startswith("__")]
+    if len(rows) < len(table):
+        table, genes = table.take(np.array(rows, dtype=int)), [genes[i] for i in rows]
+    if not genes:
+        raise InputError(f"{table.origin} has no variables left to read.")
+    if "" in genes:
+        raise InputError(f"{table.place(genes.index(''), gene_column)}: the variable has no name.")
+    _refuse_dates(table.origin, genes)
+
+    details = {
+        j
+        for j, name in enumerate(table.names)
+        if name not in samples and (is_label_name(name) or _GENE_DETAIL.fullmatch(folded(name)))
+    }
+    positions = [j for j in included if j != gene_column and j not in details]
+    values, kept, text = _numeric_columns(table, positions, samples, request)
+    _refuse_summary_row(table, values, [gene_column])
+    sample_names = [table.names[j] for j in kept]
+    refuse_repeats(table.origin, sample_names, "sample")
+    annotations = []
+    if request.samples is not None and ids is not None:
+        annotations = [
+            sheet_rows(table.origin, pd.Series(sample_names, dtype="string"), request.samples, ids)
+        ]
+    unused = [table.names[j] for j in sorted({*details, *text} - {gene_column}) if table.names[j]]
+    notes = _left_out("not samples", unused)
+    return Measurements(table.origin, values, list(range(len(genes))), genes, annotations, seen, notes)
+
+
+def _gene_column(table: Table, candidates: list[int]) -> int:
+    """The first column that is headed like gene names or holds text, passing over a saved row index."""
+    ends = candidates[:_LEADING_COLUMNS] + candidates[_LEADING_COLUMNS:][-_LEADING_COLUMNS:]
+    fallback = None
+    for j in ends:
+        name, cells = table.names[j], table.text(j)
+        numeric = pd.to_numeric(cells.head(100).str.replace(",", "."), errors="coerce").notna().any()
+        if _GENE_COLUMN.fullmatch(folded(name)) or (not numeric and 2 * cells.nunique() > len(cells)):
+            return j
+        if fallback is None and is_label_name(name) and (cells != "").any():
+            fallback = j
+    if fallback is None:
+        raise InputError(f"{table.origin} has samples in its columns, but no column of variable names.")
+    return fallback
+
+
+def _refuse_genes_in_rows(table: Table) -> None:
+    for j, name in enumerate(table.names[:2]):
+        if _GENE_COLUMN.fullmatch(folded(name)) and 2 * table.text(j).nunique() > len(table):
+            raise InputError(
+                f"{table.origin} seems to have a row per variable, named in the column {name!r}. Give a "
+                "sample sheet with `samples`, or with one file per group set `genes_in_rows`."
+            )
+
+
+def _refuse_unnamed_measurements(table: Table, ids: list[int]) -> None:
+    unnamed = [j for j in ids if j > 0 and is_index_name(table.names[j])]
+    values, unread = read_numbers(table, unnamed, find_notation(table, unnamed, None))
+    for j, column, n_unread in zip(unnamed, values, unread, strict=True):
+        if not n_unread and not is_whole(column[~np.isnan(column)]):
+            raise InputError(f"{table.origin}: column {j + 1} holds measurements but has no name.")
+
+
+def _refuse_summary_row(table: Table, values: np.ndarray, described_by: list[int]) -> None:
+    if not len(values):
+        return
+    words = [str(table.columns[j][-1].as_py()) for j in described_by]
+    called = any(
+        _SUMMARY.fullmatch(folded(word)) and (table.text(j) == word.strip()).sum() == 1
+        for j, word in zip(described_by, words, strict=True)
+    )
+    last, sums = values[:_LEADING_COLUMNS, -1], values[:_LEADING_COLUMNS, :-1].sum(axis=1)
+    if called or (len(table) > 3 and last.any() and np.allclose(last, sums, rtol=1e-4, atol=0)):
+        raise InputError(f"{table.origin}, row {table.rows[-1]}, is a row of totals or averages. Remove it.")
+
+
+def _refuse_dates(origin: str, names: list[str]) -> None:
+    dates = [name for name in names if _EXCEL_DATE.fullmatch(name)]
+    if 0 < 2 * len(dates) < len(names):
+        raise InputError(
+            f"{origin} has dates among its variable names: {listed(dates)}. Excel makes these of genes "
+            "such as SEPT2 and MARCH1. Restore the names, or leave them out with `exclude`."
+        )
+
+
+def _left_out(reason: str, names: list[str]) -> list[str]:
+    return [f"Columns left out ({reason}): {listed(names)}."] if names else []

@@ -1,0 +1,155 @@
+"""Cells into numbers, under one decimal mark for the whole table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pcalg_joint.data.files.table import Table, trimmed
+from pcalg_joint.errors import InputError
+
+MISSING = ("", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", ".")
+_PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
+_SPACES = "[ \u00a0\u202f']"
+# Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.
+_DECORATED = r"^[^\pL\pN]*\d+([.,]\d+\D*|\s*%)$"
+_SAMPLED_ROWS = 200
+_SAMPLED_COLUMNS = 200
+_CELLS_AT_ONCE = 1 << 17
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A decimal mark. ``certain`` says that the other mark can only be grouping thousands."""
+
+    decimal: str
+    certain: bool
+
+
+def find_notation(table: Table, positions: Sequence[int], decimal: str | None) -> Notation:
+    """The notation that a sample of the cells shows, unless the user has given the ``decimal`` mark."""
+    if decimal is not None:
+        return Notation(decimal, certain=True)
+    columns = [table.columns[j] for j in positions[:: max(1, len(positions) // _SAMPLED_COLUMNS)]]
+    rows = pa.array(np.linspace(0, len(table) - 1, min(len(table), _SAMPLED_ROWS)).astype(int))
+    cells = trimmed(_joined([column.take(rows) for column in columns if not _is_numeric(column)]))
+
+    def count(pattern: str) -> int:
+        return pc.sum(pc.match_substring_regex(cells, rf"^[-+\x{{2212}}]?({pattern})$")).as_py() or 0
+
+    # 1.234 and 1,234 show nothing: either mark may be grouping thousands.
+    unclear = {mark: count(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ".,"}
+    clear = {
+        mark: count(rf"(\d{{1,3}}([{other}]\d{{3}})+|(\d|{_SPACES})*)[{mark}]\d+([eE][-+]?\d+)?")
+        - unclear[mark]
+        for mark, other in (".,", ",.")
+    }
+    if clear[","] > clear["."]:
+        return Notation(",", certain=not clear["."])
+    if not clear["."] and unclear["."] and count(r"\d{2,3}") > len(cells) / 10:
+        row = pc.index(pc.match_substring_regex(cells, r"^-?\d+\.\d{3}$"), True).as_py()
+        raise InputError(
+            f"{table.origin} mixes whole numbers with values such as {cells[row].as_py()!r}, whose point "
+            "may mark decimals or thousands. Say which mark is decimal with `decimal`."
+        )
+    return Notation(".", certain=clear["."] > 0 and not clear[","])
+
+
+def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+    """The columns at ``positions`` as rows of a matrix, and how many cells of each are not numbers.
+
+    Missing cells and those that are not numbers are NaN.
+    """
+    values = np.empty((len(positions), len(table)))
+    unread = np.zeros(len(positions), dtype=int)
+    textual = []
+    for i, j in enumerate(positions):
+        if _is_numeric(table.columns[j]):
+            values[i] = table.columns[j].cast(pa.float64(), safe=False).to_numpy()
+        else:
+            textual.append(i)
+
+    # A column of words would send all that are converted with it down the slow path.
+    first = _joined([table.columns[positions[i]].slice(0, 1) for i in textual])
+    worded = _convert_carefully(first, notation)[1]
+    step = max(1, _CELLS_AT_ONCE // len(table))
+    for convert, members in ((_convert_carefully, worded), (_convert, ~worded)):
+        chosen = np.array(textual, dtype=int)[members]
+        for start in range(0, len(chosen), step):
+            batch = chosen[start : start + step]
+            numbers, failed = convert(_joined([table.columns[positions[i]] for i in batch]), notation)
+            values[batch] = numbers.reshape(len(batch), -1)
+            unread[batch] = failed.reshape(len(batch), -1).sum(axis=1)
+    return values, unread
+
+
+def holds_decorated_numbers(table: Table, position: int) -> bool:
+    """Whether most cells are like ``12.5 mg``, ``<0.1`` or ``45%``."""
+    cells = trimmed(table.columns[position].slice(0, _SAMPLED_ROWS))
+    return 2 * pc.sum(pc.match_substring_regex(cells, _DECORATED)).as_py() > len(cells)
+
+
+def not_a_number(table: Table, position: int, notation: Notation, remedy: str) -> InputError:
+    """The error for the first cell of a column that is not a number."""
+    cells = _joined([table.columns[position]])
+    row = int(_convert_carefully(cells, notation)[1].argmax())
+    value = cells[row].as_py().strip()
+    if value.lstrip("+-").replace(",", "").replace(".", "").isdecimal():
+        remedy = "Use one decimal mark throughout, and if need be say which with `decimal`."
+    return InputError(f"{table.place(row, position)}: {value[:60]!r} is not a number. {remedy}")
+
+
+def _is_numeric(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+
+
+def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """The columns end to end, as text in buffers of its own."""
+    text = pa.string()
+    chunks = [chunk for c in columns for chunk in (c if c.type == text else c.cast(text)).chunks]
+    return pa.concat_arrays([pa.array([], text), *chunks])
+
+
+def _convert(cells: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+    """Convert the cells that end in a digit with one cast, and only the others carefully."""
+    _, offsets, text = cells.buffers()
+    if not text:
+        return _convert_carefully(cells, notation)
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    last = np.frombuffer(text, np.uint8).take(ends[1:] - 1)
+    plain = (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
+    if notation.decimal == ",":
+        text = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
+    masked = pa.Array.from_buffers(pa.string(), len(cells), [pa.array(plain).buffers()[1], offsets, text])
+    try:
+        # A cast that fails does so cell by cell, which is slow: try a few first.
+        masked.slice(0, 64).cast(pa.float64())
+        numbers = masked.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return _convert_carefully(cells, notation)
+    failed = np.zeros(len(cells), dtype=bool)
+    if not plain.all():
+        others = np.flatnonzero(~plain)
+        numbers[others], failed[others] = _convert_carefully(cells.take(others), notation)
+    return numbers, failed
+
+
+def _convert_carefully(cells: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+    """The cells' values, and which are neither a number nor missing."""
+    cells = trimmed(cells)
+    missing = pc.is_in(cells, pa.array(MISSING))
+    if notation.decimal == ",":
+        # Swap the marks, so that one set of rules serves both notations.
+        for old, new in ((".", "\0"), (",", "."), ("\0", ",")):
+            cells = pc.replace_substring(cells, old, new)
+    valid = pc.match_substring_regex(cells, _PLAIN)
+    if not pc.all(pc.or_(valid, missing), min_count=0).as_py():
+        cells = pc.replace_substring(cells, "\u2212", "-")
+        thousands = f"(,|{_SPACES})" if notation.certain else _SPACES
+        grouped = pc.match_substring_regex(cells, rf"^[-+]?[1-9]\d{{0,2}}({thousands}\d{{3}})+(\.\d*)?$")
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, thousands, ""), cells)
+        valid = pc.match_substring_regex(cells, _PLAIN)
+    numbers = pc.if_else(valid, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return numbers, pc.invert(pc.or_(valid, missing)).to_numpy(zero_copy_only=False)

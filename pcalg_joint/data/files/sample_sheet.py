@@ -1,0 +1,68 @@
+"""Matching a sample sheet to the samples of a data file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pcalg_joint.data.files.identifiers import is_index_name
+from pcalg_joint.data.files.measurements import refuse_repeats
+from pcalg_joint.data.files.table import Table, folded
+from pcalg_joint.errors import InputError, listed, unknown_name
+
+
+def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tuple[int, pd.Series]:
+    """Which of the ``candidates`` holds the sample IDs, and the column of the sheet that holds the same."""
+    own = _id_columns(sheet)
+    pairs = []
+    for position, theirs in enumerate(candidates):
+        known = pd.Index(theirs.unique())
+        for ours in own:
+            shared = known.isin(ours).sum()
+            if shared:
+                same_name = folded(str(theirs.name)) == folded(str(ours.name)) != ""
+                rank = (not _is_row_index(theirs), same_name, shared / (len(known) + len(ours) - shared))
+                pairs.append((rank, position, ours))
+    if not pairs:
+        raise InputError(
+            f"No column of {sheet.origin} holds the sample names of {origin}. The sheet has "
+            f"{listed(own[0], 3)}, and the data have {listed(candidates[-1], 3)}."
+        )
+    best = max(rank for rank, _, _ in pairs)
+    (position, ids), *rivals = [(position, ours) for rank, position, ours in pairs if rank == best]
+    for rival_position, rival in rivals:
+        if not (rival.equals(ids) and candidates[rival_position].equals(candidates[position])):
+            raise InputError(
+                f"{sheet.origin} and {origin} can be matched in more than one way. Give the columns of "
+                "sample IDs the same name, or remove the other columns that look like them."
+            )
+    return position, ids
+
+
+def sheet_rows(origin: str, samples: pd.Series, sheet: Table, ids: pd.Series) -> Table:
+    """The sheet's row for each of the ``samples``. The sheet may list more samples, but not fewer."""
+    listed_rows = np.flatnonzero(ids != "")
+    known = pd.Index(ids.iloc[listed_rows])
+    for where, names in ((sheet.origin, known), (origin, samples)):
+        if not names.is_unique:
+            refuse_repeats(where, names.tolist(), "sample")
+    rows = known.get_indexer(pd.Index(samples))
+    if (rows < 0).any():
+        absent = samples[rows < 0]
+        hint = unknown_name(absent.iloc[0], known.difference(pd.Index(samples))[:10_000], "sample")
+        raise InputError(
+            f"{origin} has samples that {sheet.origin} does not list: {listed(absent)}. {hint} "
+            "Add them to the sheet, or leave them out with `exclude`."
+        )
+    return sheet.take(listed_rows[rows])
+
+
+def _id_columns(sheet: Table) -> list[pd.Series]:
+    """Columns with mostly distinct values. A row index would match by position, so it is the last resort."""
+    columns = [sheet.text(j) for j in range(len(sheet.names))]
+    distinct = [column for column in columns if 2 * column.nunique() > len(column)]
+    return [column for column in distinct if not _is_row_index(column)] or distinct or columns
+
+
+def _is_row_index(column: pd.Series) -> bool:
+    return is_index_name(str(column.name)) and bool(column.str.isdecimal().all())

@@ -1,0 +1,94 @@
+"""A file's cells as they were written, before any column is given a meaning."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pcalg_joint.errors import InputError, unknown_name
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of text or numbers. Names may repeat or be empty.
+
+    ``origin`` names the file in messages, and ``rows`` holds the number that each row has in it.
+    ``index_names`` are the columns that the file itself marks as a row index.
+    """
+
+    origin: str
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray
+    index_names: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, name: str) -> int | None:
+        """The position of the column that a user means by ``name``, forgiving case and spacing."""
+        for spell in (str, folded):
+            wanted = spell(name)
+            found = [j for j, own in enumerate(self.names) if spell(own) == wanted]
+            if len(found) > 1:
+                raise InputError(f"{self.origin} has {len(found)} columns named {name!r}.")
+            if found:
+                return found[0]
+        return None
+
+    def position(self, name: str) -> int:
+        """Like `find`, for a column that must exist."""
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"{self.origin}: {unknown_name(name, self.names, 'column')}")
+        return found
+
+    def text(self, position: int) -> pd.Series:
+        """A column as text without surrounding spaces. An empty cell is the empty string."""
+        return trimmed(self.columns[position]).to_pandas().rename(self.names[position])
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The given rows, in the given order."""
+        indices = pa.array(rows)
+        return replace(self, columns=[column.take(indices) for column in self.columns], rows=self.rows[rows])
+
+    def select(self, positions: Sequence[int]) -> Self:
+        """The columns at the given positions."""
+        names, columns = [self.names[j] for j in positions], [self.columns[j] for j in positions]
+        return replace(self, names=names, columns=columns)
+
+    def without_blank_rows(self) -> Self:
+        """The rows that hold anything."""
+        blank = np.arange(len(self))
+        for column in self.columns:
+            blank = blank[pc.equal(trimmed(column.take(blank)), "").to_numpy()]
+            if not len(blank):
+                return self
+        return self.take(np.delete(np.arange(len(self)), blank))
+
+    def place(self, row: int, position: int) -> str:
+        """Where a cell is, for a message."""
+        column = repr(self.names[position]) if self.names[position] else position + 1
+        return f"{self.origin}, row {self.rows[row]}, column {column}"
+
+
+def table_of_rows(origin: str, names: Sequence[str], rows: Sequence[Sequence[str]], first_row: int) -> Table:
+    """A table from rows of text that are as long as ``names``."""
+    columns = [pa.chunked_array([[row[j] for row in rows]], pa.string()) for j in range(len(names))]
+    return Table(origin, list(names), columns, first_row + np.arange(len(rows)))
+
+
+def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Any column as text without surrounding spaces or nulls."""
+    return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
+
+
+def folded(name: str) -> str:
+    """A name without the differences of case, spacing and Unicode form that typing brings."""
+    return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())

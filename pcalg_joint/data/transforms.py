@@ -1,0 +1,87 @@
+"""Transforms that bring measurements closer to the Gaussian model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from pcalg_joint.errors import InputError, listed, unknown_name
+
+# Each logarithm, with the value at and below which it is undefined.
+LOGARITHMS = {"log": (np.log, 0.0), "log1p": (np.log1p, -1.0)}
+METHODS = (*LOGARITHMS, "rank-normal", "pooled-rank-normal")
+
+
+def check_method(method: str) -> None:
+    """Refuse a name that is not a transform's."""
+    if method not in METHODS:
+        raise unknown_name(method, METHODS, "transform")
+
+
+def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
+    """Transform every variable. Missing values stay missing.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+        A row per sample.
+    method : {"log", "log1p", "rank-normal", "pooled-rank-normal"}
+        ``"log"`` suits intensities, and ``"log1p"``, log(1 + x), suits counts. ``"rank-normal"`` replaces
+        each value by the normal quantile of its rank within its group; ties share their mean rank.
+        ``"pooled-rank-normal"`` ranks all rows together. It keeps one scale for all groups, which
+        interventions and comparisons of weights need.
+    y : array, optional
+        Each row's group.
+
+    Examples
+    --------
+    >>> transform(pd.DataFrame({"A": [1.0, 10.0, 1000.0]}), "rank-normal").round(2)["A"].tolist()
+    [-0.97, 0.0, 0.97]
+    """
+    check_method(method)
+    table = pd.DataFrame(X)
+    text = [name for name, dtype in table.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
+    if text:
+        raise InputError(
+            f"Only numbers can be transformed, but these columns hold other things: {listed(text)}."
+        )
+    values = table.to_numpy(dtype=float, na_value=np.nan)
+    if method in LOGARITHMS:
+        values = _logarithm(values, method, table.columns)
+    else:
+        pooled = y is None or method == "pooled-rank-normal"
+        codes = np.zeros(len(values), dtype=int) if pooled else pd.factorize(pd.Series(y))[0]
+        if len(codes) != len(values):
+            raise InputError(f"y has {len(codes)} labels, but X has {len(values)} rows.")
+        values = _normal_scores(values, codes)
+    return pd.DataFrame(values, index=table.index, columns=table.columns, copy=False)
+
+
+def rows_by_group(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group code, ascending."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def _logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
+    function, bound = LOGARITHMS[method]
+    undefined = (values <= bound).any(axis=0)
+    if undefined.any():
+        lowest = np.nanmin(values[:, undefined])
+        hint = "For counts with zeros, use 'log1p'." if lowest == 0 else "Are the values logarithms already?"
+        raise InputError(
+            f"The transform {method!r} needs values above {bound:g}, but {listed(names[undefined])} go down "
+            f"to {lowest:g}. {hint}"
+        )
+    return function(values)
+
+
+def _normal_scores(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    scores = np.empty_like(values)
+    for rows in rows_by_group(codes):
+        block = values[rows]
+        ranks = pd.DataFrame(block).rank().to_numpy()
+        # An infinity stays one, so that it is reported and not passed off as the largest value.
+        scores[rows] = np.where(np.isinf(block), block, ndtri((ranks - 0.5) / (~np.isnan(block)).sum(axis=0)))
+    return scores

@@ -1,0 +1,1 @@
+"""Pictures, exports and the report."""

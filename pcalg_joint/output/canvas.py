@@ -1,0 +1,58 @@
+"""What the pictures share: colours that survive colour blindness, and text that is never read as markup."""
+
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+# Okabe and Ito's palette.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE = "#56B4E9", "#CC79A7"
+INK, GREY, PALE = "#1A1A1A", "#6B7280", "#C9CDD3"
+FONT_SIZE = 8
+
+
+class Picture(Figure):
+    """A Figure that a notebook shows without pyplot."""
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self)
+
+
+def sheet(width: float, height: float) -> tuple[Picture, Axes]:
+    """A blank picture, and axes without a frame whose units are inches from its top left corner."""
+    figure = Picture(figsize=(width, height), facecolor="white")
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0), autoscale_on=False)
+    axes.set_axis_off()
+    return figure, axes
+
+
+def write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
+    """Place text. A dollar sign in a name stays a dollar sign."""
+    style = {"fontsize": FONT_SIZE, "color": INK, "va": "center", **style}
+    axes.text(x, y, text, parse_math=False, usetex=False, **style)
+
+
+def text_width(text: str, size: float = FONT_SIZE) -> float:
+    """The width in inches of the longest line."""
+    font = FontProperties(size=size)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        return (
+            max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
+            / 72
+        )
+
+
+def to_svg(figure: Figure) -> str:
+    """The figure with its text as text, which the viewer's own fonts can show in any script."""
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "0"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return buffer.getvalue()

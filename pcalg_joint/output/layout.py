@@ -1,0 +1,109 @@
+"""Which nodes of a graph to draw, and where."""
+
+from collections.abc import Sequence
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import shortest_path
+
+from pcalg_joint.output.networks import Networks
+
+_NEIGHBOURHOOD_STEPS = 2
+_NODE_GAP = 0.16
+_EDGE_GAP = 0.05
+_ROUNDS = 120
+
+
+def readable_part(networks: Networks, around: Sequence[str], most: int) -> list[str]:
+    """At most ``most`` nodes: those near ``around``, or else near the differing edges and the hubs."""
+    hubs = networks.hubs
+    if not around and len(networks.nodes) <= most:
+        return sorted(networks.nodes)
+    if not around and len(hubs) <= most:
+        return sorted(hubs.index)
+
+    pairs = networks.pairs
+    rank = pd.Series(np.arange(len(hubs)), index=hubs.index)
+
+    def neighbours(nodes: list[str]) -> list[str]:
+        near = pairs[pairs["first"].isin(nodes) | pairs["second"].isin(nodes)]
+        ends = pd.concat([near["first"], near["second"]]).unique()
+        return rank[ends].sort_values().index.tolist()
+
+    differing = sorted(
+        {node for pair in networks.differing for node in pair} & set(hubs.index), key=rank.index.get_loc
+    )
+    chosen: dict[str, None] = {}
+    for seeds in [list(around)] if around else ([hub] for hub in [*differing, *hubs.index]):
+        for _ in range(_NEIGHBOURHOOD_STEPS if around or not differing else 1):
+            seeds = list(dict.fromkeys([*seeds, *neighbours(seeds)]))[:most]
+        if chosen and len(chosen.keys() | seeds) > most and len(chosen) > most // 2:
+            break
+        chosen |= dict.fromkeys(seeds)
+    return sorted(list(chosen)[:most])
+
+
+def place(edges: np.ndarray, halves: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Centres, within a panel of ``size``, for boxes of half sizes ``halves`` that ``edges`` join."""
+    points = _by_graph_distance(edges, len(halves))
+    low, span = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1e-9)
+    unit = np.where(span > 1e-3, (points - low) / span, 0.5)
+    points = halves + unit * (size - 2 * halves)
+    for remaining in reversed(range(_ROUNDS)):
+        step = _apart(points, halves)
+        if remaining > _ROUNDS // 6:  # The last rounds serve only the labels, which must not overlap.
+            step += _off_edges(points, halves, edges)
+        if not step.any():
+            break
+        points = np.clip(points + np.clip(step, -0.08, 0.08), halves, size - halves)
+    return points
+
+
+def _by_graph_distance(edges: np.ndarray, n_nodes: int) -> np.ndarray:
+    """Kamada and Kawai's layout with its longer axis level. Separate components are set just apart."""
+    if n_nodes < 3:
+        return np.column_stack([np.arange(n_nodes), np.zeros(n_nodes)])
+    adjacent = np.zeros((n_nodes, n_nodes))
+    adjacent[edges[:, 0], edges[:, 1]] = 1
+    distances = shortest_path(adjacent, directed=False, unweighted=True)
+    joined = np.isfinite(distances)
+    distances[~joined] = max(2.0, 0.7 * distances[joined].max())
+    # Classical scaling gives a start with few crossings; the jitter parts nodes with the same neighbours.
+    centring = np.eye(n_nodes) - 1 / n_nodes
+    start = np.linalg.eigh(-centring @ distances**2 @ centring)[1][:, -2:] * distances.max()
+    start += np.random.default_rng(0).normal(scale=0.05, size=start.shape)
+    layout = nx.kamada_kawai_layout(
+        nx.empty_graph(n_nodes),
+        dist={i: dict(enumerate(row)) for i, row in enumerate(distances)},
+        pos=dict(enumerate(start)),
+    )
+    points = np.array([layout[i] for i in range(n_nodes)])
+    return points @ np.linalg.svd(points, full_matrices=False)[2].T
+
+
+def _apart(points: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """Steps that part the boxes which are too close."""
+    offsets = points[:, None] - points
+    reach = halves[:, None] + halves + _NODE_GAP
+    overlap = (reach - np.abs(offsets)).min(axis=2).clip(min=0)
+    overlap[overlap < 1e-3] = 0
+    directions = offsets / reach**2
+    directions /= np.linalg.norm(directions, axis=2, keepdims=True) + 1e-12
+    return 0.6 * (overlap[..., None] * directions).sum(axis=1)
+
+
+def _off_edges(points: np.ndarray, halves: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Steps that move boxes off the edges that pass behind them, and those edges' ends the other way."""
+    starts, spans = points[edges[:, 0]], points[edges[:, 1]] - points[edges[:, 0]]
+    lengths = np.linalg.norm(spans, axis=1) + 1e-9
+    normals = spans[:, ::-1] * [-1, 1] / lengths[:, None]
+    offsets = points[:, None] - starts
+    along = (offsets * spans).sum(axis=2) / lengths**2
+    across = (offsets * normals).sum(axis=2)
+    depth = halves @ np.abs(normals).T + _EDGE_GAP - np.abs(across)
+    push = np.where((depth > 1e-3) & (along > 0.02) & (along < 0.98), np.copysign(0.3 * depth, across), 0)
+    step = push @ normals
+    np.add.at(step, edges[:, 0], -(push * (1 - along)).sum(axis=0)[:, None] * normals)
+    np.add.at(step, edges[:, 1], -(push * along).sum(axis=0)[:, None] * normals)
+    return step

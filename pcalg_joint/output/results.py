@@ -1,0 +1,60 @@
+"""A folder with everything about a result."""
+
+import json
+from collections.abc import Hashable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pcalg_joint.output.contents import contents_of, versions
+from pcalg_joint.output.destination import RESULT_FILES, staged
+from pcalg_joint.output.exports import save_graphml, save_table
+
+
+def write_results(
+    result: Any,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    around: Hashable | Iterable[Hashable] | None = None,
+    report: bool = True,
+) -> list[Path]:
+    """Write a result's tables, GraphML, settings, pictures and report: all of them, or none.
+
+    Parameters
+    ----------
+    result : fitted estimator, result of `stability_selection` or `compare_groups`, Graph, or dict of Graph
+    folder : path
+        It is made if need be. Files in it that are not part of a result are left alone.
+    overwrite : bool
+        Whether an earlier result in the folder may be replaced.
+    around : name or list of names, optional
+        The variables whose neighbourhood the pictures show.
+    report : bool
+        False leaves out the pictures and the report, which take most of the time.
+
+    Returns
+    -------
+    list of Path
+        The files written.
+    """
+    with staged(folder, RESULT_FILES, overwrite) as scratch:
+        contents = contents_of(result)
+        for name, table in contents.tables.items():
+            save_table(table, scratch / name)
+        save_graphml(contents.networks, scratch / "networks.graphml")
+        run = {
+            "command": contents.command,
+            "settings": contents.settings,
+            "versions": versions(contents),
+            "notes": contents.notes,
+        }
+        texts = {"run.json": json.dumps(run, indent=2) + "\n"}
+        if report:
+            # matplotlib takes longer to import than most fits take to run.
+            from pcalg_joint.output.report import draw, render
+
+            pictures = draw(contents, around)
+            texts |= {**pictures, "report.html": render(contents, pictures)}
+        for name, text in texts.items():
+            (scratch / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+        return [Path(folder, name) for name in RESULT_FILES if (scratch / name).exists()]
