@@ -29,6 +29,7 @@ _HOMES = {
     "Knowledge": "graphs.knowledge",
     "JointBIC": "scores.joint",
     "InterventionalBIC": "scores.interventional",
+    "JESCScore": "scores.jesc",
     "ges": "search.api",
     "gies": "search.api",
     "gds": "search.dag_searches",

@@ -1,0 +1,31 @@
+"""Refusing a bad setting with a message that names it."""
+
+import math
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Any
+
+from pcalg_joint.errors import InputError, listed
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise InputError(f"{name} must be one of {listed(choices)}; got {value!r}.")
+
+
+def check_number(
+    name: str, value: Any, wanted: str, is_allowed: Callable[[float], bool], or_auto: bool = False
+) -> None:
+    """Refuse all but a finite number that ``is_allowed``. ``wanted`` says which, as in "a number above 0"."""
+    if or_auto and isinstance(value, str) and value == "auto":
+        return
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not (is_number and is_allowed(value)):
+        alternative = ", or 'auto'" if or_auto else ""
+        raise InputError(f"{name} must be {wanted}{alternative}; got {value!r}.")
+
+
+def check_whole(name: str, value: Any, least: int, or_auto: bool = False) -> None:
+    """Refuse all but a whole number from ``least`` up. It may be a float, as R's numbers are."""
+    wanted = f"a whole number from {least} up"
+    check_number(name, value, wanted, lambda number: number >= least and number % 1 == 0, or_auto)
