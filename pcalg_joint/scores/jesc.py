@@ -129,7 +129,7 @@ class JESCScore(GroupScore):
         check_choice("support", support, COMMON_SUPPORTS)
         constants = Hyperparameters(prior, support, coupling, alpha, gamma, nu0, c1, max_parents)
         groups = check_groups(X, y, missing)
-        sizes, n_variables = groups.effective_sizes, len(groups.names)
+        sizes, n_variables = groups.sizes, len(groups.names)
         cap = constants.caps(sizes, n_variables)[0]
         cost = constants.common_costs(sizes, n_variables - 1, n_variables, cap)
         self._describe(groups, constants.weights(sizes), cost, groups.correlations)
