@@ -112,6 +112,8 @@ def simulate_groups(
     """
     rng = np.random.default_rng(random_state)
     _check_shape(n_variables, sizes)
+    if not isinstance(private_edges, Integral) or private_edges < 0:
+        raise InputError(f"private_edges must be a whole number from 0, not {private_edges!r}.")
     n_core = erdos_renyi_size(n_variables, core_edges, rng)
     arcs = random_arcs(n_variables, n_core + private_edges, rng)
     present = with_private_edges(len(sizes), n_core, private_edges, rng)
