@@ -30,6 +30,8 @@ _HOMES = {
     "JointBIC": "scores.joint",
     "InterventionalBIC": "scores.interventional",
     "JESCScore": "scores.jesc",
+    "JointGES": "estimators.joint_ges",
+    "GIES": "estimators.gies",
     "ges": "search.api",
     "gies": "search.api",
     "gds": "search.dag_searches",

@@ -2,8 +2,10 @@
 
 from math import sqrt
 
-from .errors import InputError, listed
-from .graphs.graph import Graph
+import numpy as np
+
+from pcalg_joint.data.tables import positions_by_name
+from pcalg_joint.graphs.graph import Graph
 
 Pair = tuple[int, int]
 
@@ -50,12 +52,8 @@ def _confusion(estimate: Graph, truth: Graph) -> tuple[int, int, int, int]:
 
 def _ordered_pairs(graph: Graph, reference: Graph) -> set[Pair]:
     """The graph's edges by the reference's positions; an undirected edge counts both ways."""
-    if differing := set(graph.nodes) ^ set(reference.nodes):
-        raise InputError(f"Only one of the two graphs has the nodes {listed(sorted(differing, key=str))}.")
-    position = {name: j for j, name in enumerate(reference.nodes)}
-    moved = [position[name] for name in graph.nodes]
-    pairs = [*graph.arcs.tolist(), *graph.lines.tolist(), *graph.lines[:, ::-1].tolist()]
-    return {(moved[a], moved[b]) for a, b in pairs}
+    moved = np.argsort(positions_by_name(graph.nodes, reference.nodes, "beside the truth, the estimate"))
+    return {(a, b) for a, b in moved[graph.ordered_pairs()].tolist()}
 
 
 def _unordered(pairs: set[Pair]) -> set[Pair]:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .errors import InputError
-from .graphs.essential import essential_graph
-from .graphs.graph import Graph
-from .graphs.members import topological_order
+from pcalg_joint.errors import InputError
+from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.members import topological_order
 
 Seed = int | np.random.Generator | None
 

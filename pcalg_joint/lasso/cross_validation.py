@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..data.groups import Groups
-from ..progress import Progress
-from .families import Families
-from .solver import lasso, lasso_paths
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.lasso.families import Families
+from pcalg_joint.lasso.solver import lasso, lasso_paths
+from pcalg_joint.progress import Progress
 
 N_FOLDS = 10
 # glmnet's grid: shares of the least penalty that leaves no parent.

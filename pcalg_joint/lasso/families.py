@@ -1,14 +1,15 @@
 """The regressions of step 2, reduced to correlations and batched by their number of parents."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import entry
-from ..data.groups import Groups
-from ..graphs.graph import Graph
+from pcalg_joint.compiled import entry
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
 
 Family = tuple[int, Sequence[int]]
 
@@ -40,7 +41,7 @@ class Families:
     """
 
     def __init__(
-        self, groups: Groups, families: Sequence[Family], required: Collection[tuple[int, int]] = ()
+        self, groups: Groups, families: Sequence[Family], constraints: Constraints | None = None
     ) -> None:
         self.groups = groups
         # In canonical sequence, even an unfinished iteration is free of the columns' order.
@@ -52,6 +53,7 @@ class Families:
             arcs.extend((parent, child) for parent in sorted(parents, key=rank))
         self.arcs = np.array(arcs, dtype=np.int64).reshape(-1, 2)
         self.family = np.repeat(np.arange(len(families)), [len(parents) for _, parents in families])
+        required = set() if constraints is None else set(map(tuple, constraints.required.tolist()))
         self.required = np.array([arc in required for arc in arcs], dtype=bool)
         group_of_sample = np.repeat(np.arange(len(groups.sizes)), groups.sizes)
         self.blocks = []
@@ -64,9 +66,9 @@ class Families:
             self.blocks.append(Block(edges, moments[..., :d, :d], moments[..., :d, d]))
 
     @classmethod
-    def of_dag(cls, groups: Groups, dag: Graph, required: Collection[tuple[int, int]] = ()) -> "Families":
+    def of_dag(cls, groups: Groups, dag: Graph, constraints: Constraints | None = None) -> "Families":
         """Each node with its parents in `dag`, so that `family` is the child."""
-        return cls(groups, list(enumerate(dag.parent_sets())), required)
+        return cls(groups, list(enumerate(dag.parent_sets())), constraints)
 
     @property
     def shape(self) -> tuple[int, int]:

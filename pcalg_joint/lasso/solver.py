@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_matrix
 from sklearn.linear_model import lars_path_gram, lasso_path
 
-from .families import Families
+from pcalg_joint.lasso.families import Families
 
 # On standardised columns a coefficient or a threshold below this is rounding.
 _ROUNDING = 1e-9

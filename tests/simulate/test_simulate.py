@@ -91,5 +91,5 @@ def test_metrics_on_a_worked_case():
 
 
 def test_metrics_refuse_graphs_on_other_nodes():
-    with pytest.raises(InputError, match="'c', 'd'"):
+    with pytest.raises(InputError, match="lacks 'd', and has 'c'"):
         shd(Graph("abc"), Graph("abd"))

@@ -1,0 +1,153 @@
+"""JointGES: one search for the union of the groups' DAGs, then a lasso in each group."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.errors import InputError
+from pcalg_joint.estimators.networks import Networks
+from pcalg_joint.estimators.searching import Problem, SearchEstimator
+from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.lasso.cross_validation import cross_validated_lasso
+from pcalg_joint.lasso.families import Families
+from pcalg_joint.lasso.members import sparsest_member
+from pcalg_joint.lasso.solver import lasso
+from pcalg_joint.scores.joint import JointBIC
+
+
+class JointGES(SearchEstimator):
+    """Estimate the DAGs of related groups together (Wang, Segarra and Uhler, 2020).
+
+    The groups share a causal order, and may differ in their edges, weights, means and variances.
+    ``JointGES(penalty=c * log(p), refine=False, lasso="cv")`` is the paper's Algorithm 1.
+
+    Parameters
+    ----------
+    penalty : float, "auto" or "bic", default "auto"
+        Log-likelihood units for each edge of the union, the scale of pcalg's lambda. "auto" admits almost
+        no edge on pure noise; "bic" is the low-dimensional penalty of the paper's Remark 4.12.
+    max_parents : int, optional
+        The paper's d. By default a safe bound from the smallest group.
+    refine : bool, default True
+        Improve the search's result by reordering. False stops where GES stops.
+    restarts : int, default 0
+        Further seeded attempts at the reordering.
+    lasso : "informed", "cv" or float, default "informed"
+        How each group's edges are chosen from the union. "informed" lets the other groups set each edge's
+        penalty; "cv" cross-validates each regression; a number is the paper's lambda2^2, on standardised
+        columns.
+    member : "canonical" or "sparsest", default "canonical"
+        The DAG of the class that the paper's lasso runs on. "sparsest" is the one that leaves the groups
+        the fewest edges (Remark 4.12), and needs ``lasso="cv"`` or a number.
+    knowledge : Knowledge, optional
+    engine : {"auto", "pcalg", "builtin"}
+        It never changes the answer.
+    missing : {"error", "drop"}
+        What to do with rows that hold a missing or infinite value.
+    time_limit : float, optional
+        Seconds after which TimeLimitError is raised.
+    progress : bool, optional
+        Whether long work shows a bar. By default it does on a terminal.
+    random_state : int, default 0
+        Seeds the folds and the restarts.
+
+    Attributes
+    ----------
+    graph_ : Graph
+        The union's equivalence class.
+    graphs_ : dict of Graph
+        Each group's equivalence class.
+    edges_ : DataFrame
+        source, target, group, weight and directed; under the informed lasso also probability. Where
+        ``directed`` is False the data do not tell source from target.
+    dag_ : Graph
+        The member of ``graph_`` that the weights and variances refer to.
+    weights_ : mapping of DataFrame
+        Each group's weights, [source, target], in the data's units.
+    variances_ : DataFrame
+        The noise variances, variables by groups.
+    penalty_ : float
+        The cost of a node's first parent.
+    engine_ : {"pcalg", "builtin"}
+    n_samples_, group_sizes_ : int, dict
+        The rows used, in all and by group.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> JointGES(penalty=30.0, engine="builtin").fit(X, y).graph_
+    Graph(13 nodes, 2 edges: ash -- alcalinity_of_ash, total_phenols -- flavanoids)
+    """
+
+    def __init__(
+        self,
+        penalty: float | str = "auto",
+        *,
+        max_parents: int | None = None,
+        refine: bool = True,
+        restarts: int = 0,
+        lasso: float | str = "informed",
+        member: str = "canonical",
+        knowledge: Knowledge | None = None,
+        engine: str = "auto",
+        missing: str = "error",
+        time_limit: float | None = None,
+        progress: bool | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.max_parents = max_parents
+        self.refine = refine
+        self.restarts = restarts
+        self.lasso = lasso
+        self.member = member
+        self.knowledge = knowledge
+        self.engine = engine
+        self.missing = missing
+        self.time_limit = time_limit
+        self.progress = progress
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        is_number = isinstance(self.lasso, Real) and not isinstance(self.lasso, bool)
+        if not (0 <= float(self.lasso) < np.inf if is_number else self.lasso in ("informed", "cv")):
+            raise InputError(f"lasso must be 'informed', 'cv' or a number from 0 up, not {self.lasso!r}.")
+        if self.member not in ("canonical", "sparsest"):
+            raise InputError(f"member must be 'canonical' or 'sparsest', not {self.member!r}.")
+        if self.member == "sparsest" and self.lasso == "informed":
+            raise InputError(
+                "member='sparsest' needs lasso='cv' or a number: the informed lasso picks its own."
+            )
+
+    def _score(self, X: Any, y: Any) -> tuple[Groups, JointBIC]:
+        groups = check_groups(X, y, self.missing)
+        return groups, JointBIC(groups, penalty=self.penalty, max_parents=self.max_parents)
+
+    def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
+        groups, constraints = problem.groups, problem.options.constraints
+        with problem.progress("Fitting each group") as progress:
+
+            def solve(families: Families) -> Floats:
+                if isinstance(self.lasso, str):
+                    return cross_validated_lasso(families, problem.seed, progress)
+                return lasso(families, self.lasso / 2)
+
+            if self.member == "sparsest":
+                dag = sparsest_member(groups, graph, solve, constraints, progress)
+            else:
+                dag = member_dag(graph, groups.column_ranks)
+            families = Families.of_dag(groups, dag, constraints)
+            coefficients = solve(families)
+        unexplained = families.unexplained(coefficients)
+        return graph, Networks.from_standardised(groups, families.arcs, coefficients, unexplained)
+
+    def _group_graph(self, group: int) -> Graph:
+        return essential_graph(self.networks_.dag(group), constraints=self._constraints)

@@ -1,0 +1,162 @@
+"""The two steps that JointGES and GIES share: search for one graph, then fit each group on it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.tables import positions_by_name
+from pcalg_joint.errors import InputError, TimeLimitError
+from pcalg_joint.estimators.base import NetworkEstimator
+from pcalg_joint.estimators.networks import Networks
+from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.lasso.members import nearest_dag
+from pcalg_joint.progress import Progress
+from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.search.api import choose_engine, search, search_options
+from pcalg_joint.search.options import SearchOptions
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fit's checked input. Its stages share one time limit."""
+
+    groups: Groups
+    score: GaussianScore
+    options: SearchOptions
+    seed: int
+    started: float
+
+    def time_left(self) -> float | None:
+        if self.options.time_limit is None:
+            return None
+        left = self.options.time_limit - (time.monotonic() - self.started)
+        if left <= 0:
+            raise TimeLimitError
+        return left
+
+    def progress(self, description: str, total: int | None = None) -> Progress:
+        return Progress(description, total, self.options.progress, self.time_left())
+
+    def class_of(self, dag: Graph) -> Graph:
+        return essential_graph(dag, self.score.targets, self.options.constraints)
+
+
+class SearchEstimator(NetworkEstimator):
+    """Subclasses supply the score and the second step."""
+
+    penalty: float | str
+    refine: bool
+    restarts: int
+    knowledge: Knowledge | None
+    engine: str
+    time_limit: float | None
+    progress: bool | None
+    random_state: Any
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Estimate every group's network.
+
+        Parameters
+        ----------
+        X : DataFrame, array, AnnData, or a mapping from group label to one of those
+            Samples in rows.
+        y : array-like or str, optional
+            A group label for each row, or the name of the column that holds them.
+        """
+        with self._problem(X, y) as problem:
+            graph, engine = self._search(problem)
+            self._record(problem, engine, *self._second_step(problem, graph, may_revise=True))
+        return self
+
+    def fit_union(self, X: Any, y: Any = None) -> Graph:
+        """Run the search alone, and return the class that it finds."""
+        with self._problem(X, y) as problem:
+            graph, engine = self._search(problem)
+            self._record(problem, engine, graph)
+        return graph
+
+    def fit_groups(self, X: Any, y: Any = None, *, union: Graph) -> Self:
+        """Skip the search, and fit each group on the edges of ``union``.
+
+        The graph may be a DAG, a class or neither: edges on a cycle are directed anew. ``engine_`` is None.
+        """
+        with self._problem(X, y) as problem:
+            if not isinstance(union, Graph):
+                raise InputError(f"union must be a Graph, not {type(union).__name__}.")
+            names = problem.groups.names
+            moved = np.argsort(positions_by_name(union.nodes, names, "the union graph"))
+            union = Graph.from_indices(names, moved[union.ordered_pairs()])
+            dag = nearest_dag(union, problem.groups.column_ranks, problem.options.constraints)
+            graph = problem.class_of(dag)
+            _, networks = self._second_step(problem, graph if graph == union else dag, may_revise=False)
+            self._record(problem, None, graph, networks)
+        return self
+
+    def _score(self, X: Any, y: Any) -> tuple[Groups, GaussianScore]:
+        raise NotImplementedError
+
+    def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
+        """The groups' networks, and the class that they lie in."""
+        raise NotImplementedError
+
+    def _check_settings(self) -> None:
+        if not isinstance(self.refine, bool | np.bool_):
+            raise InputError(f"refine must be True or False, not {self.refine!r}.")
+        if not isinstance(self.restarts, Integral) or self.restarts < 0:
+            raise InputError(f"restarts must be a whole number from 0 up, not {self.restarts!r}.")
+        if self.restarts and not self.refine:
+            raise InputError("restarts are part of the reordering, so they need refine=True.")
+        # Refuses a bad limit.
+        Progress("Fitting", time_limit=self.time_limit)
+
+    @contextmanager
+    def _problem(self, X: Any, y: Any) -> Iterator[Problem]:
+        started = time.monotonic()
+        self._forget()
+        self._check_settings()
+        seed = seed_from(self.random_state)
+        groups, score = self._score(X, y)
+        options = search_options(
+            score, knowledge=self.knowledge, time_limit=self.time_limit, progress=self.progress
+        )
+        try:
+            yield Problem(groups, score, options, seed, started)
+        except TimeLimitError as error:
+            # A stage knows only of the time that was left to it.
+            error.args = (f"The fit reached its time limit of {self.time_limit:g} s and did not finish.",)
+            raise
+
+    def _search(self, problem: Problem) -> tuple[Graph, str]:
+        engine = choose_engine(problem.score, problem.options, self.engine)
+        graph = search(problem.score, replace(problem.options, time_limit=problem.time_left()), engine)
+        return graph, engine
+
+    def _record(
+        self, problem: Problem, engine: str | None, graph: Graph, networks: Networks | None = None
+    ) -> None:
+        self._record_input(problem.groups)
+        self.graph_, self.engine_ = graph, engine
+        self.penalty_ = float(problem.score.table.cost[1] if isinstance(self.penalty, str) else self.penalty)
+        self._constraints = problem.options.constraints
+        if networks is not None:
+            self.dag_ = Graph.from_indices(networks.nodes, networks.arcs)
+            self.networks_ = networks
+
+
+def seed_from(random_state: Any) -> int:
+    """One seed for a whole fit, from any of scikit-learn's or NumPy's forms."""
+    if isinstance(random_state, Integral) and random_state >= 0:
+        return int(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, np.random.Generator | None):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    raise InputError(f"random_state must be a whole number from 0 up, or None; got {random_state!r}.")
