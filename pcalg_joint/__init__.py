@@ -34,6 +34,7 @@ _HOMES = {
     "GIES": "estimators.gies",
     "ges": "search.api",
     "gies": "search.api",
+    "compare_engines": "search.crosscheck",
     "gds": "search.dag_searches",
     "simy": "search.dag_searches",
 }

@@ -15,6 +15,11 @@ from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.groups import Indices
 
 Records = NDArray[Any]
+# Kinds of edge at a node, for `gather`. numba would compile it anew for each plain Python integer.
+COMPELLED_IN, LINE_IN, COMPELLED_OUT, LINE_OUT = 1 << np.arange(4)
+LINES = LINE_IN | LINE_OUT
+ONWARDS = LINES | COMPELLED_OUT
+ADJACENT = ONWARDS | COMPELLED_IN
 
 
 def records(size: int, integers: str, reals: str = "") -> Records:
@@ -65,6 +70,23 @@ def new_stamp(dag: LabelledDag) -> int:
     """A number never used before: nodes are marked with it, so no mark ever needs clearing."""
     dag.tally[0].clock += 1
     return dag.tally[0].clock
+
+
+@inner
+def gather(dag: LabelledDag, node: int, kinds: int, out: Indices) -> int:
+    """List the far ends of a node's edges of the given kinds, and return their number."""
+    count = 0
+    number = dag.nodes[node].first_in
+    while number:
+        out[count] = dag.edges[number].source
+        count += kinds >> dag.edges[number].is_line & 1
+        number = dag.edges[number].next_in
+    number = dag.nodes[node].first_out if kinds >= COMPELLED_OUT else 0
+    while number:
+        out[count] = dag.edges[number].target
+        count += kinds >> 2 + dag.edges[number].is_line & 1
+        number = dag.edges[number].next_out
+    return count
 
 
 @inner

@@ -27,7 +27,9 @@ def call(name: str, *values: Any) -> dict[str, Any]:
 def read(paths: Any, group: str | None, samples: Any, options: Any) -> dict[str, Any]:
     if isinstance(samples, dict):
         samples = arguments.table(samples)
-    found = pcalg_joint.read_data(arguments.source(paths), group, samples=samples, **arguments.settings(options))
+    found = pcalg_joint.read_data(
+        arguments.source(paths), group, samples=samples, **arguments.settings(options)
+    )
     return results.dataset(found)
 
 
@@ -50,7 +52,9 @@ def fit(kind: str, data: Any, options: Any) -> dict[str, Any]:
 
 
 def stability(kind: str, data: Any, options: Any, own: Any) -> dict[str, Any]:
-    return results.stability(pcalg_joint.stability_selection(*_job(kind, data, options), **arguments.settings(own)))
+    return results.stability(
+        pcalg_joint.stability_selection(*_job(kind, data, options), **arguments.settings(own))
+    )
 
 
 def differences(kind: str, data: Any, options: Any, own: Any) -> dict[str, Any]:

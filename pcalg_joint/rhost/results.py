@@ -38,7 +38,10 @@ def graph(found: Graph) -> Object:
 
 
 def _graphs(union: Graph, by_group: Mapping[Any, Graph]) -> dict[str, Object]:
-    return {"graph": graph(union), "graphs": named_list({label: graph(own) for label, own in by_group.items()})}
+    return {
+        "graph": graph(union),
+        "graphs": named_list({label: graph(own) for label, own in by_group.items()}),
+    }
 
 
 def fit(model: Any) -> Object:
@@ -51,7 +54,11 @@ def fit(model: Any) -> Object:
         "edges": frame(model.edges_),
         **_graphs(model.graph_, getattr(model, "graphs_", {})),
         "variances": model.variances_.to_numpy(),
-        **{name: np.atleast_1d(getattr(model, f"{name}_")) for name in _OPTIONAL if hasattr(model, f"{name}_")},
+        **{
+            name: np.atleast_1d(getattr(model, f"{name}_"))
+            for name in _OPTIONAL
+            if hasattr(model, f"{name}_")
+        },
     }
     if hasattr(model, "group_sizes_"):
         fields["group_sizes"] = vector([model.group_sizes_[label] for label in labels])

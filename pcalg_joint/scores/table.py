@@ -91,6 +91,15 @@ def workspace(table: ScoreTable) -> Workspace:
     )
 
 
+def row_cost(table: ScoreTable) -> float:
+    """The most time that one covariance takes over all of a node's terms, if a stored entry takes 1."""
+    parts = table.parts
+    is_stored = (parts["matrix"] >= 0) | (parts["sketch"] >= 0)
+    running = np.cumsum(np.append(0, np.where(is_stored, 1, 1 + (parts["stop"] - parts["start"]) / 4)))
+    by_term = np.append(0, running[table.terms["last_part"]])
+    return float(np.diff(by_term[table.node_terms]).max())
+
+
 def term_records(
     weights: Floats, freedom: Indices, parts: Sequence[Sequence[Part]]
 ) -> tuple[Records, Records]:

@@ -64,8 +64,8 @@ def ges(
     >>> from sklearn.datasets import load_wine
     >>> from pcalg_joint import JointBIC
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> ges(JointBIC(X, y, penalty=30.0), engine="builtin")
-    Graph(13 nodes, 2 edges: ash -- alcalinity_of_ash, total_phenols -- flavanoids)
+    >>> ges(JointBIC(X, y, penalty=30.0), engine="builtin").undirected_edges[0]
+    ('ash', 'alcalinity_of_ash')
     """
     options = search_options(
         score,

@@ -1,0 +1,193 @@
+"""The best insertion, deletion or turn at the current node, for one clique of its neighbours.
+
+``family`` is the node's compelled parents, then the clique, then the node itself.
+"""
+
+import math
+
+from pcalg_joint.compiled import inner
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.graphs.knowledge import is_banned
+from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather, new_stamp
+from pcalg_joint.scores.kernel import addition_gains, removal_gains, screen
+from pcalg_joint.scores.table import ScoreTable, Workspace
+from pcalg_joint.search.builtin.agenda import scramble
+from pcalg_joint.search.builtin.state import (
+    CANDIDATES,
+    CHILDREN,
+    HEAD,
+    NEAR,
+    NEIGHBOURS,
+    NO_CLIQUE,
+    NOBODY,
+    OTHER_PARENTS,
+    Agenda,
+    Scratch,
+)
+from pcalg_joint.search.builtin.validity import is_arrangeable, reach, watch_path
+
+
+@inner
+def _offer(agenda: Agenda, scratch: Scratch, family: Indices, other: int, gain: float) -> None:
+    status = agenda.status[0]
+    if gain > status.best_gain:
+        status.best_gain, status.best_other = gain, other
+        status.best_size = len(family) - 1 - status.n_compelled
+        for index in range(status.best_size):
+            scratch.clique[index] = family[status.n_compelled + index]
+
+
+@inner
+def try_insertions(
+    dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
+) -> None:
+    status, nodes = agenda.status[0], agenda.nodes
+    node, parents, head = status.node, family[:-1], family[status.n_compelled :]
+    candidates, bounds, gains = agenda.lists[CANDIDATES], scratch.bounds, scratch.gains
+
+    # A parent set's gains never change, and its candidates only dwindle until the node loses an edge.
+    key = scramble((nodes[node].epoch + 1 << 32) + node)
+    for index in range(len(parents)):
+        key += scramble(parents[index])
+    screened = scratch.screened[key & (len(scratch.screened) - 1)]
+    if screened.key == key and screened.bound <= status.best_gain:
+        return
+    screen(table, node, parents, bounds, work)
+    status.effort += len(bounds) * len(family)
+    least_gain, highest, count = status.least_gain, -math.inf, 0
+    for other in range(len(bounds)):
+        if (
+            bounds[other] > least_gain
+            and nodes[other].adjacent != status.adjacent_stamp
+            and not is_banned(agenda.banned, other, node)
+        ):
+            highest = max(highest, bounds[other])
+            candidates[count] = other
+            count += bounds[other] > status.best_gain
+    screened.key, screened.bound = key, highest
+    if count == 0 or (status.checking and not is_arrangeable(dag, agenda, head, len(head) - 1)):
+        return
+
+    # The clique must hold every neighbour that is adjacent to the new parent, and block every path to it.
+    barred, near = new_stamp(dag), agenda.lists[NEAR]
+    for index in range(status.n_neighbours):
+        neighbour = agenda.lists[NEIGHBOURS, index]
+        if nodes[neighbour].in_clique != status.clique_stamp:
+            for beside in range(gather(dag, neighbour, ADJACENT, near)):
+                nodes[near[beside]].barred = barred
+    reached = reach(dag, agenda, head, NOBODY) if status.checking else NOBODY
+    leader = NOBODY
+    for index in range(count):
+        other = candidates[index]
+        is_valid = nodes[other].barred != barred and nodes[other].reached != reached
+        if is_valid and (leader < 0 or bounds[other] > bounds[leader]):
+            leader = other
+
+    # The bounds are close, so the leader's exact gain rules out nearly all the others.
+    if leader >= 0:
+        near[0] = leader
+        addition_gains(table, node, parents, near[:1], gains, work)
+        _offer(agenda, scratch, family, leader, gains[0])
+    n_rivals = 0
+    for index in range(count):
+        other = candidates[index]
+        if bounds[other] > status.best_gain and nodes[other].barred != barred and other != leader:
+            if nodes[other].reached == reached:
+                watch_path(agenda, other)
+            else:
+                candidates[n_rivals] = other
+                n_rivals += 1
+    if n_rivals:
+        addition_gains(table, node, parents, candidates[:n_rivals], gains, work)
+        for index in range(n_rivals):
+            _offer(agenda, scratch, family, candidates[index], gains[index])
+
+
+@inner
+def try_deletions(
+    dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
+) -> None:
+    status = agenda.status[0]
+    parents, head = family[:-1], family[status.n_compelled :]
+    removal_gains(table, status.node, parents, scratch.gains, work)
+    for index in range(len(parents)):
+        is_required = agenda.nodes[parents[index]].required == status.adjacent_stamp
+        if scratch.gains[index] > status.best_gain and not is_required:
+            if not is_arrangeable(dag, agenda, head, len(head) - 1):
+                return
+            _offer(agenda, scratch, family, parents[index], scratch.gains[index])
+
+
+@inner
+def try_turns(
+    dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
+) -> None:
+    status, nodes = agenda.status[0], agenda.nodes
+    node, n_clique = status.node, len(family) - 1 - status.n_compelled
+    candidates, others = agenda.lists[CANDIDATES], agenda.lists[OTHER_PARENTS]
+    count = 0
+    for index in range(status.n_children):
+        child = agenda.lists[CHILDREN, index]
+        if nodes[child].in_clique != status.clique_stamp and not is_banned(agenda.banned, child, node):
+            candidates[count] = child
+            count += 1
+    addition_gains(table, node, family[:-1], candidates[:count], scratch.gains, work)
+    status.effort += 16 * count * len(family)
+    for index in range(count):
+        child = candidates[index]
+        n_others, n_shared = _other_parents(dag, agenda, child)
+        is_line = nodes[child].neighbour == status.adjacent_stamp
+        # Turning a line whose ends share the whole clique stays within the class.
+        if n_others < 0 or (is_line and n_shared == n_clique):
+            continue
+        if n_shared or nodes[child].loss_stamp != status.adjacent_stamp:
+            addition_gains(table, child, others[:n_others], family[-1:], scratch.bounds, work)
+            nodes[child].loss = scratch.bounds[0]
+            nodes[child].loss_stamp = 0 if n_shared else status.adjacent_stamp
+        gain = scratch.gains[index] - nodes[child].loss
+        if gain > status.best_gain and gain < math.inf and _can_turn(dag, agenda, family, child):
+            _offer(agenda, scratch, family, child, gain)
+
+
+@inner
+def _other_parents(dag: LabelledDag, agenda: Agenda, child: int) -> tuple[int, int]:
+    """List the child's parents but the current node in ``OTHER_PARENTS``.
+
+    Returns their number, or -1 if the clique does not suit the turn; and how many are of the clique by a line.
+    """
+    status, nodes = agenda.status[0], agenda.nodes
+    others, near = agenda.lists[OTHER_PARENTS], agenda.lists[NEAR]
+    count = n_shared = 0
+    for index in range(gather(dag, child, COMPELLED_IN, near)):
+        parent = nodes[near[index]]
+        if parent.neighbour == status.adjacent_stamp and parent.in_clique != status.clique_stamp:
+            return -1, 0
+        others[count] = near[index]
+        count += near[index] != status.node
+    if nodes[child].neighbour == status.adjacent_stamp:
+        for index in range(gather(dag, child, LINES, near)):
+            others[count + n_shared] = near[index]
+            n_shared += nodes[near[index]].in_clique == status.clique_stamp
+    return count + n_shared, n_shared
+
+
+@inner
+def _can_turn(dag: LabelledDag, agenda: Agenda, family: Indices, child: int) -> bool:
+    status, head = agenda.status[0], agenda.lists[HEAD]
+    size = len(family) - status.n_compelled
+    for index in range(size):
+        head[index] = family[status.n_compelled + index]
+    head[size] = child
+    if agenda.nodes[child].neighbour == status.adjacent_stamp:
+        return is_arrangeable(dag, agenda, head[: size + 1], size - 1)
+    # The child of an arrow must lead its own component, and no other path may reach it.
+    if not (
+        is_arrangeable(dag, agenda, head[:size], size - 1)
+        and is_arrangeable(dag, agenda, head[size : size + 1], NO_CLIQUE)
+    ):
+        return False
+    n_blocked = size + gather(dag, child, LINES, head[size:])
+    if reach(dag, agenda, head[:n_blocked], child) == agenda.nodes[child].reached:
+        watch_path(agenda, child)
+        return False
+    return True

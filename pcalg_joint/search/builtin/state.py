@@ -1,0 +1,105 @@
+"""The arrays that a search keeps between calls."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.graphs.knowledge import Bits
+from pcalg_joint.graphs.labelled import Records, records
+
+# These are NumPy integers because numba compiles a function anew for each Python integer passed to it.
+FORWARD, BACKWARD, TURNING = np.arange(3)
+EVERY_PHASE, TURNING_ONLY = np.array([0b111, 0b100])
+NOBODY, NO_CLIQUE = np.array([-1, 0])
+# The rows of Search.lists.
+(STALE, PARENTS, NEIGHBOURS, CHILDREN, ABOVE, CANDIDATES, OTHER_PARENTS, HEAD, MEMBERS, STACK, NEAR, FAR) = (
+    range(12)
+)
+_MOST_WATCH_BUCKETS = 2**14
+
+
+class Agenda(NamedTuple):
+    """What is known of the best move at each node, and what would outdate it.
+
+    Attributes
+    ----------
+    status : one record
+    nodes : records
+        ``stale`` has a bit for each phase whose best move is out of date. The other fields are stamps and
+        notes of the functions that use them.
+    gains, tournament : (3, p), (3, 2p)
+        For each phase, a bound on each node's best gain, and a binary tree of the nodes that lead.
+    watchers : (buckets, p / 64)
+        For each edge, by hash, a bit for each node whose better move that edge blocks.
+    lists : (12, p + 2)
+        Scratch lists of nodes.
+    banned : ndarray
+        See `Constraints`.
+    """
+
+    status: Records
+    nodes: Records
+    gains: Floats
+    tournament: Indices
+    watchers: Indices
+    lists: Indices
+    banned: Bits
+
+
+class Scratch(NamedTuple):
+    """What only the scoring of moves needs.
+
+    Attributes
+    ----------
+    screened : records
+        By hash of a node and a parent set, a bound on the gain of any one more parent.
+    bounds, gains : (p,)
+    clique : (max_parents + 2,)
+        The clique of the best move found at the node last looked at.
+    """
+
+    screened: Records
+    bounds: Floats
+    gains: Floats
+    clique: Indices
+
+
+def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -> Agenda:
+    agenda = Agenda(
+        status=records(
+            1,
+            "phase n_stale n_moves effort n_required is_bounded node checking adjacent_stamp clique_stamp "
+            "n_compelled n_neighbours n_children best_other best_size",
+            "least_gain best_gain",
+        ),
+        nodes=records(
+            n_nodes,
+            "stale epoch adjacent neighbour required in_clique barred reached via "
+            "member level stacked near loss_stamp",
+            "loss",
+        ),
+        gains=np.zeros((3, n_nodes)),
+        tournament=np.zeros((3, 2 * n_nodes), np.int64),
+        watchers=np.zeros(
+            (min(_power_of_two(4 * n_nodes), _MOST_WATCH_BUCKETS), n_nodes // 64 + 1), np.int64
+        ),
+        lists=np.empty((FAR + 1, n_nodes + 2), np.int64),
+        banned=banned,
+    )
+    agenda.nodes["stale"] = EVERY_PHASE
+    agenda.status["n_required"], agenda.status["least_gain"] = n_required, least_gain
+    return agenda
+
+
+def new_scratch(n_nodes: int, max_parents: int) -> Scratch:
+    return Scratch(
+        screened=records(_power_of_two(max(16 * n_nodes, 4096)), "key", "bound"),
+        bounds=np.empty(n_nodes),
+        gains=np.empty(n_nodes),
+        clique=np.empty(max_parents + 2, np.int64),
+    )
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()

@@ -1,0 +1,115 @@
+"""The conditions on a move that reach beyond its own nodes: paths, and the DAG that it starts from."""
+
+from pcalg_joint.compiled import inner
+from pcalg_joint.data.groups import Indices
+from pcalg_joint.graphs.knowledge import is_banned
+from pcalg_joint.graphs.labelled import LINE_IN, LINES, ONWARDS, LabelledDag, gather, new_stamp
+from pcalg_joint.search.builtin.agenda import watch
+from pcalg_joint.search.builtin.state import FAR, MEMBERS, NEAR, STACK, Agenda
+
+
+@inner
+def reach(dag: LabelledDag, agenda: Agenda, blocked: Indices, not_directly: int) -> int:
+    """Stamp ``reached`` on all that the current node reaches along lines and arrows, avoiding ``blocked``.
+
+    Such a path would close a cycle if its end became the node's parent. Returns the stamp.
+    """
+    nodes, queue, onwards = agenda.nodes, agenda.lists[STACK], agenda.lists[NEAR]
+    start, stamp = agenda.status[0].node, new_stamp(dag)
+    for index in range(len(blocked)):
+        nodes[blocked[index]].reached = stamp
+    nodes[start].reached = stamp
+    queue[0], done, queued = start, 0, 1
+    while done < queued:
+        node = queue[done]
+        done += 1
+        for index in range(gather(dag, node, ONWARDS, onwards)):
+            other = onwards[index]
+            if nodes[other].reached != stamp and not (node == start and other == not_directly):
+                nodes[other].reached, nodes[other].via = stamp, node
+                queue[queued] = other
+                queued += 1
+    return stamp
+
+
+@inner
+def watch_path(agenda: Agenda, end: int) -> None:
+    """Watch every step of the path that `reach` found to a node."""
+    while end != agenda.status[0].node:
+        watch(agenda, agenda.nodes[end].via, end)
+        end = agenda.nodes[end].via
+
+
+@inner
+def arrange(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) -> int:
+    """Find a DAG of the class, true to the knowledge, in which ``head`` comes first in its chain component.
+
+    The first ``n_clique`` nodes of ``head`` may come in any order, and the others follow as given. Only their
+    ancestors need to move. Those are taken off as sinks (Dor and Tarsi, 1992) and listed in ``MEMBERS``.
+    Returns how many they are, each with its place from the end as its ``level``; or 0 if there is no such DAG.
+    """
+    nodes, members, stack, near = agenda.nodes, agenda.lists[MEMBERS], agenda.lists[STACK], agenda.lists[NEAR]
+    stamp = new_stamp(dag)
+    count = len(head)
+    for index in range(count):
+        members[index] = head[index]
+        nodes[head[index]].member, nodes[head[index]].level = stamp, max(index, n_clique - 1)
+    done = 0
+    while done < count:
+        for index in range(gather(dag, members[done], LINE_IN, near)):
+            if nodes[near[index]].member != stamp:
+                nodes[near[index]].member, nodes[near[index]].level = stamp, len(head)
+                members[count] = near[index]
+                count += 1
+        done += 1
+
+    n_removed = 0
+    for level in range(len(head), n_clique - 2, -1):
+        n_stacked = 0
+        for index in range(count):
+            if nodes[members[index]].member == stamp and nodes[members[index]].level == level:
+                stack[n_stacked], nodes[members[index]].stacked = members[index], 1
+                n_stacked += 1
+        n_wanted = n_removed + n_stacked
+        while n_stacked:
+            n_stacked -= 1
+            node = stack[n_stacked]
+            nodes[node].stacked = 0
+            n_parents = _parents_as_sink(dag, agenda, node, stamp)
+            if n_parents >= 0:
+                nodes[node].member, nodes[node].level = -stamp, n_removed
+                n_removed += 1
+            for index in range(n_parents):
+                if nodes[near[index]].level == level and not nodes[near[index]].stacked:
+                    stack[n_stacked], nodes[near[index]].stacked = near[index], 1
+                    n_stacked += 1
+        if n_removed < n_wanted:
+            for index in range(count):
+                watch(agenda, members[index], members[index])
+            return 0
+    return count
+
+
+@inner
+def _parents_as_sink(dag: LabelledDag, agenda: Agenda, node: int, stamp: int) -> int:
+    """List the node's remaining neighbours in ``NEAR``; -1 unless they are a clique of allowed parents."""
+    nodes, near, far = agenda.nodes, agenda.lists[NEAR], agenda.lists[FAR]
+    near_stamp = new_stamp(dag)
+    count = 0
+    for index in range(gather(dag, node, LINES, near)):
+        if nodes[near[index]].member == stamp:
+            if is_banned(agenda.banned, near[index], node):
+                return -1
+            near[count], nodes[near[index]].near = near[index], near_stamp
+            count += 1
+    n_joined = 0
+    for index in range(count):
+        for above in range(gather(dag, near[index], LINE_IN, far)):
+            n_joined += nodes[far[above]].near == near_stamp
+    return count if 2 * n_joined == count * (count - 1) else -1
+
+
+@inner
+def is_arrangeable(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) -> bool:
+    """Whether `arrange` would succeed. Without knowledge it always can for a clique and one node."""
+    return (len(agenda.banned) == 0 and len(head) == n_clique + 1) or arrange(dag, agenda, head, n_clique) > 0
