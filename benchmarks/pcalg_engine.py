@@ -1,10 +1,18 @@
 """Our scores under pcalg's search, and step 2, beside plain R and pcalg's own C++ score."""
 
+import contextlib
+import os
+import resource
+import signal
+import threading
+import time
+
 import numpy as np
 
 from benchmarks import peers, workloads
 from benchmarks.harness import Scorecard, best_time
 from pcalg_joint import JointBIC, JointGES, ges
+from pcalg_joint.rsession.session import run
 
 
 def compare_search(card: Scorecard, name: str, data, peer: peers.PeerResult, repeats: int) -> float:
@@ -18,13 +26,40 @@ def compare_search(card: Scorecard, name: str, data, peer: peers.PeerResult, rep
     return seconds
 
 
+def peak_growth_over_500_fits() -> float:
+    """Megabytes added to the process's peak memory, on Linux, once 100 fits have warmed it up."""
+    data, peaks = workloads.paper(20, 3, 600, 6), []
+    for count in 100, 500:
+        for _ in range(count):
+            ges(JointBIC(data.X, data.y), engine="pcalg")
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    return peaks[1] - peaks[0]
+
+
+def slowest_ctrl_c() -> float:
+    """Seconds from SIGINT until R is free again, at worst, over 20 moments of a search."""
+    score, waits = JointBIC(workloads.single(500).X), []
+    for delay in np.linspace(0.01, 0.5, 20):
+        threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
+        start = time.perf_counter()
+        with contextlib.suppress(KeyboardInterrupt):
+            ges(score, engine="pcalg")
+        run("function() NULL")
+        waits.append(time.perf_counter() - start - delay)
+    return max(waits)
+
+
 def main() -> None:
     with Scorecard("The pcalg engine") as card:
+        card.at_most("growth of peak memory over 500 fits", peak_growth_over_500_fits(), 10, "MB")
+        card.at_most("slowest of 20 Ctrl-Cs", slowest_ctrl_c(), 1, "s")
         for p, repeats in (100, 5), (500, 1):
             data = workloads.single(p)
             peer = peers.pcalg_ges(data.X, 2 * np.log(p), repeats + 1)
             seconds = compare_search(card, f"single({p})", data, peer, repeats)
-            card.at_most(f"single({p}): our time over pcalg's with its C++ score", seconds / peer.seconds, 3, "x")
+            card.at_most(
+                f"single({p}): our time over pcalg's with its C++ score", seconds / peer.seconds, 3, "x"
+            )
 
         data, penalty = workloads.paper(100, 3, 600, 30), 2 * np.log(100)
         peer = peers.plain_r_search(data.X, data.y, penalty)

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
 from threading import Event, local
@@ -42,28 +43,30 @@ def call(function: str, arguments: list[Any]) -> dict[str, Any]:
 
     def job(abandoned: Event) -> dict[str, Any]:
         def interrupt_if_abandoned() -> None:
+            # Only once: R catches the first interrupt, and one that reached rpy2 would end the process.
             if abandoned.is_set():
+                callbacks.processevents = lambda: None
                 raise KeyboardInterrupt
 
-        first = len(_exposed)
-        _thread.check = interrupt_if_abandoned
         try:
+            guarded_call, in_r = _loaded["bridge"]["guarded_call"], _to_r(arguments)
             with callbacks.obj_in_module(callbacks, "processevents", interrupt_if_abandoned):
-                return _to_python(_loaded["bridge"]["guarded_call"](function, _to_r(arguments)))
+                outcome = guarded_call(function, in_r)
+            return _to_python(outcome)
         finally:
-            del _exposed[first:]
-            openrlib.rlib.R_interrupts_pending = 0
+            _exposed.clear()
 
     return _on_r_thread(job)
 
 
 def _on_r_thread(job: Callable[[Event], Any]) -> Any:
     """Run a job under R's lock. Its argument is set once the caller has stopped waiting."""
-    if hasattr(_thread, "check"):
+    if hasattr(_thread, "abandoned"):
         raise EngineError("A score cannot start another pcalg call while pcalg is searching on it.")
     abandoned = Event()
 
     def locked() -> Any:
+        _thread.abandoned = abandoned
         with openrlib.rlock:
             return None if abandoned.is_set() else job(abandoned)
 
@@ -93,11 +96,10 @@ def _load(loader: str) -> None:
 
 
 def _dispatch(position: Any, *values: Any) -> Any:
-    try:
-        _thread.check()
-        return _to_r(_exposed[position[0]](*map(_to_python, values)))
-    except BaseException:
-        return rinterface.emptyenv  # R stops on this; session.run has kept the exception
+    if not _thread.abandoned.is_set():
+        with suppress(BaseException):  # session.run has kept the exception
+            return _to_r(_exposed[position[0]](*map(_to_python, values)))
+    return rinterface.emptyenv  # R stops on this
 
 
 # rpy2 inspects the signature at every call, which would cost more than the rest of the round trip.

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -48,7 +49,8 @@ def _import_embedded() -> Any:
     """The module that wraps rpy2, or what stands in its way. A failed import of rpy2 cannot be repeated."""
     if find_spec("rpy2") is None:
         return "The pcalg engine needs rpy2 and R. With R installed, run: pip install rpy2"
-    if not os.path.isdir(import_module("rpy2.situation").get_r_home() or ""):
+    home = os.environ.get("R_HOME")
+    if not (os.path.isdir(home) if home else shutil.which("R")):
         return "R was not found. Install it (on Debian: apt-get install r-base-dev), or set R_HOME."
     try:
         return import_module("pcalg_joint.rsession.embedded")

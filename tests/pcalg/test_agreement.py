@@ -33,7 +33,9 @@ def test_local_scores_differ_from_pcalgs_by_its_constants(seed):
 def test_fits_are_pcalgs(seed):
     problem = Problem(seed)
     for_r = ScoreForR(problem.score())
-    families = [np.r_[f[0], np.sort(f[1:])] + 1 for f in random_families(problem.p, np.random.default_rng(seed))]
+    families = [
+        np.r_[f[0], np.sort(f[1:])] + 1 for f in random_families(problem.p, np.random.default_rng(seed))
+    ]
     theirs = problem.ask_pcalg("lapply(extra, function(f) score$local.fit(f[1], f[-1]))", families)
     for family, expected in zip(families, theirs, strict=True):
         np.testing.assert_allclose(for_r.fit(family), expected, rtol=1e-7, atol=1e-9)
@@ -41,7 +43,9 @@ def test_fits_are_pcalgs(seed):
 
 def test_200_random_problems_give_pcalgs_own_graph():
     problems = map(Problem, range(200))
-    differing = [n for n, one in enumerate(problems) if gies(one.score(), engine="pcalg") != one.pcalg_graph()]
+    differing = [
+        n for n, one in enumerate(problems) if gies(one.score(), engine="pcalg") != one.pcalg_graph()
+    ]
     assert differing == []
 
 
@@ -51,7 +55,10 @@ def test_200_random_problems_give_pcalgs_own_graph():
     ("options", "in_r"),
     [
         ({"phases": ["forward"]}, "phase = 'forward'"),
-        ({"phases": ["forward", "backward"], "iterate": False}, "phase = c('forward', 'backward'), iterate = FALSE"),
+        (
+            {"phases": ["forward", "backward"], "iterate": False},
+            "phase = c('forward', 'backward'), iterate = FALSE",
+        ),
         ({"adaptive": "none"}, "fixedGaps = extra"),
         ({"adaptive": "vstructures"}, "fixedGaps = extra, adaptive = 'vstructures'"),
         ({"adaptive": "triples"}, "fixedGaps = extra, adaptive = 'triples'"),
@@ -102,7 +109,11 @@ def test_the_row_cache_answers_any_order_of_questions(p):
     for node in rng.integers(min(p, 3), size=150):
         others = rng.permutation(np.delete(np.arange(p), node))
         size = rng.choice([0, 1, 2, 3, 30, 50])
-        questions += [(node, sorted([*others[:size], *others[size:][k : k + more]])) for k in range(3) for more in (0, 1)]
+        questions += [
+            (node, sorted([*others[:size], *others[size:][k : k + more]]))
+            for k in range(3)
+            for more in (0, 1)
+        ]
     questions += [questions[k] for k in rng.permutation(len(questions))]
 
     def value(family):
@@ -131,7 +142,11 @@ def test_graphs_keep_their_names_and_directions_through_pcalgs_classes():
 
 @pytest.mark.parametrize(
     "call",
-    ["ges(score)", "ges(score)$repr", "pc(list(C = cor(x), n = nrow(x)), gaussCItest, 0.01, labels = colnames(x))"],
+    [
+        "ges(score)",
+        "ges(score)$repr",
+        "pc(list(C = cor(x), n = nrow(x)), gaussCItest, 0.01, labels = colnames(x))",
+    ],
 )
 def test_pcalgs_results_become_graphs(call):
     x = np.random.default_rng(0).normal(size=(400, 3))
