@@ -13,16 +13,16 @@ from benchmarks import peers, workloads
 from benchmarks.harness import Scorecard, best_time
 from pcalg_joint import JointBIC, JointGES, ges
 from pcalg_joint.rsession.session import run
+from pcalg_joint.simulate import Simulation
 
 
-def compare_search(card: Scorecard, name: str, data, peer: peers.PeerResult, repeats: int) -> float:
+def compare_search(card: Scorecard, name: str, data: Simulation, peer: peers.PeerResult, repeats: int) -> float:
     """Time the search from the data matrix to the graph, and make sure that it is the peer's graph."""
     penalty, found = 2 * np.log(data.X.shape[1]), []
     seconds = best_time(lambda: found.append(ges(JointBIC(data.X, data.y, penalty), engine="pcalg")), repeats)
     card.note(f"{name}: the peer", peer.seconds, "s")
     card.note(f"{name}: the pcalg engine", seconds, "s")
-    differing = peer.edges ^ set(map(tuple, found[-1].ordered_pairs().tolist()))
-    card.at_most(f"{name}: arcs that differ", len(differing), 0)
+    card.at_most(f"{name}: arcs that differ", peer.differences_from(found[-1]), 0)
     return seconds
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from benchmarks.harness import CPU_CLOCK
+from pcalg_joint import Graph
 
 SCRIPTS = Path(__file__).with_name("r")
 
@@ -21,6 +22,10 @@ class PeerResult(NamedTuple):
 
     seconds: float
     edges: set[tuple[int, int]]
+
+    def differences_from(self, graph: Graph) -> int:
+        """The number of arcs that only one of the two has."""
+        return len(self.edges ^ set(map(tuple, graph.ordered_pairs().tolist())))
 
 
 def pcalg_ges(X: ArrayLike, penalty: float, repeats: int = 1) -> PeerResult:

@@ -69,7 +69,8 @@ plot.pcalgjoint_differences <- function(x, max_edges = 15, ...) {
   weights <- columns("weight")
   heights <- nrow(edges) + 1 - row(weights) - 0.6 * ((col(weights) - 0.5) / length(groups) - 0.5)
   colours <- rep_len(grDevices::palette.colors(9)[c(6, 7, 4, 8, 2, 3, 1, 9)], length(groups))
-  labels <- sprintf("%s %s %s (q = %.2g)", edges$source, ifelse(edges$directed, "->", "--"), edges$target, edges$q_value)
+  links <- ifelse(edges$directed, "->", "--")
+  labels <- sprintf("%s %s %s (q = %.2g)", edges$source, links, edges$target, edges$q_value)
   old <- graphics::par(mai = c(0.9, max(graphics::strwidth(labels, "inches")) + 0.3, 0.5, 0.2))
   on.exit(graphics::par(old))
   plot(

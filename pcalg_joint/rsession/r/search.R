@@ -19,7 +19,7 @@ run_search <- function(targets, fetch_value, fetch_row, poll, settings) {
     if (settings$may_cycle) search_watching(graph, search, phases, settings) else search(phases, settings$iterate)
   )
   if (settings$algorithm != "GIES") {
-    graph <- dag2essgraph(new("GaussParDAG", nodes, graph$.in.edges), score$getTargets())
+    graph <- pcalg::dag2essgraph(new("GaussParDAG", nodes, graph$.in.edges), score$getTargets())
   }
   if (ended) graph_parts(graph)$in_edges
 }

@@ -29,7 +29,7 @@ test_that("the analyses find what was put in", {
   x <- collider()
   x$D <- x$D + (halves == "two") * x$C
   differences <- differential_edges(x, halves)
-  expect_equal(unlist(differences[differences$verdict == "differs", c("source", "target")]), c(source = "C", target = "D"))
+  expect_equal(with(differences, paste(source, target)[verdict == "differs"]), "C D")
   stable <- stability_selection(x, halves, n_subsamples = 10, multipliers = 1)
   expect_equal(stable$hubs$node[1], "C")
   expect_equal(stability_selection(x, halves, n_subsamples = 10, multipliers = 1, n_jobs = 2), stable)
