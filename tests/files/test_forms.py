@@ -121,6 +121,12 @@ def test_missing_values_stay_missing(tmp_path, separator):
     assert data.y.isna().tolist() == [False, False, False, True]
 
 
+def test_where_text_is_quoted_a_bare_na_is_missing(tmp_path):
+    data = read_data(saved(tmp_path, '"g","A"\n"NA",1.5\nNA,2.5\n"NA",NA\n'), "g")
+    assert data.y.isna().tolist() == [False, True, False]
+    assert data.X["A"].isna().tolist() == [False, False, True]
+
+
 @pytest.mark.parametrize(
     ("cells", "decimal", "expected"),
     [

@@ -120,13 +120,20 @@ def expression(tmp_path):
 
 def test_samples_missing_from_the_sheet_are_not_dropped_silently(expression):
     path, sheet = expression
-    with pytest.raises(InputError, match=r"does not list: 's7'.*nearest name is 'S7'"):
-        read_data(path, "subtype", samples=sheet.replace("s7", "S7"))
+    with pytest.raises(InputError, match=r"does not list: 's7'.*nearest name is 's07'"):
+        read_data(path, "subtype", samples=sheet.replace("s7", "s07"))
     assert_reads_as(read_data(path, "subtype", samples=sheet.drop(7), exclude="s7"), T.drop(7))
     with pytest.raises(InputError, match="duplicate sample names: 's7'"):
         read_data(path, "subtype", samples=sheet.replace("s8", "s7"))
     with pytest.raises(InputError, match="No column of"):
         read_data(path, "subtype", samples=sheet.assign(sample="x" + sheet["sample"]))
+
+
+def test_sample_ids_survive_r_and_another_letter_case(expression):
+    path, sheet = expression
+    pd.read_csv(path, index_col=0).rename(columns=lambda name: f"X0{name[1:]}.A").to_csv(path)
+    sheet["sample"] = [f"0{i}-a" for i in range(60)]
+    assert_reads_as(read_data(path, "subtype", samples=sheet[::-1]), T)
 
 
 def test_genes_in_rows_are_never_taken_for_samples(expression, tmp_path):

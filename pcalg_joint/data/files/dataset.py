@@ -31,7 +31,7 @@ class Dataset:
     X : DataFrame
         A row per sample and a column per variable. Missing values are NaN.
     y : Series or None
-        Each row's group, as text.
+        Each row's group, as categories of text.
     covariates : DataFrame or None
         Each row's covariates, as numbers or categories.
     notes : tuple of str
@@ -212,12 +212,13 @@ def _groups(
     parts: list[Measurements], file_labels: list[str | None], group: str | None, request: Request
 ) -> pd.Series | None:
     if group is not None:
-        return pd.concat([labels.read_groups(part, str(group)) for part in parts], ignore_index=True)
+        each = [labels.read_groups(part, str(group)) for part in parts]
+        return pd.concat(each, ignore_index=True).astype("category")
     if file_labels[0] is None:
         labels.refuse_forgotten_groups(parts[0], (*request.labels, *request.exclude))
         return None
     sizes = [part.matrix.shape[0] for part in parts]
-    return pd.Series(np.repeat(np.array(file_labels, dtype=object), sizes), name="group")
+    return pd.Series(pd.Categorical(file_labels).repeat(sizes), name="group")
 
 
 def _covariates(parts: list[Measurements], names: Sequence[str], decimal: str | None) -> pd.DataFrame | None:

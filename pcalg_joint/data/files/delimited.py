@@ -4,8 +4,9 @@ import csv
 import gzip
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +16,16 @@ from pcalg_joint.data.files.header import HEAD_ROWS, find_header, usual_width
 from pcalg_joint.data.files.table import Table
 from pcalg_joint.errors import InputError
 
-_HEAD_CHARACTERS = 1 << 18
-_FEWEST_HEAD_LINES = 12
+# Titles and comments are short, so a few long lines show that the table has begun.
+_LONG_LINE, _ENOUGH_LONG_LINES = 500, 8
 _LONGEST_LINE = 1 << 25
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    skipped_lines: int
+    block_size: int
+    quotes_text: bool
 
 
 def read_rows(path: Path, separators: str = "\t;,") -> list[list[str]]:
@@ -48,7 +56,8 @@ def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[i
         # Half the estimate, because later lines may be longer. The exact count is checked while reading.
         check_shape(path.stat().st_size // (2 * line_length), len(names))
     block_size = max(min(max(1000 * line_length, 1 << 22), 1 << 26), 4 * max(map(len, lines)))
-    return _read_body(path, names, separator, ends[header], block_size, check_shape)
+    quotes_text = lines[ends[header] - 1].count('"') >= 2 * len(head[header])
+    return _read_body(path, names, _Dialect(separator, ends[header], block_size, quotes_text), check_shape)
 
 
 def _is_gzipped(path: Path) -> bool:
@@ -68,12 +77,12 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 
 
 def _head(path: Path) -> list[str]:
-    lines, size = [], 0
+    lines, n_long = [], 0
     with _open(path) as file:
         for line in _lines(file, path):
             lines.append(line)
-            size += len(line)
-            if len(lines) == HEAD_ROWS or (size > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_LINES):
+            n_long += len(line) > _LONG_LINE
+            if len(lines) == HEAD_ROWS or n_long == _ENOUGH_LONG_LINES:
                 break
     return lines
 
@@ -96,7 +105,7 @@ def _separator(lines: list[str], candidates: str) -> str:
 
 
 def _holds_data(row: Sequence[str]) -> bool:
-    filled = [cell.strip() for cell in row if cell.strip()]
+    filled = list(islice(filter(None, map(str.strip, row)), 2))
     return bool(filled) and not (len(filled) == 1 and filled[0].startswith(("#", "```")))
 
 
@@ -115,11 +124,10 @@ def _names_for(header: list[str], body: list[list[str]]) -> list[str]:
 def _read_body(
     path: Path,
     names: list[str],
-    separator: str,
-    skipped_lines: int,
-    block_size: int,
+    dialect: _Dialect,
     check_shape: Callable[[int, int], None],
 ) -> Table:
+    separator, skipped_lines, block_size, quotes_text = dialect
     ignored: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -133,7 +141,8 @@ def _read_body(
     keys = [str(j) for j in range(len(names))]
     batches, n_rows = [], 0
     try:
-        # Every cell stays text, so that labels such as 01 and NA survive.
+        # Every cell stays text, so that labels such as 01 and NA survive. But where text is quoted,
+        # as R writes it, a bare NA is a missing value.
         with pyarrow.csv.open_csv(
             pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None),
             pyarrow.csv.ReadOptions(
@@ -145,7 +154,12 @@ def _read_body(
                 ignore_empty_lines=False,
                 invalid_row_handler=judge,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=["NA"],
+                strings_can_be_null=quotes_text,
+                quoted_strings_can_be_null=False,
+            ),
         ) as reader:
             for batch in reader:
                 n_rows += batch.num_rows

@@ -4,13 +4,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.files.identifiers import is_label_name
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.numbers import MISSING, find_notation, not_a_number, read_numbers
-from pcalg_joint.data.files.table import Table
+from pcalg_joint.data.files.table import Table, trimmed
 from pcalg_joint.errors import InputError, listed, unknown_name
 
 # A spelling this many times rarer than one that differs only in case is taken for a slip.
@@ -18,13 +17,14 @@ _SLIP_RATIO = 5
 
 
 def read_groups(part: Measurements, name: str) -> pd.Series:
-    """The labels in the column ``name``, as text. An empty cell is a missing label."""
+    """The labels in the column ``name``, as categories of text. An empty cell is a missing label."""
     table, position = _locate(part, name)
-    cells = table.text(position)
-    codes, spellings = pd.factorize(cells)
-    labels = np.array([unicodedata.normalize("NFC", label) or None for label in spellings], dtype=object)
-    groups = pd.Series(labels[codes], name=cells.name)
+    cells = trimmed(table.columns[position]).combine_chunks().dictionary_encode()
+    labels = [unicodedata.normalize("NFC", label) or None for label in cells.dictionary.to_pylist()]
+    groups = pd.Series(pd.Categorical(labels).take(cells.indices.to_numpy()), name=table.names[position])
 
+    if "NA" in labels:
+        part.notes.append("'NA' is read as the name of a group. A missing label is an empty cell.")
     alike = defaultdict(list)
     for label, count in groups.value_counts().items():
         alike[unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".")].append((label, count))

@@ -15,8 +15,7 @@ _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _SPACES = "[ \u00a0\u202f']"
 # Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.
 _DECORATED = r"^[^\pL\pN]*\d+([.,]\d+\D*|\s*%)$"
-_SAMPLED_ROWS = 200
-_SAMPLED_COLUMNS = 200
+_SAMPLED_CELLS, _SAMPLED_COLUMNS = 2000, 100
 _CELLS_AT_ONCE = 1 << 17
 
 
@@ -30,10 +29,11 @@ class Notation:
 
 def find_notation(table: Table, positions: Sequence[int], decimal: str | None) -> Notation:
     """The notation that a sample of the cells shows, unless the user has given the ``decimal`` mark."""
-    if decimal is not None:
-        return Notation(decimal, certain=True)
+    if decimal is not None or not positions:
+        return Notation(decimal or ".", certain=True)
     columns = [table.columns[j] for j in positions[:: max(1, len(positions) // _SAMPLED_COLUMNS)]]
-    rows = pa.array(np.linspace(0, len(table) - 1, min(len(table), _SAMPLED_ROWS)).astype(int))
+    n_rows = min(len(table), _SAMPLED_CELLS // max(1, len(columns)))
+    rows = pa.array(np.linspace(0, len(table) - 1, n_rows).astype(int))
     cells = trimmed(_joined([column.take(rows) for column in columns if not _is_numeric(column)]))
 
     def count(pattern: str) -> int:
@@ -87,7 +87,7 @@ def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> 
 
 def holds_decorated_numbers(table: Table, position: int) -> bool:
     """Whether most cells are like ``12.5 mg``, ``<0.1`` or ``45%``."""
-    cells = trimmed(table.columns[position].slice(0, _SAMPLED_ROWS))
+    cells = trimmed(table.columns[position].slice(0, _SAMPLED_CELLS))
     return 2 * pc.sum(pc.match_substring_regex(cells, _DECORATED)).as_py() > len(cells)
 
 
@@ -120,6 +120,7 @@ def _convert(cells: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarra
     ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
     last = np.frombuffer(text, np.uint8).take(ends[1:] - 1)
     plain = (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
+    plain &= cells.is_valid().to_numpy(zero_copy_only=False)
     if notation.decimal == ",":
         text = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
     masked = pa.Array.from_buffers(pa.string(), len(cells), [pa.array(plain).buffers()[1], offsets, text])

@@ -14,11 +14,12 @@ from pcalg_joint.errors import InputError, listed, unknown_name
 def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tuple[int, pd.Series]:
     """Which of the ``candidates`` holds the sample IDs, and the column of the sheet that holds the same."""
     own = _id_columns(sheet)
+    own_keys = [_keys(ours) for ours in own]
     pairs = []
     for position, theirs in enumerate(candidates):
-        known = pd.Index(theirs.unique())
-        for ours in own:
-            shared = known.isin(ours).sum()
+        known = _keys(theirs).unique()
+        for ours, keys in zip(own, own_keys, strict=True):
+            shared = known.isin(keys).sum()
             if shared:
                 same_name = folded(str(theirs.name)) == folded(str(ours.name)) != ""
                 rank = (not _is_row_index(theirs), same_name, shared / (len(known) + len(ours) - shared))
@@ -48,6 +49,10 @@ def sheet_rows(origin: str, samples: pd.Series, sheet: Table, ids: pd.Series) ->
             refuse_repeats(where, names.tolist(), "sample")
     rows = known.get_indexer(pd.Index(samples))
     if (rows < 0).any():
+        ours, theirs = _keys(ids.iloc[listed_rows]), _keys(samples)
+        if ours.is_unique and theirs.is_unique:
+            rows = ours.get_indexer(theirs)
+    if (rows < 0).any():
         absent = samples[rows < 0]
         hint = unknown_name(absent.iloc[0], known.difference(pd.Index(samples))[:10_000], "sample")
         raise InputError(
@@ -55,6 +60,13 @@ def sheet_rows(origin: str, samples: pd.Series, sheet: Table, ids: pd.Series) ->
             "Add them to the sheet, or leave them out with `exclude`."
         )
     return sheet.take(listed_rows[rows])
+
+
+def _keys(ids: pd.Series) -> pd.Index:
+    """IDs without letter case, and without what R's read.csv does to a header: 01-A becomes X01.A."""
+    return pd.Index(
+        ids.str.lower().str.replace(r"[- _/:+()]", ".", regex=True).str.replace(r"^x(\d)", r"\1", regex=True)
+    )
 
 
 def _id_columns(sheet: Table) -> list[pd.Series]:
