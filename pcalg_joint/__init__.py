@@ -35,6 +35,12 @@ _HOMES = {
     "ges": "search.api",
     "gies": "search.api",
     "compare_engines": "search.crosscheck",
+    "adjust_covariates": "data.covariates",
+    "compare_groups": "analysis.differential",
+    "differential_edges": "analysis.differential",
+    "stability_selection": "analysis.stability",
+    "compare_methods": "analysis.methods",
+    "total_effects": "analysis.effects",
     "gds": "search.dag_searches",
     "simy": "search.dag_searches",
 }

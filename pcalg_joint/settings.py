@@ -29,3 +29,7 @@ def check_whole(name: str, value: Any, least: int, or_auto: bool = False) -> Non
     """Refuse all but a whole number from ``least`` up. It may be a float, as R's numbers are."""
     wanted = f"a whole number from {least} up"
     check_number(name, value, wanted, lambda number: number >= least and number % 1 == 0, or_auto)
+
+
+def check_share(name: str, value: Any) -> None:
+    check_number(name, value, "a number between 0 and 1, both excluded", lambda share: 0 < share < 1)

@@ -1,0 +1,1 @@
+"""Questions about fitted networks: stability, differences between groups, and effects."""

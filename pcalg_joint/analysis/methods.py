@@ -1,0 +1,136 @@
+"""The paper's Table 1: joint estimation beside separate GES and PC, under one stability protocol."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pcalg_joint.analysis.stability import (
+    FRACTION,
+    MULTIPLIERS,
+    THRESHOLD,
+    Stability,
+    count_edges,
+    stability_selection,
+)
+from pcalg_joint.analysis.subsamples import Subsamples
+from pcalg_joint.analysis.workers import Workers
+from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.groups import Groups, mean_products
+from pcalg_joint.estimators.joint_ges import JointGES
+from pcalg_joint.estimators.searching import seed_from
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.rsession.session import run, start
+from pcalg_joint.scores.joint import JointBIC
+from pcalg_joint.search.api import ges
+from pcalg_joint.settings import check_share
+
+MOST_HUBS = 5
+
+_PC = """function(correlation, n, alpha) {
+  fit <- pc(list(C = correlation, n = n), gaussCItest, alpha, p = nrow(correlation))
+  as(fit@graph, "matrix")
+}"""
+
+
+def compare_methods(
+    X: Any,
+    y: Any = None,
+    *,
+    n_subsamples: int = 100,
+    alpha: float = 0.01,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    random_state: int | None = 0,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Count the stable edges of the paper's jointGES, of GES in each group, and of pcalg's PC. Needs R.
+
+    All three see the same subsamples, and both searches run at 2, 3, 4 and 5 times log p.
+
+    Parameters
+    ----------
+    X, y, n_subsamples, n_jobs, scheduler, random_state, progress
+        As for `stability_selection`.
+    alpha : float
+        The level of PC's tests.
+
+    Returns
+    -------
+    DataFrame
+        method; ``edges_<label>`` for each group; shared, the pairs adjacent in every group; and hubs, the
+        nodes above the lowest degree in the union that leaves at most five.
+    """
+    check_share("alpha", alpha)
+    groups, seed = check_groups(X, y), seed_from(random_state)
+    start()
+    penalty = 2 * np.log(len(groups.names))
+    joint = stability_selection(
+        JointGES(penalty, refine=False, lasso="cv"),
+        groups,
+        n_subsamples=n_subsamples,
+        by_group=False,
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        random_state=seed,
+        progress=progress,
+    )
+    assert joint.model is not None
+    rows = [_row("JointGES", joint.graph, joint.model.graphs_)]
+    subsamples, workers = Subsamples(groups, FRACTION, seed), Workers(n_jobs, scheduler, progress)
+    for method, fit, path in (("GES", _ges, [penalty * m for m in MULTIPLIERS]), ("PC", _pc, [alpha])):
+        steps = [partial(_each_alone, fit, value) for value in path]
+        tally = count_edges(steps, subsamples, int(n_subsamples), workers)
+        graphs = Stability(tally, groups, groups.labels, path, THRESHOLD).graphs
+        rows.append(_row(method, _union(graphs.values()), graphs))
+    return pd.DataFrame(rows)
+
+
+def _each_alone(fit: Any, setting: float, groups: Groups) -> list[Graph]:
+    graphs = [fit(groups, group, setting) for group in range(len(groups.labels))]
+    return [_union(graphs), *graphs]
+
+
+def _ges(groups: Groups, group: int, penalty: float) -> Graph:
+    own = slice(group, group + 1)
+    alone = replace(
+        groups,
+        labels=groups.labels[own],
+        columns=groups.block(group).copy(),
+        offsets=np.array([0, groups.sizes[group]]),
+        means=groups.means[own],
+        scales=groups.scales[own],
+        rows=groups.rows[slice(*groups.offsets[group : group + 2])],
+    )
+    return ges(JointBIC(alone, penalty=penalty), "builtin", progress=False)
+
+
+def _pc(groups: Groups, group: int, alpha: float) -> Graph:
+    # PC's directions depend on the order of the columns, so it gets the canonical one.
+    order = np.argsort(groups.column_ranks)
+    correlation = mean_products(groups.block(group)[order])
+    np.fill_diagonal(correlation, 1)
+    return Graph.from_indices(
+        groups.names, order[np.argwhere(run(_PC, correlation, groups.sizes[group], alpha))]
+    )
+
+
+def _union(graphs: Iterable[Graph]) -> Graph:
+    graphs = list(graphs)
+    return Graph.from_indices(graphs[0].nodes, np.concatenate([graph.ordered_pairs() for graph in graphs]))
+
+
+def _row(method: str, union: Graph, graphs: Mapping[Hashable, Graph]) -> dict[str, Any]:
+    skeletons = [set(map(frozenset, graph.ordered_pairs().tolist())) for graph in graphs.values()]
+    degree = union.degree()
+    cut_off = degree.nlargest(MOST_HUBS + 1).min() if len(degree) > MOST_HUBS else 0
+    hubs = sorted((-count, str(node)) for node, count in degree[degree > cut_off].items())
+    return {
+        "method": method,
+        **{f"edges_{label}": graph.n_edges for label, graph in graphs.items()},
+        "shared": len(set.intersection(*skeletons)),
+        "hubs": ", ".join(name for _, name in hubs),
+    }

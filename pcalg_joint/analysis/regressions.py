@@ -1,0 +1,64 @@
+"""Each group's least-squares weights, with variances that hold under heavy tails and unequal noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.dependence import EXACT_FIT
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.lasso.families import Block, Families
+
+_VALUES_AT_ONCE = 2**20
+
+
+class Estimates(NamedTuple):
+    """Arrays of groups by arcs, in the user's units."""
+
+    weight: Floats
+    variance: Floats
+    classical_variance: Floats
+    freedom: Floats
+    # Twice the log-likelihood that the arc adds to its family.
+    deviance: Floats
+
+    def of_arcs(self, arcs: Indices) -> "Estimates":
+        return Estimates(*(values[:, arcs] for values in self))
+
+
+def regress(families: Families) -> Estimates:
+    """Regress each child on its parents in each group."""
+    groups = families.groups
+    weight, sandwich, classical, freedom = (np.empty(families.shape) for _ in range(4))
+    for whole in families.blocks:
+        n_families, n_parents = whole.edges.shape
+        for group, size in enumerate(groups.sizes):
+            step = max(1, _VALUES_AT_ONCE // (n_parents * size))
+            for start in range(0, n_families, step):
+                some = slice(start, start + step)
+                block = Block(whole.edges[some], whole.gram[group, some], whole.cross[group, some])
+                at = group, block.edges
+                freedom[at] = left = max(size - n_parents - 1, 1)
+                weight[at], sandwich[at], classical[at] = _fit(
+                    groups.block(group), families.arcs, block, left
+                )
+    # A small group often misses the outliers that its population has, and its own sandwich with them.
+    pooled_inflation = np.average(sandwich / classical, axis=0, weights=groups.sizes)
+    variance = np.maximum(sandwich, pooled_inflation * classical)
+    deviance = groups.sizes[:, None] * np.log1p(weight**2 / classical / freedom)
+    unit = groups.scales[:, families.arcs[:, 1]] / groups.scales[:, families.arcs[:, 0]]
+    return Estimates(weight * unit, variance * unit**2, classical * unit**2, freedom, deviance)
+
+
+def _fit(columns: Floats, arcs: Indices, block: Block, freedom: int) -> tuple[Floats, Floats, Floats]:
+    """The weights, their HC3 sandwich variances and their classical variances, in one group."""
+    size = columns.shape[1]
+    parents, child = columns[arcs[block.edges, 0]], columns[arcs[block.edges[:, :1], 1]]
+    inverse = np.linalg.inv(block.gram + EXACT_FIT * np.eye(block.gram.shape[-1]))
+    weights = (inverse @ block.cross[..., None])[..., 0]
+    residuals = child - weights[:, None] @ parents
+    influence = inverse @ parents / size
+    leverage = 1 / size + (influence * parents).sum(axis=1, keepdims=True)
+    left_out = residuals / np.maximum(1 - leverage, np.sqrt(EXACT_FIT))
+    sandwich = np.square(influence * left_out).sum(axis=-1)
+    noise = np.square(residuals).sum(axis=-1) / freedom
+    return weights, sandwich, noise * inverse.diagonal(axis1=1, axis2=2) / size

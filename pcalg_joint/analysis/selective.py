@@ -1,0 +1,105 @@
+"""Tests and intervals for weights, given that the search chose their edge on the same data.
+
+An edge is chosen when its deviance, about the sum of its groups' squared z statistics, passes twice the
+penalty. With all else fixed, that truncates any one statistic from below. The truncation vanishes once
+the rest of the evidence would have had the edge chosen anyway.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from scipy.special import log_ndtr, ndtri, stdtrit
+
+from pcalg_joint.analysis.regressions import Estimates
+from pcalg_joint.data.groups import Floats, Indices
+
+_BISECTIONS = 40
+
+
+class Statistic(NamedTuple):
+    """Weights, or differences between two groups' weights. ``least`` is the share of its square that
+    each value needed for its edge to be chosen."""
+
+    value: Floats
+    variance: Floats
+    freedom: Floats
+    least: Floats
+
+    def p_values(self) -> Floats:
+        """Two-sided tests of zero."""
+        return _truncated_f_tail(self.value**2 / self.variance, self.least, 1, self.freedom)
+
+    def intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        """The t interval, stretched towards zero as far as the selection demands."""
+        tail = (1 - confidence) / 2
+        radius = -stdtrit(self.freedom, tail) * np.sqrt(self.variance)
+        size = np.abs(self.value)
+        near, cut = size - radius, self.least > 0
+        error = radius[cut] / -ndtri(tail)
+        near[cut] = np.minimum(near[cut], error * _lowest_mean(size[cut] / error, self.least[cut], tail))
+        far, positive = size + radius, self.value >= 0
+        return np.where(positive, near, -far), np.where(positive, far, -near)
+
+
+def spare_evidence(estimates: Estimates, penalties: Floats) -> Floats:
+    """How far each arc's summed squared z statistics could fall before the search would drop it."""
+    wald = (estimates.weight**2 / estimates.classical_variance).sum(axis=0)
+    return wald * (1 - 2 * penalties / estimates.deviance.sum(axis=0))
+
+
+def equality_p_values(estimates: Estimates, spare: Floats) -> Floats:
+    """Welch's (1951) test that an arc has one weight in all groups."""
+    n_groups = len(estimates.weight)
+    share = 1 / estimates.variance / (1 / estimates.variance).sum(axis=0)
+    doubt = ((1 - share) ** 2 / estimates.freedom).sum(axis=0) / (n_groups**2 - 1)
+    ratio = _spread(estimates.weight, estimates.variance) / (n_groups - 1) / (1 + 2 * (n_groups - 2) * doubt)
+    least = _least_share(_spread(estimates.weight, estimates.classical_variance), spare)
+    return _truncated_f_tail(ratio, least, n_groups - 1, 1 / (3 * doubt))
+
+
+def weights(estimates: Estimates, spare: Floats) -> Statistic:
+    """Each group's weight."""
+    least = _least_share(estimates.weight**2 / estimates.classical_variance, spare)
+    return Statistic(estimates.weight, estimates.variance, estimates.freedom, least)
+
+
+def differences(estimates: Estimates, spare: Floats, groups: Indices, versus: int) -> Statistic:
+    """The weights of some groups less those of another, with Satterthwaite's degrees of freedom."""
+    value = estimates.weight[groups] - estimates.weight[versus]
+    variance, classical, spread = (
+        part[groups] + part[versus]
+        for part in (
+            estimates.variance,
+            estimates.classical_variance,
+            estimates.variance**2 / estimates.freedom,
+        )
+    )
+    return Statistic(value, variance, variance**2 / spread, _least_share(value**2 / classical, spare))
+
+
+def _spread(weight: Floats, variance: Floats) -> Floats:
+    return ((weight - np.average(weight, axis=0, weights=1 / variance)) ** 2 / variance).sum(axis=0)
+
+
+def _least_share(squared: Floats, spare: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.clip(1 - spare / squared, 0, 1)
+
+
+def _truncated_f_tail(ratio: Floats, least: Floats, n_contrasts: int, freedom: Floats) -> Floats:
+    tail, possible = (stats.f.sf(bound, n_contrasts, freedom) for bound in (ratio, least * ratio))
+    return np.divide(tail, possible, out=np.ones_like(tail), where=possible > tail)
+
+
+def _lowest_mean(z: Floats, least: Floats, tail: float) -> Floats:
+    """The mean at which a unit normal, given that its square passes ``least * z**2``, passes z so often."""
+    cut = np.sqrt(least) * z
+    low, high = -z + 2 * ndtri(tail), z
+    for _ in range(_BISECTIONS):
+        mean = (low + high) / 2
+        too_low = log_ndtr(mean - z) - np.logaddexp(log_ndtr(mean - cut), log_ndtr(-mean - cut)) < np.log(
+            tail
+        )
+        low, high = np.where(too_low, mean, low), np.where(too_low, high, mean)
+    return low

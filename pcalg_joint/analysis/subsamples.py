@@ -1,0 +1,42 @@
+"""Seeded subsamples within groups, and the estimator that is fitted to them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.estimators.searching import seed_from
+
+
+class Subsamples:
+    """Draws without replacement. The n-th is the same on any worker, however the table was ordered."""
+
+    def __init__(self, groups: Groups, fraction: float, random_state: int | None) -> None:
+        # A copy leaves the cached correlation matrices behind, so that they are not sent to workers.
+        self._groups = replace(groups)
+        self._entropy = seed_from(random_state)
+        self.n_variables = len(groups.names)
+        self._orders = [groups.row_order(group) for group in range(len(groups.labels))]
+        self._sizes = np.maximum(np.rint(fraction * groups.sizes).astype(int), MIN_GROUP_ROWS)
+        # Each group's farthest sample tells it from the others, whatever the groups are called.
+        extremes = [np.square(groups.block(k)[:, order[-1]]).sum() for k, order in enumerate(self._orders)]
+        self._turns = np.lexsort(([str(label) for label in groups.labels], np.round(extremes, 6)))
+
+    def draw(self, number: int) -> Groups:
+        rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(number,)))
+        rows = {k: rng.choice(self._orders[k], self._sizes[k], replace=False) for k in self._turns}
+        return self._groups.take([rows[k] for k in range(len(rows))])
+
+
+def prepare(estimator: Any, X: Any, y: Any) -> tuple[Any, Groups]:
+    """A copy of the estimator that suits many small fits, and the data checked as it would check them."""
+    settings = estimator.get_params()
+    quiet = {"progress": False, "n_jobs": 1}
+    if settings.get("engine") == "auto":
+        quiet["engine"] = "builtin"
+    model = clone(estimator).set_params(**{name: quiet[name] for name in quiet.keys() & settings})
+    return model, check_groups(X, y, settings["missing"], settings.get("targets"))

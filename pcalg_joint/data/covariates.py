@@ -1,0 +1,191 @@
+"""Taking covariates such as batch or age out of every variable."""
+
+import warnings
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import orth, polar
+
+from pcalg_joint.data.checks import check_groups, check_sizes, in_group
+from pcalg_joint.data.dependence import EXACT_FIT
+from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
+from pcalg_joint.data.limits import MIN_GROUP_ROWS, check_memory
+from pcalg_joint.data.tables import _in_row_order
+from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+
+
+def adjust_covariates(
+    X: Any,
+    y: Any = None,
+    *,
+    covariates: Any,
+    missing: str = "error",
+    targets: Mapping[Hashable, Any] | None = None,
+) -> Groups:
+    """Regress the covariates out of every variable, within each group.
+
+    Each group comes back with one row fewer for each degree of freedom that its covariates used, and with
+    the sums of squares and products of the least-squares residuals. So every score, penalty and test
+    counts the loss.
+
+    Parameters
+    ----------
+    X, y, missing
+        As for `JointGES`.
+    covariates : name, list of names, or table
+        Columns of ``X`` (of ``X.obs`` for AnnData), or a DataFrame, Series or array with a row for each
+        row of ``X``. Numbers enter linearly; anything else is categorical.
+    targets : mapping, optional
+        As for `GIES`, where a target may be constant in its condition.
+
+    Returns
+    -------
+    Groups
+        Pass it as ``X``, with no ``y``, to any estimator or analysis.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> adjust_covariates(X, y, covariates=["alcohol", "ash"]).sizes
+    array([57, 69, 46])
+    """
+    X, table = _split(X, covariates)
+    groups = _complete(check_groups(X, y, missing, targets), table, missing)
+    _check_separable(groups, table)
+    adjusted, rows = {}, []
+    for group, label in enumerate(groups.labels):
+        order = groups.row_order(group)
+        own_rows = groups.rows[groups.offsets[group] + order]
+        basis = _basis(table.iloc[own_rows], label)
+        residuals = groups.block(group).T[order]
+        residuals -= basis @ (basis.T @ residuals)
+        _check_something_left(residuals, groups, group)
+        kept, shortened = _shorten(residuals, basis)
+        values = shortened * groups.scales[group] + groups.means[group]
+        adjusted[label] = pd.DataFrame(values, columns=pd.Index(groups.names, tupleize_cols=False))
+        rows.append(own_rows[kept])
+    return replace(check_groups(adjusted, targets=targets), rows=np.concatenate(rows))
+
+
+def _split(X: Any, covariates: Any) -> tuple[Any, pd.DataFrame]:
+    """The data without the covariates, and the covariates in the order of the data's rows."""
+    if isinstance(X, Groups):
+        raise InputError("Adjust the original table, for all of the covariates in one call.")
+    if not hasattr(covariates, "shape") or isinstance(covariates, pd.Index):
+        return _split_by_name(X, covariates)
+    table = pd.DataFrame(covariates).infer_objects()
+    n_rows = sum(np.shape(part)[0] for part in (X.values() if isinstance(X, Mapping) else [X]))
+    if len(table) != n_rows:
+        raise InputError(f"covariates must have a row for each of the {n_rows} rows; it has {len(table)}.")
+    return X, table.iloc[_in_row_order(pd.Series(np.arange(n_rows), table.index), getattr(X, "obs", X))]
+
+
+def _split_by_name(X: Any, names: Any) -> tuple[Any, pd.DataFrame]:
+    if isinstance(X, Mapping):
+        parts = {label: _split_by_name(part, names) for label, part in X.items()}
+        table = pd.concat([own for _, own in parts.values()])
+        return {label: rest for label, (rest, _) in parts.items()}, table
+    holder = X.obs if hasattr(X, "var_names") else X
+    if not isinstance(holder, pd.DataFrame):
+        raise InputError("X has no named columns, so give covariates as a table or an array.")
+    table = holder.iloc[:, NameIndex(list(holder.columns), "covariate").several(names)]
+    return (X.drop(columns=table.columns) if holder is X else X), table
+
+
+def _complete(groups: Groups, table: pd.DataFrame, missing: str) -> Groups:
+    absent = (table.isna() | table.isin([np.inf, -np.inf])).iloc[groups.rows]
+    counts = absent.sum()
+    if not counts.any():
+        return groups
+    if missing == "error":
+        shown = ", ".join(f"{name!r} ({count})" for name, count in counts[counts > 0].items())
+        raise InputError(
+            f"Missing or infinite values, by covariate: {shown}. "
+            "Fill them in, or leave those rows out with missing='drop'."
+        )
+    rows = [np.flatnonzero(~part) for part in np.split(absent.to_numpy().any(axis=1), groups.offsets[1:-1])]
+    sizes = np.array([len(own) for own in rows])
+    check_sizes(sizes, groups.labels)
+    warnings.warn(
+        f"Using {sizes.sum():,} of {len(table):,} rows: the rest have missing values or covariates.",
+        PcalgJointWarning,
+        stacklevel=3,
+    )
+    return groups.take(rows)
+
+
+def _check_separable(groups: Groups, table: pd.DataFrame) -> None:
+    group = np.repeat(np.arange(len(groups.labels)), groups.sizes)
+    most_levels = table.iloc[groups.rows].groupby(group).nunique().max()
+    confounded = most_levels.index[most_levels == 1]
+    if len(confounded):
+        raise InputError(
+            f"Covariate(s) {listed(confounded)} are constant within every group, so their effect cannot be "
+            "told from the groups'. Leave them out: centring each group already removes any shift they cause."
+        )
+
+
+def _basis(table: pd.DataFrame, label: Hashable) -> Floats:
+    """Orthonormal columns that span the intercept and one group's covariates."""
+    design = [np.empty((0, len(table)))]
+    for name, column in table.items():
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            design.append(column.to_numpy(np.float64)[None])
+            continue
+        codes, levels = pd.factorize(column)
+        _check_rows_left(len(table), len(levels) - 1, [name], label)
+        check_memory(32.0 * len(table) * len(levels), f"Covariate {name!r}, with {len(levels):,} levels,")
+        design.append(codes == np.arange(1, len(levels))[:, None])
+    columns = np.concatenate(design)
+    standardise(columns, np.array([0, len(table)]))
+    basis = orth(np.column_stack([np.ones(len(table)), columns.T]), rcond=np.sqrt(EXACT_FIT))
+    _check_rows_left(len(table), basis.shape[1] - 1, table.columns, label)
+    return basis
+
+
+def _check_rows_left(n_rows: int, lost: int, names: Any, label: Hashable) -> None:
+    if n_rows - lost < MIN_GROUP_ROWS:
+        raise InputError(
+            f"Adjusting for {listed(names)} takes {lost} of the {n_rows} rows{in_group(label)}, and "
+            f"{MIN_GROUP_ROWS} must be left. Is a covariate a sample ID, or a number held as text?"
+        )
+
+
+def _check_something_left(residuals: Floats, groups: Groups, group: int) -> None:
+    explained = np.flatnonzero((residuals.var(axis=0) < EXACT_FIT) & (groups.scales[group] > 0))
+    if len(explained):
+        raise InputError(
+            f"The covariates determine {listed(groups.names[j] for j in explained)}"
+            f"{in_group(groups.labels[group])}. A covariate cannot also be a variable."
+        )
+
+
+def _shorten(residuals: Floats, basis: Floats) -> tuple[Indices, Floats]:
+    """Centred rows with the residuals' sums of products, and one row fewer for each covariate.
+
+    A reflection takes the span of ``basis`` to that of the dropped rows and the others' mean. As with
+    Theil's BLUS residuals, each kept row stays close to its own residual, so outliers stay outliers.
+    """
+    dropped = _most_leveraged(basis - basis.mean(axis=0), basis.shape[1] - 1)
+    kept = np.delete(np.arange(len(basis)), dropped)
+    goal = np.zeros_like(basis)
+    goal[kept, 0] = len(kept) ** -0.5
+    goal[dropped, np.arange(1, basis.shape[1])] = 1
+    rotation, overlap = polar(basis.T @ goal)
+    weights = np.linalg.solve(np.eye(len(overlap)) + overlap, goal.T @ residuals)
+    return kept, residuals[kept] - (basis @ rotation + goal)[kept] @ weights
+
+
+def _most_leveraged(design: Floats, count: int) -> list[int]:
+    # A pivoted QR would leave the ties among the rows of one batch to rounding.
+    rows = []
+    for _ in range(count):
+        leverage = np.einsum("ij,ij->i", design, design)
+        rows.append(int(np.argmax(leverage >= leverage.max() * (1 - 1e-6))))
+        design = design - np.outer(design @ design[rows[-1]], design[rows[-1]] / leverage[rows[-1]])
+    return rows
