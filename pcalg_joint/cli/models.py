@@ -36,9 +36,10 @@ def interventional_model(
         )
     settings = _search(search) | _fit(job, fit)
     # A target must stay among the variables however little it varies.
-    targeted = [name for names in pcalg_joint.read_targets(file).values() for name in names]
-    dataset = job.read(keep=targeted if job.data.top else (), one_scale=True)
-    targets = pcalg_joint.read_targets(file, known=set(dataset.X.columns))
+    targeted = pcalg_joint.read_targets(file).values() if job.data.top else ()
+    dataset = job.read(keep=[name for names in targeted for name in names], one_scale=True)
+    conditions = set() if dataset.y is None else set(dataset.y.unique())
+    targets = pcalg_joint.read_targets(file, set(dataset.X.columns), conditions)
     return pcalg_joint.GIES(targets=targets, center=str(center), **settings), job.groups(dataset, targets)
 
 

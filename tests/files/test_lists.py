@@ -78,6 +78,7 @@ def test_knowledge(typed):
         (read_names, "\n", "is empty"),
         (read_targets, "ctrl,\nu0126,Mek\n", "needs a header"),
         (read_targets, "condition,target\n,Mek\n", "row 2, names no condition"),
+        (read_targets, "condition,target\nboth,Mek\nBoth,Erk\n", "row 3.*'Both' is spelt 'both'"),
         (read_knowledge, "rule,source,target\nrequierd,A,B\n", "row 2.*nearest name is 'required'"),
         (read_knowledge, "rule,source,target\nrequired,A\n", "takes a source and a target"),
         (read_knowledge, "rule,source,target\ntier 1,A,B\n", "takes a source and no target"),

@@ -9,7 +9,7 @@ import pandas as pd
 from pcalg_joint.data.files.identifiers import is_label_name
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.numbers import MISSING, find_notation, not_a_number, read_numbers
-from pcalg_joint.data.files.table import Table, trimmed
+from pcalg_joint.data.files.table import Table, loosely, trimmed
 from pcalg_joint.errors import InputError, listed, unknown_name
 
 # A spelling this many times rarer than one that differs only in case is taken for a slip.
@@ -27,7 +27,7 @@ def read_groups(part: Measurements, name: str) -> pd.Series:
         part.notes.append("'NA' is read as the name of a group. A missing label is an empty cell.")
     alike = defaultdict(list)
     for label, count in groups.value_counts().items():
-        alike[unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".")].append((label, count))
+        alike[loosely(str(label))].append((label, count))
     for (usual, often), *others in alike.values():
         for label, count in others:
             if count == 1 or _SLIP_RATIO * count < often:

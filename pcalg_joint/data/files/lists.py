@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
 from pcalg_joint.data.files.formats import FilePath, read_rows
-from pcalg_joint.data.files.table import folded
+from pcalg_joint.data.files.table import folded, loosely
 from pcalg_joint.errors import InputError
 
 _NAME_HEADER = re.compile(r"(gene|variable|node|protein|feature|symbol|name|order)s?(id|name|symbol)?s?")
@@ -70,7 +70,7 @@ def _refuse_unsorted_ranks(origin: str, header: Row, rows: list[Row], column: in
             raise InputError(f"{origin} is read from top to bottom: sort it by its column {name!r}.")
 
 
-def read_targets(path: FilePath, known: Collection[str] = ()) -> dict[str, list[str]]:
+def read_targets(path: FilePath, known: Collection[str] = (), conditions: Collection[str] = ()) -> dict[str, list[str]]:
     """Read which variables each condition intervenes on.
 
     Parameters
@@ -80,6 +80,8 @@ def read_targets(path: FilePath, known: Collection[str] = ()) -> dict[str, list[
         take several rows, several ``target`` columns, or one cell with ``;``, ``,`` or ``|`` between them.
     known : collection of str
         The data's variables. One that is called ``NA``, or has a comma in its name, is then read as itself.
+    conditions : collection of str
+        The data's conditions. Two that differ only in letter case are then not taken for a slip.
     """
     origin, rows = content_rows(path)
     header, body = split_at_header(origin, rows, _TARGET_HEADER, "'condition' and 'target'")
@@ -93,10 +95,14 @@ def read_targets(path: FilePath, known: Collection[str] = ()) -> dict[str, list[
     spill = len(header) if columns[-1] == len(header) - 1 else None
 
     targets: dict[str, list[str]] = {}
+    spelt: dict[str, str] = {}
     for number, row in body:
         label = unicodedata.normalize("NFC", _cell(row, condition))
         if not label:
             raise InputError(f"{origin}, row {number}, names no condition.")
+        first = spelt.setdefault(loosely(label), label)
+        if first != label and not (first in conditions and label in conditions):
+            raise InputError(f"{origin}, row {number}: the condition {label!r} is spelt {first!r} above.")
         if spill is None and any(row[len(header) :]):
             raise InputError(f"{origin}, row {number}, has more fields than the header.")
         cells = [_cell(row, j) for j in columns] + row[len(header) :]

@@ -89,6 +89,11 @@ def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
 
 
+def loosely(label: str) -> str:
+    """A label without the slips of case, character width and a closing full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+
+
 def folded(name: str) -> str:
     """A name without the differences of case, spacing and Unicode form that typing brings."""
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
