@@ -6,17 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.errors import InputError, listed
+from pcalg_joint.settings import check_choice
 
 # Each logarithm, with the value at and below which it is undefined.
 LOGARITHMS = {"log": (np.log, 0.0), "log1p": (np.log1p, -1.0)}
 METHODS = (*LOGARITHMS, "rank-normal", "pooled-rank-normal")
-
-
-def check_method(method: str) -> None:
-    """Refuse a name that is not a transform's."""
-    if method not in METHODS:
-        raise unknown_name(method, METHODS, "transform")
 
 
 def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
@@ -39,7 +34,7 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
     >>> transform(pd.DataFrame({"A": [1.0, 10.0, 1000.0]}), "rank-normal").round(2)["A"].tolist()
     [-0.97, 0.0, 0.97]
     """
-    check_method(method)
+    check_choice("method", method, METHODS)
     table = pd.DataFrame(X)
     text = [name for name, dtype in table.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
     if text:

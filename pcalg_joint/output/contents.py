@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pcalg_joint import __version__
-from pcalg_joint.output.networks import Networks, as_networks, edges_by_group
+from pcalg_joint.output.networks import NetworkView, as_networks, edges_by_group
 from pcalg_joint.rsession.session import run
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
@@ -27,7 +27,7 @@ class Contents:
 
     title: str
     source: Any
-    networks: Networks
+    networks: NetworkView
     tables: dict[str, pd.DataFrame]
     settings: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
@@ -80,7 +80,7 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _of_estimator(model: Any, networks: Networks) -> Contents:
+def _of_estimator(model: Any, networks: NetworkView) -> Contents:
     tables = {"edges.csv": model.edges_, "union.csv": model.graph_.edges()}
     contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
     contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"

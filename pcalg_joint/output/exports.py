@@ -14,7 +14,7 @@ import pyarrow.csv
 from pcalg_joint.data.files.formats import reading
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.output.destination import staged_file
-from pcalg_joint.output.networks import NAME_COLUMNS, Networks, as_networks
+from pcalg_joint.output.networks import NAME_COLUMNS, NetworkView, as_networks
 
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
 _LIVE = r"^(\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|['\t\r])"
@@ -77,7 +77,7 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
     pyarrow.csv.write_csv(_replaced_in_text(arrow, _LIVE, r"'\1"), path)
 
 
-def save_graphml(networks: Networks, path: Path) -> None:
+def save_graphml(networks: NetworkView, path: Path) -> None:
     """Write the file of `write_graphml`."""
     hidden = ["first", "second", "holders", *([] if networks.differing else ["differs"])]
     edges = networks.marked.drop(columns=hidden).rename(columns={"weight": "coefficient"})

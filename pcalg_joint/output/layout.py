@@ -7,19 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
-from pcalg_joint.output.networks import Networks
+from pcalg_joint.output.networks import NetworkView
 
 _NEIGHBOURHOOD_STEPS = 2
-_NODE_GAP = 0.16
-_EDGE_GAP = 0.05
+_NODE_GAP = 0.24
+_EDGE_GAP = 0.07
 _ROUNDS = 120
 
 
-def readable_part(networks: Networks, around: Sequence[str], most: int) -> list[str]:
+def readable_part(networks: NetworkView, around: Sequence[str], most: int) -> list[str]:
     """At most ``most`` nodes: those near ``around``, or else near the differing edges and the hubs."""
     hubs = networks.hubs
-    if not around and len(networks.nodes) <= most:
-        return sorted(networks.nodes)
     if not around and len(hubs) <= most:
         return sorted(hubs.index)
 
@@ -48,7 +46,9 @@ def place(edges: np.ndarray, halves: np.ndarray, size: np.ndarray) -> np.ndarray
     """Centres, within a panel of ``size``, for boxes of half sizes ``halves`` that ``edges`` join."""
     points = _by_graph_distance(edges, len(halves))
     low, span = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1e-9)
-    unit = np.where(span > 1e-3, (points - low) / span, 0.5)
+    # Half way to evenly spaced coordinates, so that a long tail does not squeeze the rest.
+    even = points.argsort(axis=0).argsort(axis=0) / max(1, len(points) - 1)
+    unit = np.where(span > 0.05, ((points - low) / span + even) / 2, 0.5)
     points = halves + unit * (size - 2 * halves)
     for remaining in reversed(range(_ROUNDS)):
         step = _apart(points, halves)

@@ -12,12 +12,20 @@ from matplotlib.collections import LineCollection, PathCollection, PolyCollectio
 from matplotlib.figure import Figure
 from matplotlib.patches import BoxStyle
 
-from pcalg_joint.errors import InputError
 from pcalg_joint.output import canvas, layout
-from pcalg_joint.output.networks import PRIVATE, SHARED, SOME, Networks, as_networks, chosen_names, shortened
+from pcalg_joint.output.networks import (
+    PRIVATE,
+    SHARED,
+    SOME,
+    NetworkView,
+    as_networks,
+    chosen_names,
+    shortened,
+)
+from pcalg_joint.settings import check_number
 
 MOST_PANELS = 12
-_MARGIN, _TITLE, _FOOT_LINE = 0.16, 0.36, 0.24
+_MARGIN, _TITLE, _FOOT_LINE = 0.2, 0.4, 0.24
 _ARROW_LENGTH, _ARROW_WIDTH = 0.09, 0.034
 
 
@@ -65,8 +73,8 @@ def plot_networks(
     -------
     matplotlib.figure.Figure
     """
-    if not isinstance(max_nodes, int | np.integer) or not 2 <= max_nodes <= 200:
-        raise InputError(f"max_nodes must be a whole number from 2 to 200, not {max_nodes!r}.")
+    check_number("max_nodes", max_nodes, "from 2 to 200", lambda n: 2 <= n <= 200)
+    max_nodes = int(max_nodes)
     networks = as_networks(result, differences)
     centres = chosen_names(around, networks.nodes, "variable")
     labels = chosen_names(groups, networks.labels, "group") or networks.labels[:MOST_PANELS]
@@ -80,11 +88,11 @@ def plot_networks(
 
     texts = [_wrapped(node) for node in nodes]
     halves = np.array(
-        [(canvas.text_width(text) / 2 + 0.05, 0.095 + 0.06 * text.count("\n")) for text in texts]
+        [(canvas.text_width(text) / 2 + 0.05, 0.095 + 0.068 * text.count("\n")) for text in texts]
     )
     union = np.unique(np.sort(edges[["tail", "head"]].to_numpy(), axis=1), axis=0)
-    area = (2 * halves + 0.3).prod(axis=1).sum() * (1.5 + min(len(union) / len(nodes), 3) * 0.6)
-    size = np.maximum(np.sqrt(area * np.array([1.1, 1 / 1.1])), (2.4, 1.2))
+    area = (2 * halves + 0.3).prod(axis=1).sum() * (1.2 + min(len(union) / len(nodes), 3) * 0.6)
+    size = np.maximum(np.sqrt(area), (2.2, 1.2))
     points = layout.place(union, halves, size)
 
     n_columns = math.ceil(len(labels) / math.ceil(len(labels) / (4 if size[0] < 3.5 else 3)))
@@ -118,7 +126,7 @@ def _wrapped(name: str) -> str:
     return f"{name[:cut].rstrip()}\n{name[cut:]}" if cut else name
 
 
-def _caption(networks: Networks, nodes: list[str], labels: list[str], centres: list[str]) -> str:
+def _caption(networks: NetworkView, nodes: list[str], labels: list[str], centres: list[str]) -> str:
     parts = []
     if len(nodes) < len(networks.nodes):
         if centres:
@@ -133,7 +141,7 @@ def _caption(networks: Networks, nodes: list[str], labels: list[str], centres: l
     return " ".join(parts)
 
 
-def _draw_title(axes: Axes, corner: np.ndarray, width: float, label: str, networks: Networks) -> None:
+def _draw_title(axes: Axes, corner: np.ndarray, width: float, label: str, networks: NetworkView) -> None:
     left, right, y = corner[0] + _MARGIN, corner[0] + width - _MARGIN, corner[1] + 0.17
     canvas.write(axes, left, y, shortened(label, int(width * 7)), fontsize=10, fontweight="bold")
     if networks.sizes:
@@ -197,11 +205,11 @@ def _draw_nodes(
     )
     for text, (x, y), has_edges in zip(texts, points, active, strict=True):
         canvas.write(
-            axes, x, y, text, ha="center", color=canvas.INK if has_edges else canvas.GREY, linespacing=1.0
+            axes, x, y, text, ha="center", color=canvas.INK if has_edges else canvas.GREY, linespacing=1.15
         )
 
 
-def _key(networks: Networks, edges: pd.DataFrame) -> list[tuple[_Stroke | None, str]]:
+def _key(networks: NetworkView, edges: pd.DataFrame) -> list[tuple[_Stroke | None, str]]:
     strokes = [stroke for kind, stroke in _STROKES.items() if len(networks.labels) > 1 + (kind == SOME)]
     strokes += [_DIFFERING] if edges["differs"].any() else []
     return [*((stroke, stroke.words) for stroke in strokes), (None, "No arrow: direction not identified")]

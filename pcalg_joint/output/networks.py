@@ -16,7 +16,7 @@ NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "ab
 
 
 @dataclass(frozen=True)
-class Networks:
+class NetworkView:
     """The groups' edges, with every name as text.
 
     ``edges`` has the columns source, target, group and directed, and weight where there are weights.
@@ -74,9 +74,9 @@ class Networks:
         return counts.astype(int).rename_axis("group").reset_index()
 
 
-def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Networks:
+def as_networks(result: Any, differences: pd.DataFrame | None = None) -> NetworkView:
     """The networks of a fitted estimator, an analysis, a Graph or a mapping from label to Graph."""
-    if isinstance(result, Networks):
+    if isinstance(result, NetworkView):
         return result
     if hasattr(result, "contrasts"):
         return as_networks(result.model, result.edges)
@@ -91,14 +91,14 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
         labels, edges = list(result), edges_by_group(result)
     elif not hasattr(result, "edges_"):
         raise InputError(f"Expected a fitted estimator, an analysis or a Graph, not {result!r:.80}.")
-    elif hasattr(result, "graphs_"):
+    elif not hasattr(result, "targets"):
         nodes, labels, edges = result.graph_.nodes, list(result.graphs_), result.edges_
     else:  # Interventions: the conditions have one graph and one set of weights.
         nodes, labels = result.graph_.nodes, ["all conditions"]
         edges = result.edges_.drop_duplicates(["source", "target"]).assign(group=labels[0])
         sizes = {labels[0]: sum(sizes.values())}
 
-    return Networks(
+    return NetworkView(
         nodes=[str(node) for node in nodes],
         labels=[str(label) for label in labels],
         edges=edges.astype({"source": str, "target": str, "group": str, "directed": bool}).reset_index(

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from pcalg_joint.output.contents import Contents, contents_of
-from pcalg_joint.output.networks import Networks, degrees, shortened
+from pcalg_joint.output.networks import NetworkView, degrees, shortened
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
 
@@ -22,7 +22,7 @@ def summarise(result: Any) -> str:
     facts = [f"{name}: {value}" for name, value in facts_of(contents).items()]
     blocks = ["\n".join([contents.title, *facts]), _aligned(networks.counts(), _MOST_GROUPS)]
     if len(networks.edges):
-        legend = "A -> B: the data identify the direction. A -- B: they do not."
+        legend = "A -> B: the direction is identified wherever the edge occurs. A -- B: it is not."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
     if networks.differing:
         table = contents.tables["differences.csv"].query("verdict == 'differs'")
@@ -58,7 +58,7 @@ def _edge_names(edges: pd.DataFrame) -> list[str]:
     ]
 
 
-def _edge_rows(networks: Networks) -> pd.DataFrame:
+def _edge_rows(networks: NetworkView) -> pd.DataFrame:
     """The leading edges, with each group's weight if there are few groups."""
     rows = networks.ranked(networks.marked).head(_MOST_EDGES)
     table = pd.DataFrame({"edge": _edge_names(rows)})

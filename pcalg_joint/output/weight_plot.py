@@ -12,13 +12,14 @@ from matplotlib.figure import Figure
 from pcalg_joint.errors import InputError
 from pcalg_joint.output import canvas
 from pcalg_joint.output.networks import as_networks, chosen_names, shortened
+from pcalg_joint.settings import check_number
 
 _MOST_NUMBERED_GROUPS, _MOST_NAMED_GROUPS = 8, 60
 _ROW, _MARGIN, _KEY_WIDTH = 0.2, 0.16, 2.0
 _ARROW, _LINE = "\u2192", "\u2014"
 _COLOURS = colormaps["RdBu_r"]
 # The ends of the colour map are too dark to tell apart, and to write on.
-_LIMIT = 1.35
+_LIMIT = 1.5
 
 
 def plot_weights(
@@ -49,8 +50,8 @@ def plot_weights(
     -------
     matplotlib.figure.Figure
     """
-    if not isinstance(max_edges, int | np.integer) or not 1 <= max_edges <= 500:
-        raise InputError(f"max_edges must be a whole number from 1 to 500, not {max_edges!r}.")
+    check_number("max_edges", max_edges, "from 1 to 500", lambda n: 1 <= n <= 500)
+    max_edges = int(max_edges)
     networks = as_networks(result, differences)
     if "weight" not in networks.edges:
         raise InputError("This result has no weights to draw. Pass a fitted estimator.")
@@ -100,7 +101,7 @@ def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[
             axes, (xs[0] + xs[-1]) / 2, top - 0.05, f"{len(labels):,} groups", ha="center", va="bottom"
         )
     for i, k in np.argwhere(np.isfinite(weights) & numbered):
-        colour = "white" if abs(relative[i, k]) > 0.8 else canvas.INK
+        colour = "white" if abs(relative[i, k]) > 0.9 else canvas.INK
         number = f"{weights[i, k]:.3g}" if abs(weights[i, k]) >= 10 else f"{weights[i, k]:#.2g}"
         canvas.write(
             axes,

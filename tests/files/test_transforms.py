@@ -27,5 +27,5 @@ def test_logarithms():
     np.testing.assert_allclose(transform(X + 1, "log"), transform(X, "log1p"))
     with pytest.raises(InputError, match=r"'B' go down to 0.*log1p"):
         transform((X + 1).assign(B=0), "log")
-    with pytest.raises(InputError, match="nearest name is 'log'"):
+    with pytest.raises(InputError, match="must be one of 'log'"):
         transform(X, "logs")

@@ -20,6 +20,7 @@ from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.variance import most_variable, read_columns
 from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.settings import check_choice, check_whole
 
 
 @dataclass(frozen=True)
@@ -141,12 +142,12 @@ def read_data(
 
 
 def _check_settings(top: int | None, transform: str | None, decimal: str | None) -> None:
-    if top is not None and (isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1):
-        raise InputError(f"top must be a positive whole number, not {top!r}.")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if top is not None:
+        check_whole("top", top, 1)
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
     if transform is not None:
-        transforms.check_method(transform)
+        check_choice("transform", transform, transforms.METHODS)
 
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:
@@ -296,7 +297,7 @@ def _choose(
         raise InputError(f"{data.origin} has no columns of numbers. {' '.join(data.notes)}".strip())
     chosen = list(range(len(data.names)))
     if top is not None:
-        varying = most_variable(data.matrix, data.columns, data.names, codes, top, transform)
+        varying = most_variable(data.matrix, data.columns, data.names, codes, int(top), transform)
         chosen = sorted({*varying, *(i for i in chosen if data.names[i] in request.keep)})
         data.notes.append(
             f"Kept {len(chosen):,} of {len(data.names):,} variables, by variance within groups."

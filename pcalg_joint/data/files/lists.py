@@ -70,7 +70,9 @@ def _refuse_unsorted_ranks(origin: str, header: Row, rows: list[Row], column: in
             raise InputError(f"{origin} is read from top to bottom: sort it by its column {name!r}.")
 
 
-def read_targets(path: FilePath, known: Collection[str] = (), conditions: Collection[str] = ()) -> dict[str, list[str]]:
+def read_targets(
+    path: FilePath, known: Collection[str] = (), conditions: Collection[str] = ()
+) -> dict[str, list[str]]:
     """Read which variables each condition intervenes on.
 
     Parameters
