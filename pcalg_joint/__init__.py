@@ -32,6 +32,7 @@ _HOMES = {
     "JESCScore": "scores.jesc",
     "JointGES": "estimators.joint_ges",
     "GIES": "estimators.gies",
+    "penalty_path": "estimators.path",
     "ges": "search.api",
     "gies": "search.api",
     "compare_engines": "search.crosscheck",

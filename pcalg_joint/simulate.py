@@ -13,6 +13,7 @@ from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.essential import essential_graph
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.settings import check_number, check_whole
 
 Seed = int | np.random.Generator | None
 
@@ -58,7 +59,7 @@ class Simulation:
     @cached_property
     def graph(self) -> Graph:
         """The union's equivalence class, under the interventions if there are any."""
-        targets = [tuple(self.X.columns.get_indexer(pd.Index(names))) for names in self.targets.values()]
+        targets = [self.X.columns.get_indexer(pd.Index(names)).tolist() for names in self.targets.values()]
         return essential_graph(self.dag, targets=targets)
 
     @cached_property
@@ -79,7 +80,7 @@ class Simulation:
         return pd.DataFrame(matrix, index=self.X.columns, columns=self.X.columns)
 
     def _dag_of(self, arcs: np.ndarray) -> Graph:
-        return Graph.from_indices(tuple(self.X.columns), arcs, arcs[:0])
+        return Graph.from_indices(tuple(self.X.columns), arcs)
 
 
 def simulate_groups(
@@ -112,11 +113,10 @@ def simulate_groups(
     """
     rng = np.random.default_rng(random_state)
     _check_shape(n_variables, sizes)
-    if not isinstance(private_edges, Integral) or private_edges < 0:
-        raise InputError(f"private_edges must be a whole number from 0, not {private_edges!r}.")
-    n_core = erdos_renyi_size(n_variables, core_edges, rng)
-    arcs = random_arcs(n_variables, n_core + private_edges, rng)
-    present = with_private_edges(len(sizes), n_core, private_edges, rng)
+    check_whole("private_edges", private_edges, 0)
+    n_core, n_private = erdos_renyi_size(n_variables, core_edges, rng), int(private_edges)
+    arcs = random_arcs(n_variables, n_core + n_private, rng)
+    present = with_private_edges(len(sizes), n_core, n_private, rng)
     return sample(n_variables, sizes, arcs, present * random_weights(present.shape, rng), random_state=rng)
 
 
@@ -189,7 +189,7 @@ def sample(
     arcs = np.asarray(arcs, dtype=np.int64).reshape(-1, 2)
     names = [f"X{j}" for j in range(n_variables)]
     labels = tuple(f"g{k}" for k in range(len(sizes)))
-    order = np.asarray(topological_order(Graph.from_indices(names, arcs, arcs[:0])))
+    order = np.asarray(topological_order(Graph.from_indices(names, arcs)))
     targeted = _target_mask(targets, len(sizes), n_variables)
     if variances is None:
         variances = random_variances(targeted.shape, rng)
@@ -258,8 +258,7 @@ def random_variances(shape: int | tuple[int, ...], rng: np.random.Generator) -> 
 def _unit_noise(shape: tuple[int, int], freedom: float | None, rng: np.random.Generator) -> np.ndarray:
     if freedom is None:
         return rng.standard_normal(shape)
-    if not freedom > 2:
-        raise InputError(f"degrees_of_freedom must be more than 2, not {freedom!r}.")
+    check_number("degrees_of_freedom", freedom, "a number above 2", lambda df: df > 2)
     noise = rng.standard_t(freedom, shape)
     noise *= np.sqrt(1 - 2 / freedom)
     return noise

@@ -1,9 +1,6 @@
 """JointGES: one search for the union of the groups' DAGs, then a lasso in each group."""
 
-from numbers import Real
 from typing import Any
-
-import numpy as np
 
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Groups
@@ -19,6 +16,7 @@ from pcalg_joint.lasso.families import Families
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
 from pcalg_joint.scores.joint import JointBIC
+from pcalg_joint.settings import check_choice, check_number
 
 
 class JointGES(SearchEstimator):
@@ -117,11 +115,9 @@ class JointGES(SearchEstimator):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        is_number = isinstance(self.lasso, Real) and not isinstance(self.lasso, bool)
-        if not (0 <= float(self.lasso) < np.inf if is_number else self.lasso in ("informed", "cv")):
-            raise InputError(f"lasso must be 'informed', 'cv' or a number from 0 up, not {self.lasso!r}.")
-        if self.member not in ("canonical", "sparsest"):
-            raise InputError(f"member must be 'canonical' or 'sparsest', not {self.member!r}.")
+        if not (isinstance(self.lasso, str) and self.lasso in ("informed", "cv")):
+            check_number("lasso", self.lasso, "'informed', 'cv' or a number from 0 up", lambda t: t >= 0)
+        check_choice("member", self.member, ("canonical", "sparsest"))
         if self.member == "sparsest" and self.lasso == "informed":
             raise InputError(
                 "member='sparsest' needs lasso='cv' or a number: the informed lasso picks its own."

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +21,7 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.api import choose_engine, search, search_options
 from pcalg_joint.search.options import SearchOptions
+from pcalg_joint.settings import check_number, check_whole
 
 
 @dataclass(frozen=True)
@@ -110,12 +110,11 @@ class SearchEstimator(NetworkEstimator):
     def _check_settings(self) -> None:
         if not isinstance(self.refine, bool | np.bool_):
             raise InputError(f"refine must be True or False, not {self.refine!r}.")
-        if not isinstance(self.restarts, Integral) or self.restarts < 0:
-            raise InputError(f"restarts must be a whole number from 0 up, not {self.restarts!r}.")
+        check_whole("restarts", self.restarts, 0)
         if self.restarts and not self.refine:
             raise InputError("restarts are part of the reordering, so they need refine=True.")
-        # Refuses a bad limit.
-        Progress("Fitting", time_limit=self.time_limit)
+        if self.time_limit is not None:
+            check_number("time_limit", self.time_limit, "a positive number of seconds", lambda s: s > 0)
 
     @contextmanager
     def _problem(self, X: Any, y: Any) -> Iterator[Problem]:
@@ -153,10 +152,9 @@ class SearchEstimator(NetworkEstimator):
 
 def seed_from(random_state: Any) -> int:
     """One seed for a whole fit, from any of scikit-learn's or NumPy's forms."""
-    if isinstance(random_state, Integral) and random_state >= 0:
-        return int(random_state)
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     if isinstance(random_state, np.random.Generator | None):
         return int(np.random.default_rng(random_state).integers(2**31 - 1))
-    raise InputError(f"random_state must be a whole number from 0 up, or None; got {random_state!r}.")
+    check_whole("random_state", random_state, 0)
+    return int(random_state)

@@ -1,0 +1,112 @@
+"""A path of penalties, judged by held-out likelihood."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.errors import InputError
+from pcalg_joint.estimators.searching import SearchEstimator, seed_from
+from pcalg_joint.lasso.cross_validation import assign_folds
+from pcalg_joint.progress import Progress
+from pcalg_joint.settings import check_whole
+
+# Below half of the automatic penalty, noise fills the graph and the search slows.
+_MULTIPLES = 2 ** np.arange(-1, 2.5, 0.5)
+
+
+def penalty_path(
+    estimator: SearchEstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    penalties: ArrayLike | None = None,
+    n_folds: int = 5,
+    random_state: Any = 0,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Cross-validate a JointGES or GIES at each of several penalties.
+
+    Folds are drawn within groups, and do not depend on the order of the rows. The penalty that predicts
+    best tends to keep more edges than the one that finds the graph best.
+
+    Parameters
+    ----------
+    estimator : JointGES or GIES
+        Its other settings are kept. It is not changed.
+    X, y
+        As for its ``fit``.
+    penalties : array-like, optional
+        By default seven, from half to four times the estimator's own.
+    n_folds : int, default 5
+    random_state : int, default 0
+    progress : bool, optional
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``penalty``, rising: ``n_edges`` in the union on all rows, the held-out
+        ``log_likelihood`` of a row, the ``standard_error`` of its shortfall from the best, and whether it is
+        ``chosen``, as the largest penalty within one standard error of the best.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from pcalg_joint import JointGES
+    >>> path = penalty_path(JointGES(), *load_wine(return_X_y=True), penalties=[10, 1000])
+    >>> path.chosen.tolist()
+    [True, False]
+    """
+    if not isinstance(estimator, SearchEstimator):
+        raise InputError(f"A penalty path needs a JointGES or a GIES, not {type(estimator).__name__}.")
+    check_whole("n_folds", n_folds, 2)
+    groups = check_groups(X, y, estimator.missing, getattr(estimator, "targets", None))
+    model = clone(estimator).set_params(progress=False)
+    if model.engine == "auto":
+        model.set_params(engine="builtin")
+    if penalties is None:
+        penalties = model.fit(groups).penalty_ * _MULTIPLES
+    penalties = np.unique(penalties)
+    if penalties.dtype.kind not in "iuf" or not len(penalties):
+        raise InputError(f"penalties must be one or more numbers, not {penalties.tolist()}.")
+    folds = _folds(groups, int(n_folds), seed_from(random_state))
+    n_rows = np.bincount(folds[folds >= 0])
+    if len(n_rows) < 2:
+        raise InputError("The groups are too small to hold rows out of.")
+
+    scores, n_edges = np.empty((len(n_rows), len(penalties))), []
+    with Progress("Cross-validating", scores.size + len(penalties), progress) as bar:
+        for penalty in penalties.tolist():
+            n_edges.append(model.set_params(penalty=penalty).fit(groups).graph_.n_edges)
+            bar.advance()
+        for fold, row in enumerate(scores):
+            training, held_out = _split(groups, folds == fold)
+            for column, penalty in enumerate(penalties.tolist()):
+                row[column] = model.set_params(penalty=penalty).fit(training).score(held_out)
+                bar.advance()
+    mean = np.average(scores, axis=0, weights=n_rows)
+    error = (scores - scores[:, [mean.argmax()]]).std(axis=0, ddof=1) / np.sqrt(len(scores))
+    chosen = penalties == penalties[mean + error >= mean.max()].max()
+    columns = {"n_edges": n_edges, "log_likelihood": mean, "standard_error": error, "chosen": chosen}
+    return pd.DataFrame({"penalty": penalties, **columns})
+
+
+def _folds(groups: Groups, n_folds: int, seed: int) -> np.ndarray:
+    """Each sample's fold, or -1 in a group too small to spare a fold's rows."""
+    left = groups.sizes - np.ceil(groups.sizes / n_folds)
+    return np.where(np.repeat(left >= MIN_GROUP_ROWS, groups.sizes), assign_folds(groups, n_folds, seed), -1)
+
+
+def _split(groups: Groups, is_held_out: np.ndarray) -> tuple[Groups, dict[Any, pd.DataFrame]]:
+    masks = np.split(is_held_out, groups.offsets[1:-1])
+    names = pd.Index(groups.names, tupleize_cols=False)
+    held_out = {
+        label: pd.DataFrame(groups.values(k)[masks[k]], columns=names)
+        for k, label in enumerate(groups.labels)
+    }
+    return groups.take([np.flatnonzero(~mask) for mask in masks]), held_out
