@@ -68,8 +68,8 @@ def search(score: GaussianScore, options: SearchOptions) -> Graph:
         raise
     if run.status["is_bounded"]:
         warnings.warn(
-            f"More than {LARGEST_FULL_CLIQUE + 1} variables were all joined to each other, so the search tried "
-            "only some of the moves among them. A larger penalty gives a sparser graph.",
+            f"More than {LARGEST_FULL_CLIQUE + 1} variables were all joined to each other, so the search "
+            "tried only some of the moves among them. A larger penalty gives a sparser graph.",
             PcalgJointWarning,
             stacklevel=4,
         )

@@ -37,7 +37,7 @@ def _reorient(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) ->
     for index in range(arrange(dag, agenda, head, n_clique)):
         node = agenda.lists[MEMBERS, index]
         for parent in range(gather(dag, node, LINE_IN, near)):
-            if agenda.nodes[near[parent]].level < agenda.nodes[node].level:
+            if agenda.nodes[near[parent]].turn < agenda.nodes[node].turn:
                 remove_edge(dag, near[parent], node)
                 dag.edges[add_edge(dag, node, near[parent])].is_line = 1
 

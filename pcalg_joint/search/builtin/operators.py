@@ -153,7 +153,7 @@ def try_turns(
 def _other_parents(dag: LabelledDag, agenda: Agenda, child: int) -> tuple[int, int]:
     """List the child's parents but the current node in ``OTHER_PARENTS``.
 
-    Returns their number, or -1 if the clique does not suit the turn; and how many are of the clique by a line.
+    Returns their number, or -1 if the clique does not suit the turn; and how many are lines to the clique.
     """
     status, nodes = agenda.status[0], agenda.nodes
     others, near = agenda.lists[OTHER_PARENTS], agenda.lists[NEAR]

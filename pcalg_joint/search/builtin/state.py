@@ -76,7 +76,7 @@ def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -
         nodes=records(
             n_nodes,
             "stale epoch adjacent neighbour required in_clique barred reached via "
-            "member level stacked near loss_stamp",
+            "member role turn stacked near loss_stamp",
             "loss",
         ),
         gains=np.zeros((3, n_nodes)),

@@ -7,6 +7,9 @@ from pcalg_joint.graphs.labelled import LINE_IN, LINES, ONWARDS, LabelledDag, ga
 from pcalg_joint.search.builtin.agenda import watch
 from pcalg_joint.search.builtin.state import FAR, MEMBERS, NEAR, STACK, Agenda
 
+# A node's role in `arrange`. The one or two nodes after the clique have the roles between these.
+_IN_CLIQUE, _FREE = 0, 3
+
 
 @inner
 def reach(dag: LabelledDag, agenda: Agenda, blocked: Indices, not_directly: int) -> int:
@@ -42,65 +45,62 @@ def watch_path(agenda: Agenda, end: int) -> None:
 
 @inner
 def arrange(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) -> int:
-    """Find a DAG of the class, true to the knowledge, in which ``head`` comes first in its chain component.
+    """Find a DAG of the class, true to the knowledge, that a move can start from.
 
-    The first ``n_clique`` nodes of ``head`` may come in any order, and the others follow as given. Only their
-    ancestors need to move. Those are taken off as sinks (Dor and Tarsi, 1992) and listed in ``MEMBERS``.
-    Returns how many they are, each with its place from the end as its ``level``; or 0 if there is no such DAG.
+    ``head`` is a clique of ``n_clique`` nodes, then one or two nodes whose undirected parents must be their
+    neighbours earlier in ``head`` and no others. Only the ancestors of those need to move. They are taken
+    off as sinks (Dor and Tarsi, 1992) and listed in ``MEMBERS``, each with its ``turn`` as a sink.
+    Returns how many they are, or 0 if there is no such DAG.
     """
     nodes, members, stack, near = agenda.nodes, agenda.lists[MEMBERS], agenda.lists[STACK], agenda.lists[NEAR]
     stamp = new_stamp(dag)
     count = len(head)
     for index in range(count):
         members[index] = head[index]
-        nodes[head[index]].member, nodes[head[index]].level = stamp, max(index, n_clique - 1)
+        nodes[head[index]].member, nodes[head[index]].role = stamp, max(index + 1 - n_clique, _IN_CLIQUE)
     done = 0
     while done < count:
         for index in range(gather(dag, members[done], LINE_IN, near)):
             if nodes[near[index]].member != stamp:
-                nodes[near[index]].member, nodes[near[index]].level = stamp, len(head)
+                nodes[near[index]].member, nodes[near[index]].role = stamp, _FREE
                 members[count] = near[index]
                 count += 1
+        stack[done], nodes[members[done]].stacked = members[done], 1
         done += 1
 
-    n_removed = 0
-    for level in range(len(head), n_clique - 2, -1):
-        n_stacked = 0
-        for index in range(count):
-            if nodes[members[index]].member == stamp and nodes[members[index]].level == level:
-                stack[n_stacked], nodes[members[index]].stacked = members[index], 1
+    n_stacked, n_removed = count, 0
+    while n_stacked:
+        n_stacked -= 1
+        node = stack[n_stacked]
+        nodes[node].stacked = 0
+        n_parents = _parents_as_sink(dag, agenda, node, stamp)
+        if n_parents >= 0:
+            nodes[node].member, nodes[node].turn = 0, n_removed
+            n_removed += 1
+        for index in range(n_parents):
+            if not nodes[near[index]].stacked:
+                stack[n_stacked], nodes[near[index]].stacked = near[index], 1
                 n_stacked += 1
-        n_wanted = n_removed + n_stacked
-        while n_stacked:
-            n_stacked -= 1
-            node = stack[n_stacked]
-            nodes[node].stacked = 0
-            n_parents = _parents_as_sink(dag, agenda, node, stamp)
-            if n_parents >= 0:
-                nodes[node].member, nodes[node].level = -stamp, n_removed
-                n_removed += 1
-            for index in range(n_parents):
-                if nodes[near[index]].level == level and not nodes[near[index]].stacked:
-                    stack[n_stacked], nodes[near[index]].stacked = near[index], 1
-                    n_stacked += 1
-        if n_removed < n_wanted:
-            for index in range(count):
-                watch(agenda, members[index], members[index])
-            return 0
-    return count
+    if n_removed == count:
+        return count
+    for index in range(count):
+        watch(agenda, members[index], members[index])
+    return 0
 
 
 @inner
 def _parents_as_sink(dag: LabelledDag, agenda: Agenda, node: int, stamp: int) -> int:
     """List the node's remaining neighbours in ``NEAR``; -1 unless they are a clique of allowed parents."""
     nodes, near, far = agenda.nodes, agenda.lists[NEAR], agenda.lists[FAR]
-    near_stamp = new_stamp(dag)
+    near_stamp, role = new_stamp(dag), nodes[node].role
     count = 0
     for index in range(gather(dag, node, LINES, near)):
-        if nodes[near[index]].member == stamp:
-            if is_banned(agenda.banned, near[index], node):
+        other = nodes[near[index]]
+        if other.member == stamp:
+            must_follow = other.role > role and (role != _IN_CLIQUE or other.role != _FREE)
+            if must_follow or is_banned(agenda.banned, near[index], node):
                 return -1
-            near[count], nodes[near[index]].near = near[index], near_stamp
+            near[count], other.near = near[index], near_stamp
             count += 1
     n_joined = 0
     for index in range(count):
