@@ -1,0 +1,17 @@
+"""The real data sets, which the project may not redistribute."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def read_real(name: str) -> tuple[pd.DataFrame, np.ndarray] | None:
+    """The variables and group labels of "ovarian" or "sachs", or None without $PCALG_JOINT_DATA."""
+    folder = os.environ.get("PCALG_JOINT_DATA")
+    if not folder:
+        print(f"  Skipping the {name} data: set PCALG_JOINT_DATA to the folder that holds {name}/data.csv")
+        return None
+    table = pd.read_csv(Path(folder) / name / "data.csv")
+    return table.iloc[:, 1:], table.iloc[:, 0].to_numpy()
