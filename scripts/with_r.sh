@@ -9,6 +9,8 @@ if ! Rscript -e 'invisible(find.package(c("pcalg", "pcalgjoint")))' 2>/dev/null;
     [[ ${CI:-} != true ]]
     exit
 fi
-# conda's scipy needs conda's C++ library, and R would load the system's older one first.
-[[ ! -e $venv/lib/libstdc++.so.6 ]] || export LD_PRELOAD=$venv/lib/libstdc++.so.6
+# conda's packages would bind to the libraries that R loads first: a C++ library too old for scipy, and a slow BLAS.
+for library in "$venv"/lib/{libstdc++.so.6,libopenblas.so.0}; do
+    [[ ! -e $library ]] || export LD_PRELOAD="$library ${LD_PRELOAD:-}"
+done
 exec "$@"
