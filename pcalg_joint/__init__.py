@@ -29,6 +29,7 @@ _HOMES = {
     "Knowledge": "graphs.knowledge",
     "JointBIC": "scores.joint",
     "InterventionalBIC": "scores.interventional",
+    "JESC": "estimators.jesc",
     "JESCScore": "scores.jesc",
     "JointGES": "estimators.joint_ges",
     "GIES": "estimators.gies",

@@ -39,9 +39,15 @@ class Hyperparameters:
         check_number("nu0", self.nu0, "a number from 0 up", lambda value: value >= 0)
         check_number("c1", self.c1, "a number from 0 up", lambda value: value >= 0)
 
+    def powers(self, sizes: Indices) -> Floats:
+        """The power to which each group's likelihood is raised."""
+        # A mean and a coefficient use up two rows. Counting them would overrate chance fits in a small group.
+        counted = sizes - 2 if self.prior == "learned" else sizes
+        return self.alpha * counted / sizes
+
     def weights(self, sizes: Indices) -> Floats:
         """What multiplies the logarithm of each group's residual variance."""
-        return (self.alpha * sizes + self.nu0) / 2
+        return (self.powers(sizes) * sizes + self.nu0) / 2
 
     def gammas(self, sizes: Indices) -> Floats:
         """The precision of each group's prior on coefficients, as a share of its data's."""
@@ -52,7 +58,7 @@ class Hyperparameters:
 
     def coefficient_costs(self, sizes: Indices) -> Floats:
         """What integrating out one coefficient costs in each group."""
-        return np.log1p(self.alpha / self.gammas(sizes)) / 2
+        return np.log1p(self.powers(sizes) / self.gammas(sizes)) / 2
 
     def c2(self, n_variables: int, n_groups: int) -> float:
         """The coupling, where it is not learned."""

@@ -1,0 +1,329 @@
+"""JESC: a posterior probability for every edge in every group."""
+
+import warnings
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.data.limits import check_memory
+from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.estimators.base import NetworkEstimator
+from pcalg_joint.estimators.joint_ges import JointGES
+from pcalg_joint.estimators.networks import Networks, SquareTables
+from pcalg_joint.estimators.searching import seed_from
+from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.jesc import parameters
+from pcalg_joint.jesc.learning import mean_coupling
+from pcalg_joint.jesc.model import Model
+from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.jesc.sampling import RunLength
+from pcalg_joint.jesc.workers import Workers
+from pcalg_joint.progress import Progress
+from pcalg_joint.scores.jesc import Hyperparameters
+from pcalg_joint.settings import check_number, check_whole
+
+_DRAWS_FOR_INTERVALS = 2048
+
+
+class JESC(NetworkEstimator):
+    """Bayesian inference for the DAGs of related groups, given one causal order (Lee and Cao).
+
+    By default the data decide how sparse the graphs are and how much they share.
+    ``JESC(prior="poisson")`` has the settings of the authors' program.
+
+    Parameters
+    ----------
+    order : sequence of names, optional
+        Every variable once, causes first. By default JointGES chooses one from the same data.
+    prior : {"learned", "poisson", "complexity"}
+        The prior on parent sets: learned from the data, the authors' program's, or their theory's.
+    coupling : float or "auto", default "auto"
+        The paper's c2: each other group that holds an edge adds 2 c2 to its log odds. "auto" is learned
+        under the learned prior, and otherwise 1 / (p (K - 1)), which is almost none.
+    support : {"separate", "common", "identical"}
+        Each group has its own edges, or all have the same, with the size prior paid once (Theorem 3.4)
+        or by each group (Theorem 3.3).
+    alpha : float, default 0.999
+        The power of the likelihood, between 0 and 1.
+    gamma : float or "auto", default "auto"
+        The prior precision of the weights, as a share of the data's. "auto" is 1 / n_k under the learned
+        prior, and otherwise 1.
+    nu0 : float, default 0.1
+        The prior on a noise variance d is proportional to d^(-nu0 / 2 - 1).
+    c1 : float, default 2
+        The complexity prior charges c1 log p for each parent.
+    max_parents : int, optional
+        By default a safe bound from each group's rows.
+    n_chains : int, default 4
+    n_sweeps : int or "auto", default "auto"
+        The length of each chain, rounded up to a multiple of 128. "auto" doubles it, node by node, until
+        R-hat is at most 1.01 and the effective sample size at least 1,000.
+    max_sweeps : int, default 16384
+        Where "auto" gives up, with a warning.
+    missing : {"error", "drop"}
+        What to do with rows that hold a missing or infinite value.
+    n_jobs : int, optional
+        Threads; -1 is one for each core. It never changes the answer.
+    time_limit : float, optional
+        Seconds after which TimeLimitError is raised.
+    progress : bool, optional
+        Whether long work shows a bar. By default it does on a terminal.
+    random_state : int, default 0
+
+    Attributes
+    ----------
+    probabilities_ : mapping of DataFrame
+        Each group's probability of each edge, [source, target], given ``order_``.
+    graphs_ : dict of Graph
+        Each group's edges with a probability above one half. Where the order was estimated it directs
+        nothing, so these are equivalence classes.
+    graph_, dag_ : Graph
+        Their union, and the same with every edge directed by ``order_``.
+    edges_ : DataFrame
+        The edges of ``graphs_``: source, target, group, weight, directed and probability.
+    weights_, variances_ : mapping of DataFrame, and DataFrame
+        Posterior medians given those edges, in the data's units.
+    order_ : list
+    order_is_estimated_ : bool
+        If so, every probability is conditional on an order that was chosen from the same data.
+    coupling_ : float
+        The c2 that was used, or that is nearest to the learned prior.
+    converged_ : bool
+    diagnostics_ : DataFrame
+        node, sweeps, r_hat, ess and converged, from the worst edge into each node.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = JESC(order=X.columns).fit(X, y)
+    >>> print(model.probabilities_[0].loc["total_phenols", "flavanoids"].round(2))
+    1.0
+    """
+
+    def __init__(
+        self,
+        order: Sequence[Hashable] | None = None,
+        *,
+        prior: str = "learned",
+        coupling: float | str = "auto",
+        support: str = "separate",
+        alpha: float = 0.999,
+        gamma: float | str = "auto",
+        nu0: float = 0.1,
+        c1: float = 2.0,
+        max_parents: int | None = None,
+        n_chains: int = 4,
+        n_sweeps: int | str = "auto",
+        max_sweeps: int = 16384,
+        missing: str = "error",
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+        progress: bool | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.order = order
+        self.prior = prior
+        self.coupling = coupling
+        self.support = support
+        self.alpha = alpha
+        self.gamma = gamma
+        self.nu0 = nu0
+        self.c1 = c1
+        self.max_parents = max_parents
+        self.n_chains = n_chains
+        self.n_sweeps = n_sweeps
+        self.max_sweeps = max_sweeps
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.time_limit = time_limit
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Sample the posterior.
+
+        Parameters
+        ----------
+        X : DataFrame, array, AnnData, or a mapping from group label to one of those
+            Samples in rows.
+        y : array-like or str, optional
+            A group label for each row, or the name of the column that holds them.
+        """
+        self._forget()
+        constants = Hyperparameters(
+            self.prior,
+            self.support,
+            self.coupling,
+            self.alpha,
+            self.gamma,
+            self.nu0,
+            self.c1,
+            self.max_parents,
+        )
+        length, seed = RunLength(self.n_chains, self.n_sweeps, self.max_sweeps), seed_from(self.random_state)
+        with Progress("The fit", show=False, time_limit=self.time_limit) as clock:
+            workers = Workers(self.n_jobs, clock, self.progress)
+            groups = check_groups(X, y, self.missing)
+            order = (
+                self._estimated_order(groups) if self.order is None else _positions(self.order, groups.names)
+            )
+            posterior = Posterior.sample(Model(groups, order, constants), length, seed, workers)
+        self._record(groups, posterior)
+        return self
+
+    @cached_property
+    def probabilities_(self) -> Mapping[Hashable, pd.DataFrame]:
+        """Each group's probability of each edge, [source, target]."""
+        edges = self._posterior().edges()
+        return SquareTables(self.nodes_, self.labels_, *edges)
+
+    def edge_probabilities(self, minimum: float = 0.05) -> pd.DataFrame:
+        """The edges with a probability above ``minimum``: source, target, group, probability and directed."""
+        _check_minimum(minimum)
+        return self._with_directions(self._posterior().edge_table(minimum))
+
+    def differences(self, groups: Sequence[Hashable] | None = None, minimum: float = 0.05) -> pd.DataFrame:
+        """The probability that an edge is in one group and not in another, where it is above ``minimum``.
+
+        Parameters
+        ----------
+        groups : sequence of labels, optional
+            The groups to compare; by default all.
+        minimum : float, default 0.05
+
+        Returns
+        -------
+        DataFrame
+            source, target, present_in, absent_in, probability and directed, the likeliest first.
+        """
+        _check_minimum(minimum)
+        posterior = self._posterior()
+        chosen = np.unique(
+            NameIndex(self.labels_, "group").several(self.labels_ if groups is None else groups)
+        )
+        if groups is not None and len(chosen) < 2:
+            raise InputError(f"groups must name at least two groups to compare; got {groups!r}.")
+        return self._with_directions(posterior.difference_table(chosen, minimum), "present_in")
+
+    def weight_intervals(self, level: float = 0.95, minimum: float = 0.05) -> pd.DataFrame:
+        """Credible intervals for the weights of the edges with a probability above ``minimum``.
+
+        They average over graphs, and a graph without the edge gives it the weight 0.
+
+        Returns
+        -------
+        DataFrame
+            source, target, group, probability, median, low, high and directed.
+        """
+        _check_level(level)
+        _check_minimum(minimum)
+        intervals = parameters.weight_intervals(self._posterior(), level, minimum, _DRAWS_FOR_INTERVALS)
+        return self._with_directions(intervals)
+
+    def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
+        """Credible intervals for the noise variances: node, group, median, low and high."""
+        _check_level(level)
+        return parameters.variance_intervals(self._posterior(), level, _DRAWS_FOR_INTERVALS)
+
+    def draw_weights(self, n_draws: int = 100) -> pd.DataFrame:
+        """Weighted graphs from the posterior: draw, source, target, group and weight, for each edge drawn."""
+        return parameters.weight_draws(self._posterior(), self._checked_draws(n_draws))
+
+    def draw_variances(self, n_draws: int = 100) -> pd.DataFrame:
+        """The variances that go with ``draw_weights(n_draws)``: draw, node, group and variance."""
+        return parameters.variance_draws(self._posterior(), self._checked_draws(n_draws))
+
+    def precision(self, group: Hashable) -> pd.DataFrame:
+        """One group's precision matrix, from ``weights_`` and ``variances_``."""
+        networks = self._fitted()
+        index, size = NameIndex(networks.labels, "group")[group], len(networks.nodes)
+        check_memory(8 * size**2, f"A matrix of {size:,} variables", "Use edges_ and variances_.")
+        factor = eye_array(size) - csr_array((networks.weights[index], networks.arcs.T), shape=(size, size))
+        matrix = factor @ diags_array(1 / networks.variances[index]) @ factor.T
+        return pd.DataFrame(matrix.toarray(), self.variances_.index, self.variances_.index, copy=False)
+
+    def _estimated_order(self, groups: Groups) -> Indices:
+        search = JointGES(
+            max_parents=self.max_parents, engine="builtin", time_limit=self.time_limit, progress=self.progress
+        )
+        return topological_order(search.fit_union(groups), groups.column_ranks)
+
+    def _record(self, groups: Groups, posterior: Posterior) -> None:
+        networks = Networks.from_standardised(groups, *parameters.median_model(posterior))
+        self._record_input(groups)
+        self.posterior_, self.coupling_ = posterior, mean_coupling(posterior.rewards)
+        self.order_ = [groups.names[variable] for variable in posterior.model.order]
+        self.order_is_estimated_ = self.order is None
+        self.dag_ = Graph.from_indices(groups.names, networks.arcs)
+        self.graph_ = self._identified(self.dag_)
+        self.diagnostics_ = posterior.diagnostic_table()
+        unsettled = self.diagnostics_.loc[~self.diagnostics_["converged"]]
+        self.converged_, self.networks_ = unsettled.empty, networks
+        if not self.converged_:
+            warnings.warn(
+                f"The chains of {listed(unsettled['node'])} had not converged after "
+                f"{unsettled['sweeps'].max():,} sweeps, so the probabilities of their parents are rough. "
+                f"See diagnostics_, and raise {'max_sweeps' if self.n_sweeps == 'auto' else 'n_sweeps'}.",
+                PcalgJointWarning,
+                stacklevel=3,
+            )
+
+    def _posterior(self) -> Posterior:
+        self._fitted()
+        return self.posterior_
+
+    def _group_graph(self, group: int) -> Graph:
+        return self._identified(self.networks_.dag(group))
+
+    def _identified(self, dag: Graph) -> Graph:
+        return essential_graph(dag) if self.order_is_estimated_ else dag
+
+    def _with_directions(self, table: pd.DataFrame, group_column: str = "group") -> pd.DataFrame:
+        """An order from the user directs every edge. Otherwise only the group's graph does."""
+        if not self.order_is_estimated_:
+            return table.assign(directed=True)
+        known = {(*edge, label) for label, graph in self.graphs_.items() for edge in graph.directed_edges}
+        edges = zip(table["source"], table["target"], table[group_column], strict=True)
+        return table.assign(directed=np.array([edge in known for edge in edges], dtype=bool))
+
+    def _checked_draws(self, n_draws: int) -> int:
+        check_whole("n_draws", n_draws, 1)
+        rows = n_draws * (self.networks_.weights.size + self.networks_.variances.size)
+        check_memory(100 * rows, f"A table of {n_draws:,.0f} draws", "Ask for fewer.")
+        return int(n_draws)
+
+
+def _positions(order: Any, names: tuple[Hashable, ...]) -> Indices:
+    if isinstance(order, Set) or not isinstance(order, Iterable):
+        raise InputError(
+            f"order must be a list of the variables, causes first, not a {type(order).__name__}."
+        )
+    positions = NameIndex(names, "variable in order").several(order)
+    times = Counter(positions)
+    repeated = [names[variable] for variable, count in times.items() if count > 1]
+    absent = [name for variable, name in enumerate(names) if variable not in times]
+    if repeated or absent:
+        faults = [
+            f"{what} {listed(found)}" for what, found in (("repeats", repeated), ("lacks", absent)) if found
+        ]
+        raise InputError(f"order must list every variable once, but it {' and '.join(faults)}.")
+    return np.array(positions, np.int64)
+
+
+def _check_minimum(minimum: float) -> None:
+    check_number("minimum", minimum, "a probability", lambda value: 0 <= value <= 1)
+
+
+def _check_level(level: float) -> None:
+    check_number("level", level, "a number between 0 and 1", lambda value: 0 < value < 1)

@@ -1,0 +1,1 @@
+"""The JESC posterior over parent sets (Lee and Cao), its sampler and its summaries."""

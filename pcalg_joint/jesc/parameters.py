@@ -1,0 +1,157 @@
+"""Weights and noise variances. Given a parent set, their posterior is normal and inverse gamma."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import gammaincinv
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.jesc.model import Model
+from pcalg_joint.jesc.posterior import Posterior
+
+
+class MedianModel(NamedTuple):
+    """The edges with a probability above one half, and each parameter's posterior median given those edges.
+
+    The arrays are those of `Networks`, on the standardised scale.
+    """
+
+    arcs: Indices
+    coefficients: Floats
+    variances: Floats
+    probabilities: Floats
+
+
+class _Regression(NamedTuple):
+    gram: Floats
+    coefficients: Floats
+    unexplained: Floats
+
+
+class _Draws(NamedTuple):
+    """One node's parameters in one group and in the user's units, a row for each draw.
+
+    A place without a parent holds the node itself.
+    """
+
+    node: int
+    group: int
+    parents: Indices
+    weights: Floats
+    variances: Floats
+
+
+def median_model(posterior: Posterior) -> MedianModel:
+    model = posterior.model
+    arcs, probabilities = posterior.edges(0.5)
+    coefficients, unexplained = np.zeros_like(probabilities), model.table.variances.copy()
+    nodes, starts, counts = np.unique(arcs[:, 1], return_index=True, return_counts=True)
+    for node, start, count in zip(nodes, starts, counts, strict=True):
+        family = slice(start, start + count)
+        matrices = model.covariance_matrices(0, len(model.sizes), np.append(arcs[family, 0], node))
+        _, coefficients[:, family], unexplained[:, node] = _regress(matrices, probabilities[:, family] > 0.5)
+    shapes, scales = _inverse_gamma(model)
+    return MedianModel(
+        arcs, coefficients, unexplained * (scales / gammaincinv(shapes, 0.5))[:, None], probabilities
+    )
+
+
+def weight_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
+    pieces = []
+    for draws in _draw(posterior, n_draws):
+        draw, place = np.nonzero(draws.parents != draws.node)
+        edges = {"source": draws.parents[draw, place], "target": draws.node, "group": draws.group}
+        pieces.append({"draw": draw, **edges, "weight": draws.weights[draw, place]})
+    return posterior.table(pieces)
+
+
+def variance_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
+    return posterior.table(
+        [
+            {
+                "draw": np.arange(n_draws),
+                "node": draws.node,
+                "group": draws.group,
+                "variance": draws.variances,
+            }
+            for draws in _draw(posterior, n_draws)
+        ]
+    )
+
+
+def weight_intervals(posterior: Posterior, level: float, minimum: float, n_draws: int) -> pd.DataFrame:
+    samples = {node: sample for node, sample, _ in posterior.families()}
+    pieces = []
+    for draws in _draw(posterior, n_draws):
+        sample = samples[draws.node]
+        probabilities = sample.probabilities[:, posterior.model.set_of_group[draws.group]]
+        chosen = probabilities > minimum
+        sources = sample.candidates[chosen]
+        weights = np.einsum("dps,dp->ds", draws.parents[..., None] == sources, draws.weights)
+        edges = {"source": sources, "target": draws.node, "group": draws.group}
+        pieces.append(edges | {"probability": probabilities[chosen]} | _quantiles(weights, level))
+    return posterior.table(pieces)
+
+
+def variance_intervals(posterior: Posterior, level: float, n_draws: int) -> pd.DataFrame:
+    return posterior.table(
+        [
+            {"node": draws.node, "group": draws.group} | _quantiles(draws.variances, level)
+            for draws in _draw(posterior, n_draws)
+        ]
+    )
+
+
+def _quantiles(draws: Floats, level: float) -> dict[str, Floats]:
+    values = np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0)
+    return dict(zip(("median", "low", "high"), values, strict=True))
+
+
+def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
+    """The same draws at every call. The groups of one draw come from one state of the node's chains."""
+    model = posterior.model
+    shapes, scales = _inverse_gamma(model)
+    precisions = model.sizes * (model.constants.powers(model.sizes) + model.constants.gammas(model.sizes))
+    for position, (node, sample, _) in enumerate(posterior.families()):
+        rng = model.generator(posterior.seed, "drawing", position)
+        states = np.resize(rng.permutation(len(sample.draws)), n_draws)
+        for group in np.argsort(model.group_ranks).tolist():
+            sets = sample.draws[:, model.set_of_group[group]].astype(np.int64)
+            sets, drawn = np.unique(
+                np.column_stack([sets, np.full(len(sets), node)]), axis=0, return_inverse=True
+            )
+            fit, drawn = _regress_sets(model, group, sets), drawn.reshape(-1)[states]
+            variances = scales[group] * fit.unexplained[drawn] / rng.gamma(shapes[group], size=n_draws)
+            roots = np.linalg.inv(np.linalg.cholesky(fit.gram))
+            parents = sets[drawn, :-1]
+            noise = np.einsum("dij,di->dj", roots[drawn], rng.standard_normal(parents.shape))
+            coefficients = fit.coefficients[drawn] + noise * np.sqrt(variances / precisions[group])[:, None]
+            units = model.scales[group]
+            weights = np.divide(coefficients * units[node], units[parents], out=noise, where=parents != node)
+            yield _Draws(node, group, parents, weights, variances * units[node] ** 2)
+
+
+def _inverse_gamma(model: Model) -> tuple[Floats, Floats]:
+    """The shape of each group's posterior on a variance, and its scale for a residual variance of 1."""
+    return model.constants.weights(model.sizes), model.constants.powers(model.sizes) * model.sizes / 2
+
+
+def _regress_sets(model: Model, group: int, sets: Indices) -> _Regression:
+    """Regress one node on each of several parent sets. Each row ends with the node, which also pads it."""
+    variables = np.unique(sets)
+    matrix = model.covariance_matrices(group, group + 1, variables)[0]
+    places = np.searchsorted(variables, sets)
+    return _regress(matrix[places[:, :, None], places[:, None, :]], sets[:, :-1] != sets[:, -1:])
+
+
+def _regress(matrices: Floats, is_parent: NDArray[np.bool_]) -> _Regression:
+    """Regress the last variable of each covariance matrix on those of the others that are its parents."""
+    both = is_parent[:, :, None] & is_parent[:, None, :]
+    gram = np.where(both, matrices[:, :-1, :-1], np.eye(is_parent.shape[1]))
+    cross = matrices[:, :-1, -1] * is_parent
+    # Every sampled set is independent, but the likely parents together need not be.
+    coefficients = np.einsum("sij,sj->si", np.linalg.pinv(gram, hermitian=True), cross) * is_parent
+    return _Regression(gram, coefficients, (matrices[:, -1, -1] - (coefficients * cross).sum(axis=1)).clip(0))

@@ -1,0 +1,47 @@
+"""Threads for the nodes, which are independent of one another."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from typing import TypeVar
+
+from joblib import Parallel, delayed
+
+from pcalg_joint.progress import Progress
+from pcalg_joint.settings import check_number
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Runs a task for each node, and stops them all on an error, on Ctrl-C or when ``clock`` runs out."""
+
+    def __init__(self, n_jobs: int | None, clock: Progress, show: bool | None) -> None:
+        if n_jobs is not None:
+            check_number("n_jobs", n_jobs, "a whole number other than 0", lambda n: n != 0 and n % 1 == 0)
+        self._n_jobs = None if n_jobs is None else int(n_jobs)
+        self._clock, self._show = clock, show
+        self._stopped = threading.Event()
+
+    def stage(self, description: str, n_tasks: int) -> Progress:
+        """The context for calls of `map`, with one bar for them all."""
+        self._bar = Progress(description, n_tasks, self._show)
+        return self._bar
+
+    def map(self, task: Callable[[int], Result], positions: Iterable[int]) -> list[Result]:
+        threads = Parallel(self._n_jobs, require="sharedmem", return_as="generator")
+        results = []
+        try:
+            for result in threads(delayed(task)(position) for position in positions):
+                results.append(result)
+                self._bar.advance()
+        except BaseException:
+            self._stopped.set()
+            raise
+        return results
+
+    def check_in(self) -> None:
+        """Tasks call this between short pieces of work."""
+        if self._stopped.is_set():
+            raise CancelledError
+        self._clock.advance(0)
