@@ -13,6 +13,7 @@ from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.lasso.cross_validation import cross_validated_lasso
 from pcalg_joint.lasso.families import Families
+from pcalg_joint.lasso.informed import informed_lasso
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
 from pcalg_joint.scores.joint import JointBIC
@@ -33,7 +34,8 @@ class JointGES(SearchEstimator):
     max_parents : int, optional
         The paper's d. By default a safe bound from the smallest group.
     refine : bool, default True
-        Improve the search's result by reordering. False stops where GES stops.
+        Improve the search's result by reordering. With ``penalty="auto"`` and ``lasso="informed"``, ``fit``
+        then revises the union under the prior that it has learnt. False stops where GES stops.
     restarts : int, default 0
         Further seeded attempts at the reordering.
     lasso : "informed", "cv" or float, default "informed"
@@ -130,9 +132,16 @@ class JointGES(SearchEstimator):
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
         groups, constraints = problem.groups, problem.options.constraints
         with problem.progress("Fitting each group") as progress:
+            if self.lasso == "informed":
+                # A penalty given as a number or a formula fixes the score, and so the union.
+                revise = may_revise and self.refine and self.penalty == "auto"
+                fits = informed_lasso(groups, problem.score, graph, revise, constraints, progress)
+                if revise:
+                    graph = problem.class_of(Graph.from_indices(groups.names, fits.arcs))
+                return graph, Networks.from_standardised(groups, *fits)
 
             def solve(families: Families) -> Floats:
-                if isinstance(self.lasso, str):
+                if self.lasso == "cv":
                     return cross_validated_lasso(families, problem.seed, progress)
                 return lasso(families, self.lasso / 2)
 

@@ -21,6 +21,7 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.api import choose_engine, search, search_options
 from pcalg_joint.search.options import SearchOptions
+from pcalg_joint.search.reorder import reorder
 from pcalg_joint.settings import check_number, check_whole
 
 
@@ -136,6 +137,17 @@ class SearchEstimator(NetworkEstimator):
     def _search(self, problem: Problem) -> tuple[Graph, str]:
         engine = choose_engine(problem.score, problem.options, self.engine)
         graph = search(problem.score, replace(problem.options, time_limit=problem.time_left()), engine)
+        if self.refine:
+            graph = reorder(
+                problem.score,
+                graph,
+                constraints=problem.options.constraints,
+                ranks=problem.groups.column_ranks,
+                restarts=self.restarts,
+                random_state=problem.seed,
+                time_limit=problem.time_left(),
+                progress=problem.options.progress,
+            )
         return graph, engine
 
     def _record(

@@ -1,0 +1,113 @@
+"""Step 2 informed by the other groups: which of them holds each edge, and with what probability."""
+
+import numpy as np
+
+from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.lasso.informed_candidates import promising_pairs
+from pcalg_joint.lasso.informed_evidence import Fits, Scratch, fit_families
+from pcalg_joint.lasso.informed_moves import Chain, make_moves
+from pcalg_joint.lasso.informed_prior import PriorLearner, Tally
+from pcalg_joint.progress import Progress
+from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.search.parent_sets import ParentSets, within_two_steps
+
+_LEARNING_STEPS = 15
+# From drawing graphs from the posterior, through cooling, to taking gains alone.
+_TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
+_ROOM_TO_GROW = 8
+_MOST_REMEMBERED = 2**22
+_NO_TALLY = Tally(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
+
+
+def informed_lasso(
+    groups: Groups,
+    score: GaussianScore,
+    union: Graph,
+    revise: bool,
+    constraints: Constraints | None,
+    bar: Progress,
+) -> Fits:
+    """Select each group's edges under a prior on sharing and on effects that is learnt from all the groups.
+
+    Parameters
+    ----------
+    groups : Groups
+    score : GaussianScore
+        A score with one term for each group. Only its covariances and its cap on parents are read.
+    union : Graph
+        A class, or a DAG. Its undirected edges are directed as suits the groups' own edges best.
+    revise : bool
+        Whether edges may also be added, dropped and reversed. Those that no group keeps then leave the union.
+    constraints : Constraints or None
+    bar : Progress
+    """
+    model = _Model(groups, score, member_dag(union, groups.column_ranks), constraints, bar)
+    fits = model.learn_prior()
+    if revise:
+        promising = promising_pairs(groups, fits.arcs, fits.coefficients, model.sets.banned, bar)
+        others = np.concatenate([promising, within_two_steps(fits.arcs, len(groups.names))])
+        # Edges come twice, since most of the moves that succeed are theirs.
+        pairs = np.concatenate([model.in_rank_order(others), model.in_rank_order(fits.arcs)[:, ::-1]])
+    else:
+        pairs = model.in_rank_order(union.lines)
+    model.anneal(pairs, keeps_class=not revise)
+    arcs, coefficients, unexplained, probabilities = model.learn_prior()
+    kept = np.flatnonzero((probabilities > 0.5).any(axis=0) | (not revise))
+    kept = kept[np.lexsort(arcs[kept].T)]
+    return Fits(arcs[kept], coefficients[:, kept], unexplained, probabilities[:, kept])
+
+
+class _Model:
+    """A union DAG and a prior, each improved in turn."""
+
+    def __init__(
+        self, groups: Groups, score: GaussianScore, dag: Graph, constraints: Constraints | None, bar: Progress
+    ) -> None:
+        self.table, self.ranks, self.bar, self.pacer = score.table, groups.column_ranks, bar, Pacer(bar)
+        width = np.bincount(dag.arcs[:, 1], minlength=1).max() + _ROOM_TO_GROW
+        self.sets = ParentSets.of_arcs(dag.arcs, self.ranks, width, 2, constraints)
+        self.learner = PriorLearner(self.table.terms["freedom"], len(self.ranks), dag.n_edges)
+        self.work = Scratch.for_sets(self.sets, self.learner.prior)
+
+    def learn_prior(self) -> Fits:
+        """Fit the prior to the DAG, and the groups under that prior."""
+        arcs, sizes = self.sets.arcs(), self.sets.sizes[: len(self.ranks)]
+        children, starts = np.flatnonzero(sizes), sizes.cumsum() - sizes
+        shape = len(self.table.terms), len(arcs)
+        fits = Fits(arcs, np.empty(shape), self.table.variances.copy(), np.empty(shape))
+        for step in range(_LEARNING_STEPS):
+            prior, tally = self.learner.prior, self.learner.empty_tally()
+            for some in self.pacer.slices(len(children)):
+                fit_families(self.table, prior, self.sets, children[some], starts, self.work, tally, fits)
+            if step == 0:
+                self.learner.rescale(tally)
+            self.learner.update(tally)
+        return fits
+
+    def anneal(self, pairs: Indices, keeps_class: bool) -> None:
+        """Improve the DAG by moves on some pairs. The seed is fixed, so the data alone decide the result."""
+        size, slots = len(self.ranks), min(1 << (16 * len(pairs)).bit_length(), _MOST_REMEMBERED)
+        chain = Chain(
+            pairs=np.ascontiguousarray(pairs),
+            temperatures=_TEMPERATURES,
+            keys=np.random.default_rng(0).integers(-(2**63), 2**63, (size, 2))[self.ranks],
+            known_keys=np.zeros(slots, np.int64),
+            known_scores=np.empty(slots),
+            marks=np.zeros(size, np.int64),
+            stack=np.empty(size, np.int64),
+        )
+        prior = self.learner.prior
+        for some in Pacer(self.bar).slices(len(pairs) * len(_TEMPERATURES)):
+            make_moves(
+                self.table, prior, self.sets, chain, some.start, some.stop, keeps_class, self.work, _NO_TALLY
+            )
+
+    def in_rank_order(self, pairs: Indices) -> Indices:
+        """Each unordered pair once, in an order that does not depend on the columns'."""
+        size = len(self.ranks)
+        codes = np.unique(np.sort(self.ranks[pairs], axis=1) @ [size, 1])
+        return np.argsort(self.ranks)[np.column_stack(np.divmod(codes, size))]

@@ -1,0 +1,168 @@
+"""The prior on which groups hold an edge and how strong it is there, and how it is learnt.
+
+A pair of variables is an edge with some odds. An edge is of one of a few *kinds*, from private to shared by
+all, and its kind gives each group's chance of holding it. Where it is held, its *effect*, the root of
+-log(1 - r^2) for the partial correlation r, comes from a mixture of bumps that leaves a hole at zero, and its
+sign agrees with the edge's own sign with some chance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.scores.penalties import FALSE_EDGES
+
+N_KNOTS = 96
+_LARGEST_EFFECT = 5.0
+_FIRST_MEDIAN = 0.4
+# The hole ends this many bumps below the median effect, at about a tenth of it.
+_BUMPS_BELOW_MEDIAN = 6
+_BUMP_RATIO = 1.47
+_BUMP_WIDTH = 0.25
+_MOST_KINDS = 24
+# Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
+_EMPTY_PAIRS = 100
+_EDGES_OF_EACH_KIND = 0.2
+_TYPICAL_EDGES = 50.0
+_EFFECTS_OF_EACH_SHAPE = 1.0
+
+
+class Prior(NamedTuple):
+    """The prior, as compiled code reads it.
+
+    Attributes
+    ----------
+    log_odds : float
+        That a pair is an edge.
+    agreement : float
+        The chance that a group's sign is the edge's own.
+    kinds : ndarray of shape (G,)
+        Each kind's share of the edges, over its chance of being held by any group.
+    chances : ndarray of shape (K, G)
+        That a group holds an edge of a kind.
+    knot_step : float
+        The spacing of the two tables' knots, in log(1 + |z|).
+    log_factors : ndarray of shape (K, N_KNOTS)
+        The log Bayes factor of an effect with the sign of z against none, less z^2 / 2.
+    opposites : ndarray of shape (K, N_KNOTS)
+        The Bayes factor of the opposite sign against that one.
+    """
+
+    log_odds: float
+    agreement: float
+    kinds: Floats
+    chances: Floats
+    knot_step: float
+    log_factors: Floats
+    opposites: Floats
+
+
+class Tally(NamedTuple):
+    """Expected counts over a DAG's edges, under a prior.
+
+    Attributes
+    ----------
+    kinds : ndarray of shape (G,)
+        The edges of each kind.
+    held : ndarray of shape (K, G)
+        Those of them that each group holds.
+    knots : ndarray of shape (K, N_KNOTS)
+        The edges that each group holds, by the knot nearest to their z.
+    agreeing : ndarray of shape (1,)
+        The held edges whose sign is the edge's own.
+    """
+
+    kinds: Floats
+    held: Floats
+    knots: Floats
+    agreeing: Floats
+
+
+class PriorLearner:
+    """Holds the current `prior`, and improves it by steps of expectation-maximisation."""
+
+    def __init__(self, freedom: Indices, n_variables: int, n_edges: int) -> None:
+        self._n_pairs = n_variables * (n_variables - 1) / 2 + _EMPTY_PAIRS
+        self._z_per_effect = np.sqrt(freedom - 1.5)
+        self._knot_step = math.log1p(self._z_per_effect.max() * _LARGEST_EFFECT) / (N_KNOTS - 1)
+        self._z = np.expm1(self._knot_step * np.arange(N_KNOTS))
+        self._typical = _typical_chances(len(freedom))
+        self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
+        self._place_shapes(_FIRST_MEDIAN)
+        self._set(n_edges, 0.75, np.ones(self._typical.shape[1]), self._typical)
+
+    def empty_tally(self) -> Tally:
+        shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.opposites.shape, (1,)
+        return Tally(*map(np.zeros, shapes))
+
+    def rescale(self, tally: Tally) -> None:
+        """Start the effects' density afresh, around the median of those counted."""
+        effects = (self._z / self._z_per_effect[:, None]).ravel()
+        order = np.argsort(effects)
+        counts = tally.knots.ravel()[order].cumsum()
+        if counts[-1] > 0.5:
+            median = effects[order[np.searchsorted(counts, counts[-1] / 2)]]
+            self._place_shapes(float(np.clip(median, 1 / self._z_per_effect.max(), _LARGEST_EFFECT / 2)))
+
+    def update(self, tally: Tally) -> None:
+        """One step, from counts made under the current prior."""
+        self._shapes *= (tally.knots.ravel() / (self._either @ self._shapes)) @ self._either
+        self._shapes += _EFFECTS_OF_EACH_SHAPE
+        # Edges that no group holds go unseen, so each kind had more trials than it has edges.
+        trials = tally.kinds / _seen(self.prior.chances) + self._typical_trials
+        chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
+        agreement = (tally.agreeing[0] + 1) / (tally.held.sum() + 2)
+        self._set(tally.kinds.sum(), agreement, tally.kinds + _EDGES_OF_EACH_KIND, chances)
+
+    def _place_shapes(self, median: float) -> None:
+        """Tabulate the density of z, times the root of 2 pi, under each shape of the mixture.
+
+        Above the median each bump is a shape. Below it the shapes are plateaus that reach up to the median,
+        so the density cannot rise towards zero, where it would pass absent edges off as weak ones.
+        """
+        effects = median * _BUMP_RATIO ** np.arange(
+            -_BUMPS_BELOW_MEDIAN, math.log(_LARGEST_EFFECT / median, _BUMP_RATIO)
+        )
+        low = slice(_BUMPS_BELOW_MEDIAN + 1)
+        bumps_of_shape = np.eye(len(effects))
+        bumps_of_shape[low, low] = np.tri(low.stop) * effects[low, None]
+        bumps_of_shape /= bumps_of_shape.sum(axis=0)
+        means = self._z_per_effect[:, None, None] * effects
+        variances = 1 + (_BUMP_WIDTH * means) ** 2
+        exponents = (-((self._z[:, None] - centre) ** 2) / (2 * variances) for centre in (means, -means))
+        self._along, self._against = (
+            (np.exp(np.maximum(exponent, -200)) / np.sqrt(variances)).reshape(-1, len(effects))
+            @ bumps_of_shape
+            for exponent in exponents
+        )
+        self._either = self._along + self._against
+        self._shapes = np.ones(len(effects))
+
+    def _set(self, n_edges: float, agreement: float, kinds: Floats, chances: Floats) -> None:
+        shapes = self._shapes / self._shapes.sum()
+        along = self._along @ shapes
+        self.prior = Prior(
+            log_odds=math.log((n_edges + FALSE_EDGES) / (self._n_pairs - n_edges)),
+            agreement=float(agreement),
+            kinds=kinds / kinds.sum() / _seen(chances),
+            chances=chances,
+            knot_step=self._knot_step,
+            log_factors=np.log(along).reshape(-1, N_KNOTS),
+            opposites=(self._against @ shapes / along).reshape(-1, N_KNOTS),
+        )
+
+
+def _typical_chances(n_groups: int) -> Floats:
+    """Kinds from all but private to shared by all, in steps that are equally hard to tell apart."""
+    if n_groups == 1:
+        return np.ones((1, 1))
+    n_kinds = min(n_groups + 1, 3 + int(1.2 * math.sqrt(n_groups)), _MOST_KINDS)
+    chances = np.maximum(np.sin(np.linspace(0, np.pi / 2, n_kinds)) ** 2, 0.02 / n_groups)
+    return np.tile(chances, (n_groups, 1))
+
+
+def _seen(chances: Floats) -> Floats:
+    """The chance that any group holds an edge of each kind."""
+    return 1 - (1 - chances).prod(axis=0)
