@@ -115,7 +115,7 @@ def stability(
         str, analysis_option("The multiples of the penalty to try.", "X,Y")
     ] = "1,1.5,2,2.5",
     threshold: Annotated[float, analysis_option("Keep edges found in more than this share.", "X")] = 0.6,
-    by_group: Annotated[bool, analysis_option("Also find each group's stable edges.")] = True,
+    by_group: Annotated[bool, analysis_option("Also count each group's edges.")] = True,
     compare_methods: Annotated[
         bool, analysis_option("Add the paper's table against separate GES and PC.", None, "--compare-methods")
     ] = False,
@@ -134,8 +134,6 @@ def stability(
 
     Example: pcalg-joint stability data.csv --group subtype --jobs 2 --out results/
     """
-    from pcalg_joint.output.contents import settings_of
-
     with running(data, output) as job:
         if targets is None:
             model, groups = joint_model(job, search, lasso, fit)
@@ -153,7 +151,7 @@ def stability(
         if compare_methods:
             methods = pcalg_joint.compare_methods(groups, n_subsamples=subsamples, **workers)
         selection = pcalg_joint.stability_selection(model, groups, **protocol, **workers)
-        job.finish(selection, settings_of(model) | protocol, methods=methods)
+        job.finish(selection, protocol, methods=methods)
 
 
 @app.command()

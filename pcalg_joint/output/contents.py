@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pcalg_joint import __version__
-from pcalg_joint.output.networks import NetworkView, as_networks, edges_by_group
+from pcalg_joint.output.networks import NetworkView, as_networks
 from pcalg_joint.rsession.session import run
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
@@ -49,7 +49,7 @@ def contents_of(result: Any) -> Contents:
     return Contents("Networks", result, networks, {"edges.csv": networks.edges})
 
 
-def settings_of(estimator: Any) -> dict[str, Any]:
+def _settings_of(estimator: Any) -> dict[str, Any]:
     """An estimator's name and parameters, as plain values."""
     settings = {"estimator": type(estimator).__name__}
     for name, value in estimator.get_params(deep=False).items():
@@ -82,7 +82,7 @@ def _plain(value: Any) -> Any:
 
 def _of_estimator(model: Any, networks: NetworkView) -> Contents:
     tables = {"edges.csv": model.edges_, "union.csv": model.graph_.edges()}
-    contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
+    contents = Contents(f"{type(model).__name__} networks", model, networks, tables, _settings_of(model))
     contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"
     if hasattr(model, "penalty_"):
         contents.facts |= {"Penalty per edge": f"{model.penalty_:.4g}", "Engine": model.engine_}
@@ -112,16 +112,23 @@ def _of_comparison(comparison: Any) -> Contents:
 
 
 def _of_stability(selection: Any) -> Contents:
-    union = selection.graph.edges()
+    networks, model = as_networks(selection), selection.model
     tables = {
-        "edges.csv": edges_by_group(selection.graphs) if selection.graphs else union,
-        "union.csv": union,
+        "edges.csv": networks.edges if model is None else model.edges_,
+        "union.csv": selection.graph.edges(),
         "frequencies.csv": selection.frequencies(),
         "hubs.csv": selection.hubs(),
     }
+    if selection.graphs:
+        each = {str(label): selection.frequencies(label) for label in selection.graphs}
+        tables["group_frequencies.csv"] = pd.concat(each, names=["group"]).reset_index("group")
     facts = {
         "Stable edges in the union": f"{selection.graph.n_edges:,}",
         "Subsamples": f"{selection.n_subsamples:,}",
         "Threshold": f"{selection.threshold:g}",
     }
-    return Contents("Stability selection", selection, as_networks(selection), tables, facts=facts)
+    settings = {} if model is None else _settings_of(model)
+    settings |= {
+        name: _plain(getattr(selection, name)) for name in ("n_subsamples", "multipliers", "threshold")
+    }
+    return Contents("Stability selection", selection, networks, tables, settings, facts)

@@ -25,6 +25,7 @@ RESULT_FILES = (
     "intervals.csv",
     "contrasts.csv",
     "frequencies.csv",
+    "group_frequencies.csv",
     "hubs.csv",
     "methods.csv",
 )

@@ -1,7 +1,7 @@
 """One view of every kind of result, for the pictures, the exports and the summary."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ class NetworkView:
 
     ``edges`` has the columns source, target, group and directed, and weight where there are weights.
     ``differing`` are the pairs, sorted within, whose weights were found to differ between groups.
+    ``estimates`` is like ``edges``, with the weights that were compared: every edge's in every group.
     """
 
     nodes: list[str]
@@ -28,6 +29,7 @@ class NetworkView:
     edges: pd.DataFrame
     sizes: dict[str, int] = field(default_factory=dict)
     differing: frozenset[tuple[str, str]] = frozenset()
+    estimates: pd.DataFrame | None = None
 
     @cached_property
     def marked(self) -> pd.DataFrame:
@@ -79,16 +81,18 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
     if isinstance(result, NetworkView):
         return result
     if hasattr(result, "contrasts"):
-        return as_networks(result.model, result.edges)
+        view = as_networks(result.model, result.edges)
+        estimates = result.weights.merge(result.edges[["source", "target", "directed"]])
+        return replace(view, estimates=_with_text_names(estimates))
     if hasattr(result, "frequencies"):
-        return as_networks(result.graphs or result.graph, differences)
+        return as_networks(result.model or result.graphs or result.graph, differences)
     if isinstance(result, Graph):
         result = {"network": result}
 
     sizes: Mapping[Hashable, int] = getattr(result, "group_sizes_", {})
     if isinstance(result, Mapping) and result and all(isinstance(g, Graph) for g in result.values()):
         nodes = list(dict.fromkeys(node for graph in result.values() for node in graph.nodes))
-        labels, edges = list(result), edges_by_group(result)
+        labels, edges = list(result), _edges_by_group(result)
     elif not hasattr(result, "edges_"):
         raise InputError(f"Expected a fitted estimator, an analysis or a Graph, not {result!r:.80}.")
     elif not hasattr(result, "targets"):
@@ -101,18 +105,20 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
     return NetworkView(
         nodes=[str(node) for node in nodes],
         labels=[str(label) for label in labels],
-        edges=edges.astype({"source": str, "target": str, "group": str, "directed": bool}).reset_index(
-            drop=True
-        ),
+        edges=_with_text_names(edges),
         sizes={str(label): size for label, size in sizes.items()},
         differing=frozenset() if differences is None else _differing(differences),
     )
 
 
-def edges_by_group(graphs: Mapping[Any, Graph]) -> pd.DataFrame:
+def _edges_by_group(graphs: Mapping[Any, Graph]) -> pd.DataFrame:
     """The edge table of graphs that have no weights."""
     tables = [graph.edges().assign(group=str(label)) for label, graph in graphs.items()]
     return pd.concat(tables, ignore_index=True)[["source", "target", "group", "directed"]]
+
+
+def _with_text_names(edges: pd.DataFrame) -> pd.DataFrame:
+    return edges.astype({"source": str, "target": str, "group": str, "directed": bool}).reset_index(drop=True)
 
 
 def _differing(differences: pd.DataFrame) -> frozenset[tuple[str, str]]:

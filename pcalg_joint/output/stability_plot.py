@@ -19,7 +19,7 @@ _LABEL_GAP = 0.055
 def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     """Draw the share of subsamples that hold each edge, against the penalty.
 
-    The kept edges that last longest as the penalty rises are named.
+    A few kept edges are named, from the one that lasts longest to the one that goes first.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     frequencies = selection.frequencies(group).set_index(["source", "target"])
     kept = frequencies["kept"].reindex(paths.index, fill_value=False).to_numpy(dtype=bool)
     order = np.lexsort((-shares.sum(axis=1), ~kept))
-    named = order[: min(len(_NAMED_COLOURS), kept.sum())]
+    named = order[np.linspace(0, kept.sum() - 1, min(len(_NAMED_COLOURS), kept.sum())).astype(int)]
     # Evenly through the ranking, so that the thinned picture has the shape of the whole.
     drawn = order[:: 1 + len(order) // _MOST_PATHS]
     if len(multipliers) == 1:
@@ -61,9 +61,9 @@ def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     axes.axhline(selection.threshold, color=canvas.INK, linewidth=0.8, linestyle="--", label="threshold")
 
     height = 1 + _LABEL_GAP
-    for position in np.argsort(-shares[named, -1], kind="stable"):
+    for rank, position in enumerate(np.argsort(-shares[named, -1], kind="stable")):
         path, colour = shares[named[position]], _NAMED_COLOURS[position]
-        height = min(height - _LABEL_GAP, max(path[-1], len(named) * _LABEL_GAP))
+        height = min(height - _LABEL_GAP, max(path[-1], (len(named) - 1 - rank) * _LABEL_GAP))
         end, beside = multipliers[-1], multipliers[-1] + 0.06 * np.ptp(multipliers)
         axes.plot(multipliers, path, color=colour, linewidth=1.4)
         axes.plot([end, beside], [path[-1], height], color=colour, linewidth=0.8, clip_on=False)

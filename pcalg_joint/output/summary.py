@@ -44,11 +44,13 @@ def facts_of(contents: Contents) -> dict[str, str]:
 
 def hubs_of(contents: Contents) -> list[tuple[str, int]]:
     """The variables with most neighbours in the union."""
-    if "union.csv" in contents.tables:
-        union = contents.tables["union.csv"].astype({"source": str, "target": str})
+    if "hubs.csv" in contents.tables:
+        hubs = contents.tables["hubs.csv"].set_index("node")["degree"]
+    elif "union.csv" in contents.tables:
+        hubs = degrees(contents.tables["union.csv"].astype({"source": str, "target": str}))
     else:
-        union = contents.networks.pairs
-    return [(str(name), degree) for name, degree in degrees(union).head(_MOST_HUBS).items() if degree > 1]
+        hubs = contents.networks.hubs
+    return [(str(name), degree) for name, degree in hubs.head(_MOST_HUBS).items() if degree > 1]
 
 
 def _edge_names(edges: pd.DataFrame) -> list[str]:

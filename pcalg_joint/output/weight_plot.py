@@ -1,6 +1,7 @@
 """A heat map of edge weights by group."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from pcalg_joint.output import canvas
 from pcalg_joint.output.networks import as_networks, chosen_names, shortened
 from pcalg_joint.settings import check_number
 
-_MOST_NUMBERED_GROUPS, _MOST_NAMED_GROUPS = 8, 60
+_MOST_NUMBERED_GROUPS, _MOST_NAMED_GROUPS = 12, 60
 _ROW, _MARGIN, _KEY_WIDTH = 0.2, 0.16, 2.0
 _ARROW, _LINE = "\u2192", "\u2014"
 _COLOURS = colormaps["RdBu_r"]
@@ -36,7 +37,8 @@ def plot_weights(
 
     Parameters
     ----------
-    result : fitted estimator, or result of `compare_groups`
+    result : fitted estimator, or result of `stability_selection` or `compare_groups`
+        For a comparison, the weights are the least-squares estimates that it tested.
     around : name or list of names, optional
         Draw only the edges of these variables.
     groups : list, optional
@@ -53,6 +55,8 @@ def plot_weights(
     check_number("max_edges", max_edges, "from 1 to 500", lambda n: 1 <= n <= 500)
     max_edges = int(max_edges)
     networks = as_networks(result, differences)
+    if networks.estimates is not None:
+        networks = replace(networks, edges=networks.estimates)
     if "weight" not in networks.edges:
         raise InputError("This result has no weights to draw. Pass a fitted estimator.")
     labels = chosen_names(groups, networks.labels, "group") or networks.labels
@@ -62,12 +66,15 @@ def plot_weights(
         edges = edges[edges["source"].isin(centres) | edges["target"].isin(centres)]
     rows = networks.ranked(edges)
     caption = f"{max_edges} of {len(rows):,} edges. " if len(rows) > max_edges else ""
-    caption += "Blank: no edge in that group." if len(rows) else "There are no edges."
-    caption += " Bold: the weight differs." if rows["differs"].any() else ""
+    caption += "Bold: the weight differs. " if rows["differs"].any() else ""
     rows = rows.head(max_edges)
     shown = edges.merge(rows[["source", "target"]].assign(row=np.arange(len(rows))))
     weights = np.full((len(rows), len(labels)), np.nan)
     weights[shown["row"], pd.Index(labels).get_indexer(pd.Index(shown["group"]))] = shown["weight"]
+
+    caption += (
+        "Blank: no edge in that group." if np.isnan(weights).any() else "" if len(rows) else "No edges."
+    )
 
     names = [
         f"{shortened(source)} {_ARROW if directed else _LINE} {shortened(target)}"
@@ -78,7 +85,7 @@ def plot_weights(
 
 def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[str], caption: str) -> Figure:
     numbered, named = len(labels) <= _MOST_NUMBERED_GROUPS, len(labels) <= _MOST_NAMED_GROUPS
-    column = 0.7 if numbered else min(_ROW, 10 / len(labels))
+    column = 0.62 if numbered else min(_ROW, 10 / len(labels))
     headings = [shortened(label) for label in labels] if named else []
     longest = max(map(canvas.text_width, headings), default=0)
     upright = longest > column - 0.05

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+AWKWARD_NAMES = ("=A1", '</script><b>a"b', r"$\oops$ NF-κB", "NA")
+AWKWARD_LABELS = ("'01", "<img src=x>")
+
 
 def table_t(rows=200, names=("A", "B", "C", "D"), labels=("ctrl", "type b"), seed=0):
     rng = np.random.default_rng(seed)

@@ -1,0 +1,182 @@
+"""The commands, from files to files."""
+
+import json
+import math
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import pcalg_joint
+from pcalg_joint import read_edges
+from pcalg_joint.cli.commands import app
+from tests.files.samples import table_t
+
+T = table_t()
+ARCS = {("A", "C", True), ("B", "C", True), ("C", "D", True)}
+ENGINES = ["builtin", pytest.param("pcalg", marks=pytest.mark.needs_pcalg)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    T.to_csv("t.csv")
+    return tmp_path
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def edge_set(path="out/edges.csv"):
+    edges = read_edges(path)[["source", "target", "directed"]].itertuples(index=False)
+    return {(a, b, True) if directed else (*sorted((a, b)), False) for a, b, directed in edges}
+
+
+def test_joint_prints_and_writes_what_python_finds(folder):
+    printed = run("joint t.csv --group Subtype --engine builtin --lasso cv --seed 3 --out out/")
+    assert "A -> C" in printed
+    model = pcalg_joint.JointGES(engine="builtin", lasso="cv", random_state=3).fit(T, "subtype")
+    np.testing.assert_allclose(read_edges("out/edges.csv")["weight"], model.edges_["weight"])
+    assert edge_set() == edge_set("out/union.csv") == ARCS
+    assert json.loads((folder / "out/run.json").read_text())["settings"]["lasso"] == "cv"
+    assert (folder / "out/report.html").exists()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("refine", ["--refine", "--no-refine"])
+def test_sachs_gives_the_authors_union(shared_data, engine, refine):
+    sachs = shared_data / "sachs"
+    run(
+        f"joint {sachs}/data.csv --group condition --transform log --penalty 30 {refine} --engine {engine} "
+        "--no-report --out out"
+    )
+    assert edge_set("out/union.csv") == edge_set(sachs / "expected_union.csv")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_ovarian_gives_66_edges_and_the_papers_hubs(shared_data, engine):
+    printed = run(
+        f"joint {shared_data}/ovarian/data.csv --group group --penalty {3 * math.log(76)} --no-refine "
+        f"--engine {engine} --no-report --out out"
+    )
+    union = read_edges("out/union.csv")
+    assert len(union) == 66
+    assert set(union[["source", "target"]].stack().value_counts().index[:3]) == {"CSF2RB", "CTSD", "BIRC3"}
+    assert "Hubs (neighbours): CSF2RB" in printed
+
+
+def test_the_papers_protocol_finds_its_hubs(shared_data):
+    run(f"stability {shared_data}/ovarian/data.csv --group group --no-by-group --no-report --out out")
+    leading = set(read_edges("out/hubs.csv")["node"][:6])
+    assert len(leading & {"CAPN1", "CTSD", "LMNB1", "CSF2RB", "BIRC3"}) >= 4
+
+
+def test_gies_directs_an_edge_by_its_targets(folder):
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 600))
+    y = np.where(np.arange(600) < 300, x + noise, noise)
+    table = pd.DataFrame({"X": 3 * x, "Y": y, "Z": 1.5 * rng.normal(size=600), "c": np.repeat([0, 1], 300)})
+    table.to_csv("i.csv", index=False)
+    (folder / "targets.csv").write_text("condition,target\n0,\n1,Y\n")
+    run("gies i.csv --group c --targets targets.csv --top 1 --engine builtin --out out")
+    assert edge_set() == {("X", "Y", True)}
+    run("stability i.csv --group c --targets targets.csv --subsamples 3 --out stable")
+    assert edge_set("stable/union.csv") == {("X", "Y", True)}
+
+
+@pytest.mark.parametrize(
+    "order", ["", "--order order.txt", "--order A,B,C,D --prior complexity --coupling 0.5"]
+)
+def test_jesc(folder, order):
+    (folder / "order.txt").write_text("A\nB\nC\nD\n")
+    printed = run(f"jesc t.csv --group subtype {order} --no-report --out out")
+    assert edge_set() == ARCS
+    assert read_edges("out/edges.csv")["probability"].min() > 0.9
+    assert ("conditional on an order" in printed) == (not order)
+
+
+def test_knowledge_holds(folder):
+    (folder / "known.csv").write_text("rule,source,target\nrequired,A,B\nunlinked,C,D\n")
+    run("joint t.csv --group subtype --knowledge known.csv --no-report --out out")
+    assert ("A", "B", True) in edge_set()
+    assert not any({a, b} == {"C", "D"} for a, b, _ in edge_set())
+
+
+def test_covariates_remove_a_batch_effect():
+    batch = np.tile([1, 2, 3, 4], 100)
+    T.assign(
+        batch=batch,
+        E=np.random.default_rng(5).normal(size=400) + 5 * (batch == 2),
+        D=T["D"] + 5 * (batch == 2),
+    ).to_csv("b.csv")
+    run("joint b.csv --group subtype --engine builtin --no-report --out raw")
+    run("joint b.csv --group subtype --engine builtin --covariates batch --no-report --out out")
+    assert edge_set() == ARCS != edge_set("raw/edges.csv")
+
+
+def test_differences_calls_the_edge_that_differs():
+    T.assign(D=T["D"] + T["C"] * (T["subtype"] == "ctrl")).to_csv("d.csv")
+    printed = run("differences d.csv --group subtype --subsamples 5 --reference ctrl --out out")
+    called = read_edges("out/differences.csv").query("verdict == 'differs'")
+    assert called[["source", "target"]].to_numpy().tolist() == [["C", "D"]]
+    assert set(read_edges("out/contrasts.csv")["versus"]) == {"ctrl"}
+    assert "edge that differs" in printed
+
+
+def test_missing_values_are_refused_or_dropped_aloud():
+    T.assign(A=T["A"].mask(T.index < 3)).to_csv("m.csv")
+    assert "--missing drop" in run("joint m.csv --group subtype", status=1)
+    assert "Warning: Using 397 of 400 rows" in run(
+        "joint m.csv --group subtype --missing drop --engine builtin"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("joint absent.csv --group subtype", "no such file"),
+        ("joint t.csv --group subtyp", "nearest name is 'subtype'"),
+        ("joint t.csv", "Name one with --group"),
+        ("joint t.csv --group subtype --penalty high", "penalty must be"),
+        ("joint t.csv --group subtype --max-parents -1", "--max-parents must be"),
+        ("joint t.csv --group subtype --transform log", "needs values above 0"),
+        ("joint t.csv --group subtype --around E", "Unknown variable 'E'"),
+        ("joint t.csv --group subtype --time-limit 1e-9 --engine builtin", "time limit"),
+        ("jesc t.csv --group subtype --order A,B", "order"),
+        ("stability t.csv --group subtype --multipliers 1,x", "multipliers must be"),
+        ("differences t.csv --group subtype --reference ctr", "nearest name is 'ctrl'"),
+    ],
+)
+def test_an_error_is_one_message_and_writes_nothing(folder, line, message):
+    (printed,) = run(f"{line} --out out", status=1).splitlines()
+    assert printed.startswith("Error: ")
+    assert message in printed
+    assert not (folder / "out").exists()
+
+
+def test_an_earlier_result_is_refused_before_the_data_are_read():
+    run("joint t.csv --group subtype --engine builtin --no-report --out out")
+    assert "--overwrite" in run("joint absent.csv --group subtype --out out", status=1)
+    run("joint t.csv --group subtype --engine builtin --variables A,C --no-report --out out --overwrite")
+    assert edge_set() == {("A", "C", False)}
+
+
+@pytest.mark.needs_pcalg
+def test_doctor_finds_pcalg():
+    assert any(line.split()[:2] == ["ok", "pcalg"] for line in run("doctor").splitlines())
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["stability", "--help"]])
+def test_help_imports_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "pcalg_joint", *arguments]
+    finished = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "sklearn", "pandas", "numpy", "rpy2", "matplotlib"}
