@@ -13,7 +13,7 @@ from pcalg_joint.data.checks import check_groups, check_sizes, in_group
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.limits import MIN_GROUP_ROWS, check_memory
-from pcalg_joint.data.tables import _in_row_order
+from pcalg_joint.data.tables import in_row_order
 from pcalg_joint.data.targets import NameIndex
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
 
@@ -82,7 +82,7 @@ def _split(X: Any, covariates: Any) -> tuple[Any, pd.DataFrame]:
     n_rows = sum(np.shape(part)[0] for part in (X.values() if isinstance(X, Mapping) else [X]))
     if len(table) != n_rows:
         raise InputError(f"covariates must have a row for each of the {n_rows} rows; it has {len(table)}.")
-    return X, table.iloc[_in_row_order(pd.Series(np.arange(n_rows), table.index), getattr(X, "obs", X))]
+    return X, table.iloc[in_row_order(pd.Series(np.arange(n_rows), table.index), getattr(X, "obs", X))]
 
 
 def _split_by_name(X: Any, names: Any) -> tuple[Any, pd.DataFrame]:

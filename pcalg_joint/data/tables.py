@@ -35,7 +35,7 @@ def labelled_rows(X: Any, y: Any) -> LabelledRows:
     values, names = numeric_matrix(X)
     if y is None:
         return LabelledRows(values, names, np.zeros(len(values), np.int64), (ONLY_GROUP,))
-    return LabelledRows(values, names, *_encode(_in_row_order(y, X), len(values)))
+    return LabelledRows(values, names, *_encode(in_row_order(y, X), len(values)))
 
 
 def numeric_matrix(table: Any) -> tuple[NDArray[Any], tuple[Hashable, ...]]:
@@ -119,7 +119,7 @@ def _split_off_labels(X: Any, column: str) -> tuple[Any, pd.Series]:
     return (X.drop(columns=column) if holder is X else X), holder[column]
 
 
-def _in_row_order(y: Any, X: Any) -> Any:
+def in_row_order(y: Any, X: Any) -> Any:
     """Labels indexed by the same sample names as the rows follow those names, not their position."""
     if not (isinstance(y, pd.Series) and isinstance(X, pd.DataFrame)) or y.index.dtype.kind in "iu":
         return y
