@@ -19,7 +19,8 @@ Records = NDArray[Any]
 COMPELLED_IN, LINE_IN, COMPELLED_OUT, LINE_OUT = 1 << np.arange(4)
 LINES = LINE_IN | LINE_OUT
 ONWARDS = LINES | COMPELLED_OUT
-ADJACENT = ONWARDS | COMPELLED_IN
+BACKWARDS = LINES | COMPELLED_IN
+ADJACENT = ONWARDS | BACKWARDS
 
 
 def records(size: int, integers: str, reals: str = "") -> Records:

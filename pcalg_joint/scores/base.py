@@ -150,6 +150,11 @@ class GaussianScore:
         return int(family[0]), np.array(family[1:], np.int64)
 
 
+def is_compiled(score: Score) -> bool:
+    """Whether the kernel computes this score. A subclass with its own `local_score` is a user's score."""
+    return getattr(score.local_score, "__func__", None) is GaussianScore.local_score
+
+
 def capped(cost: Floats) -> Floats:
     """A table's cost: the cap on parents is an infinite cost, the same at every node."""
     return np.append(np.asarray(cost, np.float64), np.inf)

@@ -168,7 +168,7 @@ def screen(table: ScoreTable, node: int, parents: Indices, bounds: Floats, work:
         covariance_error, variance_error = errors[size], 2 * math.sqrt(squared_error) + squared_error
         partial, variances, whole = work.rows[size], work.rows[size + 1], table.variances[term]
         for candidate in range(count):
-            variances[candidate] = whole[candidate] - variance_error
+            variances[candidate] = (whole[candidate] if whole[candidate] > 0 else 1.0) - variance_error
         _partial_out(size, count, work)
         half_weight = 0.5 * table.terms[term].weight
         for candidate in range(count):

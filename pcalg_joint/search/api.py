@@ -10,7 +10,7 @@ import pandas as pd
 from pcalg_joint.errors import EngineError, InputError
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.knowledge import Knowledge
-from pcalg_joint.scores.base import GaussianScore, Score
+from pcalg_joint.scores.base import GaussianScore, Score, is_compiled
 from pcalg_joint.search.options import PHASES, SearchOptions
 
 ENGINES = ("auto", "pcalg", "builtin")
@@ -100,7 +100,7 @@ def choose_engine(score: Score, options: SearchOptions, engine: str) -> str:
     if engine not in ENGINES:
         raise InputError(f"engine must be one of {ENGINES}, not {engine!r}.")
     needs_builtin = options.constraints is not None and not options.constraints.only_gaps
-    needs_pcalg = not isinstance(score, GaussianScore) or options.adaptive != "none"
+    needs_pcalg = not is_compiled(score) or options.adaptive != "none"
     if needs_builtin and (needs_pcalg or engine == "pcalg"):
         raise InputError(
             "pcalg can honour only pairs that are forbidden in both directions. Required edges, "

@@ -4,7 +4,7 @@ from pcalg_joint.errors import EngineError, InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.progress import Progress
 from pcalg_joint.rsession.session import inside_r, run, start
-from pcalg_joint.scores.base import GaussianScore, Score
+from pcalg_joint.scores.base import Score, is_compiled
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.pcalg_score import ScoreForR
 
@@ -26,7 +26,7 @@ def search(score: Score, options: SearchOptions, algorithm: str = "ges") -> Grap
     """Run pcalg's GES (which is GIES where the score has targets), GDS or exact search."""
     nodes, for_r = tuple(score.nodes), ScoreForR(score)
     # A subclass with a local score of its own is a user's score: the kernel's rows would bypass it.
-    is_ours = getattr(score.local_score, "__func__", None) is GaussianScore.local_score
+    is_ours = is_compiled(score)
     settings = {
         "p": len(nodes),
         "algorithm": _ALGORITHMS[algorithm],

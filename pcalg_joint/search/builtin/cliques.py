@@ -10,7 +10,6 @@ from pcalg_joint.search.builtin.state import (
     CHILDREN,
     FORWARD,
     NEIGHBOURS,
-    NO_CLIQUE,
     NOBODY,
     PARENTS,
     Agenda,
@@ -44,11 +43,13 @@ def _survey(dag: LabelledDag, agenda: Agenda) -> None:
 
 
 @inner
-def _is_in_subset(subset: int, member: int, n_members: int) -> bool:
-    if n_members < LARGEST_FULL_CLIQUE:
-        return subset >> member & 1 == 1
-    # None, one, all, or all but one.
-    return (subset >> 1 == member) != (subset & 1 == 1)
+def _list_above(dag: LabelledDag, agenda: Agenda, neighbour: int) -> int:
+    """List in ``ABOVE`` the neighbour's parents that are neighbours too. They are a clique."""
+    above, count = agenda.lists[ABOVE], 0
+    for index in range(gather(dag, neighbour, LINE_IN, above)):
+        above[count] = above[index]
+        count += agenda.nodes[above[index]].neighbour == agenda.status[0].adjacent_stamp
+    return count
 
 
 @inner
@@ -63,21 +64,24 @@ def find_best_move(
     family, above = agenda.lists[PARENTS], agenda.lists[ABOVE]
     status.best_gain, status.best_other = status.least_gain, NOBODY
     _survey(dag, agenda)
+    is_bounded = False
+    if status.n_neighbours > LARGEST_FULL_CLIQUE:
+        for position in range(status.n_neighbours):
+            is_bounded |= _list_above(dag, agenda, agenda.lists[NEIGHBOURS, position]) >= LARGEST_FULL_CLIQUE
+        status.is_bounded |= is_bounded
     # A clique is its last member in the DAG and a subset of that one's parents. The empty one comes first.
     for position in range(-1, status.n_neighbours):
-        n_above, n_fixed = NO_CLIQUE, status.n_compelled
+        n_above, n_fixed = 0, status.n_compelled
         if position >= 0:
-            family[n_fixed] = last = agenda.lists[NEIGHBOURS, position]
+            family[n_fixed] = agenda.lists[NEIGHBOURS, position]
+            n_above = _list_above(dag, agenda, family[n_fixed])
             n_fixed += 1
-            for index in range(gather(dag, last, LINE_IN, above)):
-                above[n_above] = above[index]
-                n_above += nodes[above[index]].neighbour == status.adjacent_stamp
-        status.is_bounded |= n_above >= LARGEST_FULL_CLIQUE
-        for subset in range(1 << n_above if n_above < LARGEST_FULL_CLIQUE else 2 * n_above + 2):
+        for subset in range(2 * n_above + 2 if is_bounded else 1 << n_above):
             size = n_fixed
             for index in range(n_above):
                 family[size] = above[index]
-                size += _is_in_subset(subset, index, n_above)
+                # Bounded, the subsets are each one alone and all but it, then none and all.
+                size += (subset >> 1 == index) != (subset & 1) if is_bounded else subset >> index & 1
             family[size] = status.node
             status.clique_stamp = new_stamp(dag)
             for index in range(status.n_compelled, size):

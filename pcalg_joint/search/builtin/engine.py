@@ -24,6 +24,8 @@ _ROUNDING_PER_WEIGHT = 1e-13
 # Entries of a stored covariance matrix that a slice may read: some hundredths of a second.
 _EFFORT_PER_SLICE = 30_000_000
 _MOST_MOVES_PER_EDGE = 100
+_SCREENS_KEPT_PER_NODE = 16
+_SCREENS_KEPT_IN_A_LONG_SEARCH = 2**18
 
 
 @entry
@@ -98,12 +100,21 @@ class _Run:
         self.agenda = new_agenda(size, banned, len(required), least_gain)
         self.status = self.agenda.status[0]
         self.work = workspace(table)
-        self.arguments = self.dag, self.agenda, new_scratch(size, score.max_parents), table, self.work
+        self.scratch = new_scratch(size, score.max_parents, _SCREENS_KEPT_PER_NODE * size)
         self.effort = 1 + int(_EFFORT_PER_SLICE / row_cost(table))
 
     def compile(self) -> None:
         """Load or compile the search now, so that the time limit does not count it."""
-        _advance(*self.arguments, 0)
+        self._advance(0)
+
+    def _advance(self, effort: int) -> bool:
+        has_ended = _advance(self.dag, self.agenda, self.scratch, self.score.table, self.work, effort)
+        # Only a long search has so many cliques that a large table repays its allocation.
+        if effort and not has_ended and len(self.scratch.screened) < _SCREENS_KEPT_IN_A_LONG_SEARCH:
+            self.scratch = new_scratch(
+                len(self.score.nodes), self.score.max_parents, _SCREENS_KEPT_IN_A_LONG_SEARCH
+            )
+        return has_ended
 
     def phase(self, name: str, progress: Progress) -> int:
         """Run one phase to its end, and return the number of moves."""
@@ -114,7 +125,7 @@ class _Run:
         first_move, has_ended = self.status["n_moves"], False
         while not has_ended:
             before = self.status["n_moves"]
-            has_ended = _advance(*self.arguments, self.effort)
+            has_ended = self._advance(self.effort)
             self.score.check_no_exact_fit(self.work)
             progress.advance(self.status["n_moves"] - before)
             if before > _MOST_MOVES_PER_EDGE * (self.most_edges + 1):

@@ -16,6 +16,7 @@ from pcalg_joint.graphs.labelled import (
     remove_edge,
 )
 from pcalg_joint.search.builtin.agenda import mark_stale, wake
+from pcalg_joint.search.builtin.arrangement import arrange
 from pcalg_joint.search.builtin.state import (
     BACKWARD,
     EVERY_PHASE,
@@ -27,7 +28,6 @@ from pcalg_joint.search.builtin.state import (
     TURNING_ONLY,
     Agenda,
 )
-from pcalg_joint.search.builtin.validity import arrange
 
 
 @inner

@@ -12,6 +12,8 @@ from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledD
 from pcalg_joint.scores.kernel import addition_gains, removal_gains, screen
 from pcalg_joint.scores.table import ScoreTable, Workspace
 from pcalg_joint.search.builtin.agenda import scramble
+from pcalg_joint.search.builtin.arrangement import is_arrangeable
+from pcalg_joint.search.builtin.paths import begin_paths, has_path, watch_path
 from pcalg_joint.search.builtin.state import (
     CANDIDATES,
     CHILDREN,
@@ -24,7 +26,6 @@ from pcalg_joint.search.builtin.state import (
     Agenda,
     Scratch,
 )
-from pcalg_joint.search.builtin.validity import is_arrangeable, reach, watch_path
 
 
 @inner
@@ -75,32 +76,30 @@ def try_insertions(
         if nodes[neighbour].in_clique != status.clique_stamp:
             for beside in range(gather(dag, neighbour, ADJACENT, near)):
                 nodes[near[beside]].barred = barred
-    reached = reach(dag, agenda, head, NOBODY) if status.checking else NOBODY
-    leader = NOBODY
-    for index in range(count):
-        other = candidates[index]
-        is_valid = nodes[other].barred != barred and nodes[other].reached != reached
-        if is_valid and (leader < 0 or bounds[other] > bounds[leader]):
-            leader = other
+    begin_paths(dag, agenda, head)
 
     # The bounds are close, so the leader's exact gain rules out nearly all the others.
-    if leader >= 0:
-        near[0] = leader
-        addition_gains(table, node, parents, near[:1], gains, work)
-        _offer(agenda, scratch, family, leader, gains[0])
-    n_rivals = 0
+    while True:
+        leader, n_left = NOBODY, 0
+        for index in range(count):
+            other = candidates[index]
+            if bounds[other] > status.best_gain and nodes[other].barred != barred:
+                candidates[n_left] = other
+                n_left += 1
+                if nodes[other].reached != status.path_stamp and (
+                    leader < 0 or bounds[other] > bounds[leader]
+                ):
+                    leader = other
+        count = n_left
+        status.effort += count
+        if leader < 0:
+            break
+        if not (status.checking and has_path(dag, agenda, leader)):
+            near[0], bounds[leader] = leader, -math.inf
+            addition_gains(table, node, parents, near[:1], gains, work)
+            _offer(agenda, scratch, family, leader, gains[0])
     for index in range(count):
-        other = candidates[index]
-        if bounds[other] > status.best_gain and nodes[other].barred != barred and other != leader:
-            if nodes[other].reached == reached:
-                watch_path(agenda, other)
-            else:
-                candidates[n_rivals] = other
-                n_rivals += 1
-    if n_rivals:
-        addition_gains(table, node, parents, candidates[:n_rivals], gains, work)
-        for index in range(n_rivals):
-            _offer(agenda, scratch, family, candidates[index], gains[index])
+        watch_path(agenda, candidates[index])
 
 
 @inner
@@ -187,7 +186,8 @@ def _can_turn(dag: LabelledDag, agenda: Agenda, family: Indices, child: int) -> 
     ):
         return False
     n_blocked = size + gather(dag, child, LINES, head[size:])
-    if reach(dag, agenda, head[:n_blocked], child) == agenda.nodes[child].reached:
+    begin_paths(dag, agenda, head[:n_blocked])
+    if has_path(dag, agenda, child):
         watch_path(agenda, child)
         return False
     return True

@@ -70,12 +70,12 @@ def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -
         status=records(
             1,
             "phase n_stale n_moves effort n_required is_bounded node checking adjacent_stamp clique_stamp "
-            "n_compelled n_neighbours n_children best_other best_size",
+            "n_compelled n_neighbours n_children best_other best_size path_stamp n_expanded n_reached",
             "least_gain best_gain",
         ),
         nodes=records(
             n_nodes,
-            "stale epoch adjacent neighbour required in_clique barred reached via "
+            "stale epoch adjacent neighbour required in_clique barred blocked reached via onward "
             "member role turn stacked near loss_stamp",
             "loss",
         ),
@@ -92,9 +92,9 @@ def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -
     return agenda
 
 
-def new_scratch(n_nodes: int, max_parents: int) -> Scratch:
+def new_scratch(n_nodes: int, max_parents: int, n_screened: int) -> Scratch:
     return Scratch(
-        screened=records(_power_of_two(max(16 * n_nodes, 4096)), "key", "bound"),
+        screened=records(_power_of_two(n_screened), "key", "bound"),
         bounds=np.empty(n_nodes),
         gains=np.empty(n_nodes),
         clique=np.empty(max_parents + 2, np.int64),

@@ -1,46 +1,14 @@
-"""The conditions on a move that reach beyond its own nodes: paths, and the DAG that it starts from."""
+"""Finding the DAG of the class that a move starts from."""
 
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import is_banned
-from pcalg_joint.graphs.labelled import LINE_IN, LINES, ONWARDS, LabelledDag, gather, new_stamp
+from pcalg_joint.graphs.labelled import LINE_IN, LINES, LabelledDag, gather, new_stamp
 from pcalg_joint.search.builtin.agenda import watch
 from pcalg_joint.search.builtin.state import FAR, MEMBERS, NEAR, STACK, Agenda
 
 # A node's role in `arrange`. The one or two nodes after the clique have the roles between these.
 _IN_CLIQUE, _FREE = 0, 3
-
-
-@inner
-def reach(dag: LabelledDag, agenda: Agenda, blocked: Indices, not_directly: int) -> int:
-    """Stamp ``reached`` on all that the current node reaches along lines and arrows, avoiding ``blocked``.
-
-    Such a path would close a cycle if its end became the node's parent. Returns the stamp.
-    """
-    nodes, queue, onwards = agenda.nodes, agenda.lists[STACK], agenda.lists[NEAR]
-    start, stamp = agenda.status[0].node, new_stamp(dag)
-    for index in range(len(blocked)):
-        nodes[blocked[index]].reached = stamp
-    nodes[start].reached = stamp
-    queue[0], done, queued = start, 0, 1
-    while done < queued:
-        node = queue[done]
-        done += 1
-        for index in range(gather(dag, node, ONWARDS, onwards)):
-            other = onwards[index]
-            if nodes[other].reached != stamp and not (node == start and other == not_directly):
-                nodes[other].reached, nodes[other].via = stamp, node
-                queue[queued] = other
-                queued += 1
-    return stamp
-
-
-@inner
-def watch_path(agenda: Agenda, end: int) -> None:
-    """Watch every step of the path that `reach` found to a node."""
-    while end != agenda.status[0].node:
-        watch(agenda, agenda.nodes[end].via, end)
-        end = agenda.nodes[end].via
 
 
 @inner
