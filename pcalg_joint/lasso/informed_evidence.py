@@ -13,16 +13,14 @@ import numpy as np
 from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.lasso.informed_prior import N_KNOTS, Prior, Tally
+from pcalg_joint.graphs.labelled import Records, records
+from pcalg_joint.lasso.informed_prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
 from pcalg_joint.scores.covariance import covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets
 
 _TINY = 1e-100
 _IMPOSSIBLE = 1e-30
-# The columns of Scratch.groups and of Scratch.kinds.
-_UP, _DOWN, _ABSENT, _KNOT, _FITTED = range(5)
-_ANY, _ALL, _RESCALED = range(3)
 
 
 class Fits(NamedTuple):
@@ -50,14 +48,15 @@ class Scratch(NamedTuple):
     """Work arrays for one family.
 
     ``matrices`` holds each group's correlations of the parents and then the node, swept on the parents that
-    the group holds: those have a negative diagonal, and their coefficient in the node's row.
+    the group holds: those have a negative diagonal, and their coefficient in the node's row. ``groups`` holds
+    the likelihoods that the parent being weighed has a positive effect, a negative one, or none.
     """
 
     matrices: Floats
     probabilities: Floats
     strengths: Floats
-    groups: Floats
-    kinds: Floats
+    groups: Records
+    kinds: Records
 
     @classmethod
     def for_sets(cls, sets: ParentSets, prior: Prior) -> Self:
@@ -66,8 +65,8 @@ class Scratch(NamedTuple):
             matrices=np.empty((n_groups, width, width)),
             probabilities=np.empty((width, n_groups)),
             strengths=np.empty(width),
-            groups=np.empty((n_groups, 5)),
-            kinds=np.empty((2 * n_kinds, 3)),
+            groups=records(n_groups, "n_fitted knot", "up down absent"),
+            kinds=records(2 * n_kinds, "n_rescaled", "some every"),
         )
 
 
@@ -98,7 +97,7 @@ def family_evidence(
             else:
                 # Past any correlation, so that it never reads as swept.
                 matrix[parent, parent] = 2.0
-        work.groups[group, _FITTED] = fitted
+        work.groups[group].n_fitted = fitted
         if fitted:
             score -= 0.5 * (freedom - 1.5) * math.log(matrix[size, size])
             for parent in range(size):
@@ -140,78 +139,101 @@ def _weigh(
     table: ScoreTable, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch, tally: Tally
 ) -> float:
     """Settle which groups keep a parent. Returns its log posterior odds less its gain in likelihood."""
-    groups, kinds = work.groups, work.kinds
-    log_odds, gain = prior.log_odds, 0.0
+    groups = work.groups
+    gain = log_scale = pooled = pooled_freedom = 0.0
+    fits_everywhere = True
     for group in range(len(groups)):
-        matrix, freedom = work.matrices[group], table.terms[group].freedom
+        matrix, freedom, own = work.matrices[group], table.terms[group].freedom, groups[group]
         effect = math.log(1 + _lost(matrix, size, parent))
         gain += 0.5 * (freedom - 1.5) * effect
         # With Bartlett's correction this root of the likelihood ratio is close to normal in small groups too.
-        z = math.sqrt((freedom - groups[group, _FITTED] - 0.5) * effect)
-        place = min(math.log(1 + z) / prior.knot_step, N_KNOTS - 1.001)
-        knot = int(place)
-        low, high = knot + 1 - place, place - knot
-        log_factor = (
-            z * z / 2 + low * prior.log_factors[group, knot] + high * prior.log_factors[group, knot + 1]
-        )
-        opposite = low * prior.opposites[group, knot] + high * prior.opposites[group, knot + 1]
+        left = freedom - own.n_fitted - 0.5
+        root = math.sqrt(effect) if matrix[size, parent] > 0 else -math.sqrt(effect)
+        pooled, pooled_freedom = pooled + left * root, pooled_freedom + left
+        log_factor, opposite, own.knot = _look_up(prior, group, math.sqrt(left * effect))
         # Likelihoods are scaled so that the larger is 1.
         smaller = math.exp(-min(abs(log_factor), 600.0))
         present, absent = (1.0, smaller) if log_factor > 0 else (max(smaller, _IMPOSSIBLE), 1.0)
-        log_odds += max(log_factor, 0.0)
+        log_scale += max(log_factor, 0.0)
         if matrix[parent, parent] > 0:
-            present = _IMPOSSIBLE
-        up, down = (1.0, opposite) if matrix[size, parent] > 0 else (opposite, 1.0)
-        groups[group, _UP], groups[group, _DOWN] = present * up, present * down
-        groups[group, _ABSENT], groups[group, _KNOT] = 0.0 if is_required else absent, place + 0.5
+            present, fits_everywhere = _IMPOSSIBLE, False
+        own.up, own.down = (present, present * opposite) if root > 0 else (present * opposite, present)
+        own.absent = 0.0 if is_required else absent
 
-    # Each kind comes twice: for edges whose own sign is up, and down.
-    fewest_rescaled = math.inf
-    for signed in range(len(kinds)):
-        kind, sign = signed >> 1, signed & 1
-        some, none, rescaled = 0.0, 0.5 * prior.kinds[kind], 0.0
-        for group in range(len(groups)):
-            chance = prior.chances[group, kind]
-            held = chance * (
-                prior.agreement * groups[group, sign] + (1 - prior.agreement) * groups[group, 1 - sign]
-            )
-            lacked = (1 - chance) * groups[group, _ABSENT]
-            some, none = some * (held + lacked) + none * held, none * lacked
-            if some + none < _TINY:
-                some, none, rescaled = some / _TINY, none / _TINY, rescaled + 1
-        kinds[signed, _ANY], kinds[signed, _ALL], kinds[signed, _RESCALED] = some, some + none, rescaled
-        fewest_rescaled = min(fewest_rescaled, rescaled)
-    total = 0.0
-    for signed in range(len(kinds)):
-        extra = kinds[signed, _RESCALED] - fewest_rescaled
-        scale = 1.0 if extra == 0 else _TINY if extra == 1 else 0.0
-        kinds[signed, _ANY] *= scale
-        kinds[signed, _ALL] *= scale
-        total += kinds[signed, _ANY]
-    log_odds += math.log(total) + fewest_rescaled * math.log(_TINY)
-
-    scale = (1.0 if is_required else 1 / (1 + math.exp(-log_odds))) / total
+    log_apart = log_scale + _sum_over_kinds(prior, work)
+    log_factor, opposite, _ = _look_up(prior, len(groups), abs(pooled) / math.sqrt(pooled_freedom))
+    log_alike = log_factor + math.log(prior.alike * (1 + opposite) / 2) if fits_everywhere else -math.inf
+    log_factor = max(log_apart, log_alike) + math.log(1 + math.exp(-abs(log_apart - log_alike)))
+    is_edge = 1.0 if is_required else 1 / (1 + math.exp(-prior.log_odds - log_factor))
+    is_alike = is_edge * math.exp(log_alike - log_factor)
     is_counted = len(tally.kinds) > 0
+    if is_counted:
+        tally.totals[ALIKE] += is_alike
     for group in range(len(groups)):
-        probability = 0.0
-        for signed in range(len(kinds)):
-            kind, sign = signed >> 1, signed & 1
+        own, probability = groups[group], is_alike
+        for signed in range(len(work.kinds)):
+            kind, sums = signed >> 1, work.kinds[signed]
             chance = prior.chances[group, kind]
-            agreeing = chance * prior.agreement * groups[group, sign]
-            held = agreeing + chance * (1 - prior.agreement) * groups[group, 1 - sign]
-            weight = scale * kinds[signed, _ALL] / (held + (1 - chance) * groups[group, _ABSENT])
+            along, against = (own.down, own.up) if signed & 1 else (own.up, own.down)
+            agreeing = chance * prior.agreement * along
+            held = agreeing + chance * (1 - prior.agreement) * against
+            weight = (is_edge - is_alike) * sums.every / (held + (1 - chance) * own.absent)
             probability += weight * held
             if is_counted:
                 tally.held[group, kind] += weight * held
-                tally.agreeing[0] += weight * agreeing
-                tally.kinds[kind] += scale * kinds[signed, _ANY] / len(groups)
+                tally.totals[AGREEING] += weight * agreeing
+                tally.kinds[kind] += (is_edge - is_alike) * sums.some / len(groups)
         work.probabilities[parent, group] = min(probability, 1.0)
         if is_counted:
-            tally.knots[group, int(groups[group, _KNOT])] += probability
+            tally.knots[group, own.knot] += probability
         if probability <= 0.5 and work.matrices[group, parent, parent] < 0:
             _sweep(work.matrices[group], size, parent)
-            groups[group, _FITTED] -= 1
-    return log_odds - gain
+            own.n_fitted -= 1
+    return prior.log_odds + log_factor - gain
+
+
+@inner
+def _look_up(prior: Prior, row: int, z: float) -> tuple[float, float, int]:
+    """The log Bayes factor for z's own sign, the other sign's factor against it, and the nearest knot."""
+    place = min(math.log(1 + z) / prior.knot_step, N_KNOTS - 1.001)
+    knot = int(place)
+    low, high = knot + 1 - place, place - knot
+    log_factor = low * prior.log_factors[row, knot] + high * prior.log_factors[row, knot + 1]
+    opposite = low * prior.opposites[row, knot] + high * prior.opposites[row, knot + 1]
+    return z * z / 2 + log_factor, opposite, int(place + 0.5)
+
+
+@inner
+def _sum_over_kinds(prior: Prior, work: Scratch) -> float:
+    """The log of prior times likelihood, summed over every way for some groups to hold an edge.
+
+    Each kind comes twice, for edges whose own sign is up and down. It is left with its share of that sum,
+    ``some``, and with ``every``, which also counts the way in which no group holds the edge.
+    """
+    fewest = len(work.groups)
+    for signed in range(len(work.kinds)):
+        kind, sums = signed >> 1, work.kinds[signed]
+        some, none, sums.n_rescaled = 0.0, 0.5 * prior.kinds[kind], 0
+        up = 1 - prior.agreement if signed & 1 else prior.agreement
+        for group in range(len(work.groups)):
+            own, chance = work.groups[group], prior.chances[group, kind]
+            held, lacked = chance * (up * own.up + (1 - up) * own.down), (1 - chance) * own.absent
+            some, none = some * (held + lacked) + none * held, none * lacked
+            if some + none < _TINY:
+                some, none = some / _TINY, none / _TINY
+                sums.n_rescaled += 1
+        sums.some, sums.every = some, some + none
+        fewest = min(fewest, sums.n_rescaled)
+    total = 0.0
+    for sums in work.kinds:
+        scale = 1.0 if sums.n_rescaled == fewest else _TINY if sums.n_rescaled == fewest + 1 else 0.0
+        sums.some *= scale
+        sums.every *= scale
+        total += sums.some
+    for sums in work.kinds:
+        sums.some /= total
+        sums.every /= total
+    return math.log(total) + fewest * math.log(_TINY)
 
 
 @entry

@@ -3,7 +3,8 @@
 A pair of variables is an edge with some odds. An edge is of one of a few *kinds*, from private to shared by
 all, and its kind gives each group's chance of holding it. Where it is held, its *effect*, the root of
 -log(1 - r^2) for the partial correlation r, comes from a mixture of bumps that leaves a hole at zero, and its
-sign agrees with the edge's own sign with some chance.
+sign agrees with the edge's own sign with some chance. Other edges are *alike*: every group holds them, with one
+and the same effect.
 """
 
 import math
@@ -15,6 +16,7 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.penalties import FALSE_EDGES
 
 N_KNOTS = 96
+AGREEING, ALIKE = range(2)
 _LARGEST_EFFECT = 5.0
 _FIRST_MEDIAN = 0.4
 # The hole ends this many bumps below the median effect, at about a tenth of it.
@@ -38,20 +40,24 @@ class Prior(NamedTuple):
         That a pair is an edge.
     agreement : float
         The chance that a group's sign is the edge's own.
+    alike : float
+        The share of the edges that are alike in all groups.
     kinds : ndarray of shape (G,)
         Each kind's share of the edges, over its chance of being held by any group.
     chances : ndarray of shape (K, G)
         That a group holds an edge of a kind.
     knot_step : float
         The spacing of the two tables' knots, in log(1 + |z|).
-    log_factors : ndarray of shape (K, N_KNOTS)
-        The log Bayes factor of an effect with the sign of z against none, less z^2 / 2.
-    opposites : ndarray of shape (K, N_KNOTS)
+    log_factors : ndarray of shape (K + 1, N_KNOTS)
+        The log Bayes factor of an effect with the sign of z against none, less z^2 / 2. The last row is
+        for the z of all groups pooled.
+    opposites : ndarray of shape (K + 1, N_KNOTS)
         The Bayes factor of the opposite sign against that one.
     """
 
     log_odds: float
     agreement: float
+    alike: float
     kinds: Floats
     chances: Floats
     knot_step: float
@@ -70,14 +76,14 @@ class Tally(NamedTuple):
         Those of them that each group holds.
     knots : ndarray of shape (K, N_KNOTS)
         The edges that each group holds, by the knot nearest to their z.
-    agreeing : ndarray of shape (1,)
-        The held edges whose sign is the edge's own.
+    totals : ndarray of shape (2,)
+        At AGREEING, how many of ``held`` have the edge's own sign. At ALIKE, the edges that are alike.
     """
 
     kinds: Floats
     held: Floats
     knots: Floats
-    agreeing: Floats
+    totals: Floats
 
 
 class PriorLearner:
@@ -85,16 +91,16 @@ class PriorLearner:
 
     def __init__(self, freedom: Indices, n_variables: int, n_edges: int) -> None:
         self._n_pairs = n_variables * (n_variables - 1) / 2 + _EMPTY_PAIRS
-        self._z_per_effect = np.sqrt(freedom - 1.5)
+        self._z_per_effect = np.sqrt(np.append(freedom - 1.5, (freedom - 1.5).sum()))
         self._knot_step = math.log1p(self._z_per_effect.max() * _LARGEST_EFFECT) / (N_KNOTS - 1)
         self._z = np.expm1(self._knot_step * np.arange(N_KNOTS))
         self._typical = _typical_chances(len(freedom))
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
-        self._set(n_edges, 0.75, np.ones(self._typical.shape[1]), self._typical)
+        self._set(n_edges, 0.75, np.ones(self._typical.shape[1] + 1), self._typical)
 
     def empty_tally(self) -> Tally:
-        shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.opposites.shape, (1,)
+        shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.opposites.shape, (2,)
         return Tally(*map(np.zeros, shapes))
 
     def rescale(self, tally: Tally) -> None:
@@ -104,7 +110,7 @@ class PriorLearner:
         counts = tally.knots.ravel()[order].cumsum()
         if counts[-1] > 0.5:
             median = effects[order[np.searchsorted(counts, counts[-1] / 2)]]
-            self._place_shapes(float(np.clip(median, 1 / self._z_per_effect.max(), _LARGEST_EFFECT / 2)))
+            self._place_shapes(float(np.clip(median, 1 / self._z_per_effect[:-1].max(), _LARGEST_EFFECT / 2)))
 
     def update(self, tally: Tally) -> None:
         """One step, from counts made under the current prior."""
@@ -113,8 +119,9 @@ class PriorLearner:
         # Edges that no group holds go unseen, so each kind had more trials than it has edges.
         trials = tally.kinds / _seen(self.prior.chances) + self._typical_trials
         chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
-        agreement = (tally.agreeing[0] + 1) / (tally.held.sum() + 2)
-        self._set(tally.kinds.sum(), agreement, tally.kinds + _EDGES_OF_EACH_KIND, chances)
+        agreement = (tally.totals[AGREEING] + 1) / (tally.held.sum() + 2)
+        counts = np.append(tally.kinds, tally.totals[ALIKE])
+        self._set(counts.sum(), agreement, counts + _EDGES_OF_EACH_KIND, chances)
 
     def _place_shapes(self, median: float) -> None:
         """Tabulate the density of z, times the root of 2 pi, under each shape of the mixture.
@@ -140,13 +147,15 @@ class PriorLearner:
         self._either = self._along + self._against
         self._shapes = np.ones(len(effects))
 
-    def _set(self, n_edges: float, agreement: float, kinds: Floats, chances: Floats) -> None:
+    def _set(self, n_edges: float, agreement: float, counts: Floats, chances: Floats) -> None:
+        """``counts`` has the edges of each kind, and last those that are alike."""
         shapes = self._shapes / self._shapes.sum()
         along = self._along @ shapes
         self.prior = Prior(
             log_odds=math.log((n_edges + FALSE_EDGES) / (self._n_pairs - n_edges)),
             agreement=float(agreement),
-            kinds=kinds / kinds.sum() / _seen(chances),
+            alike=float(counts[-1] / counts.sum()),
+            kinds=counts[:-1] / counts.sum() / _seen(chances),
             chances=chances,
             knot_step=self._knot_step,
             log_factors=np.log(along).reshape(-1, N_KNOTS),
