@@ -16,12 +16,16 @@ N_VARIABLES = 100
 N_SHIFTED = 10
 
 
-def shifted(sizes: Sequence[int], seed: int, n_shifted: int = N_SHIFTED, t: float | None = None) -> Simulation:
+def shifted(
+    sizes: Sequence[int], seed: int, n_shifted: int = N_SHIFTED, t: float | None = None
+) -> Simulation:
     """The paper's core with one set of weights, but for some edges that one group has 0.5 higher or lower."""
     rng = np.random.default_rng([seed, len(sizes)])
     arcs = random_arcs(N_VARIABLES, erdos_renyi_size(N_VARIABLES, None, rng), rng)
     weights = np.tile(random_weights(len(arcs), rng), (len(sizes), 1))
-    weights[rng.integers(len(sizes), size=n_shifted), np.arange(n_shifted)] += rng.choice([-0.5, 0.5], n_shifted)
+    weights[rng.integers(len(sizes), size=n_shifted), np.arange(n_shifted)] += rng.choice(
+        [-0.5, 0.5], n_shifted
+    )
     return sample(N_VARIABLES, sizes, arcs, weights, degrees_of_freedom=t, random_state=rng)
 
 

@@ -4,24 +4,24 @@ A fresh Python takes longer to load the package than a usual analysis takes to r
 the GIL between searches of a millisecond. A fork starts at once, with the data and the compiled code.
 """
 
+import gc
 import multiprocessing
 import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Generator
-from concurrent.futures import as_completed
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
 from joblib.parallel import LokyBackend, get_active_backend
 from threadpoolctl import threadpool_limits
 
 from pcalg_joint.rsession.session import inside_r
 
-# Workers whose parent was killed leave after this long.
-_IDLE_SECONDS = 30
-_inherited: list[Callable[[int], Any]] = []
+Numbered = Iterator[tuple[int, Any]]
 
 
 def may_fork() -> bool:
@@ -31,27 +31,66 @@ def may_fork() -> bool:
 
 
 def run_forked(task: Callable[[int], Any], n_tasks: int, n_workers: int) -> Generator[Any, None, None]:
-    """The results of the numbered tasks, as they finish. The workers end with the iteration."""
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(
-        n_workers, context=context, timeout=_IDLE_SECONDS, initializer=_inherit, initargs=(task,)
-    )
-    try:
-        with threadpool_limits(1), warnings.catch_warnings():
-            # Python counts the threads of BLAS and of memory allocators too, which prepare for a fork.
-            warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
-            futures = [pool.submit(_run, number) for number in range(n_tasks)]
-        for future in as_completed(futures):
-            yield future.result()
-    finally:
-        pool.shutdown(kill_workers=True)
+    """The results of the numbered tasks, as they finish. This process is one of the workers.
+
+    What a worker fails to deliver is done again here, where an exception then arrives as itself.
+    """
+    claimed = multiprocessing.RawArray("b", n_tasks)
+
+    def work(worker: int) -> Numbered:
+        # No lock is needed: at worst, a task is done twice.
+        for number in chain(range(worker, n_tasks, n_workers), reversed(range(n_tasks))):
+            if not claimed[number]:
+                claimed[number] = True
+                yield number, task(number)
+
+    missing = set(range(n_tasks))
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        pipes = [_start(work(worker), stack) for worker in range(1, n_workers)]
+        for number, result in _merged(work(0), pipes):
+            if number in missing:
+                missing.remove(number)
+                yield result
+    yield from map(task, missing)
 
 
-def _inherit(task: Callable[[int], Any]) -> None:
+def _start(results: Numbered, stack: ExitStack) -> Connection:
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    stack.enter_context(receiver)
+    process = multiprocessing.get_context("fork").Process(target=_serve, args=(results, receiver, sender))
+    with sender, warnings.catch_warnings():
+        # Python also counts the threads of BLAS and of memory allocators, which prepare for a fork.
+        warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
+        process.start()
+    stack.callback(process.join)
+    stack.callback(process.kill)
+    return receiver
+
+
+def _serve(results: Numbered, receiver: Connection, sender: Connection) -> None:
     # Ctrl-C reaches every process of the terminal. The parent ends the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _inherited[:] = [task]
+    # A collection would write to every inherited object, and so copy all of their pages.
+    gc.freeze()
+    # Sending then fails if the parent is gone, which ends this process.
+    receiver.close()
+    with sender, suppress(Exception):
+        for result in results:
+            sender.send(result)
 
 
-def _run(number: int) -> Any:
-    return _inherited[0](number)
+def _merged(own: Numbered, pipes: list[Connection]) -> Numbered:
+    for result in own:
+        yield result
+        yield from _received(pipes, timeout=0)
+    yield from _received(pipes, timeout=None)
+
+
+def _received(pipes: list[Any], timeout: float | None) -> Numbered:
+    while pipes and (ready := wait(pipes, timeout)):
+        for pipe in ready:
+            try:
+                yield pipe.recv()
+            except (EOFError, OSError):
+                pipes.remove(pipe)
