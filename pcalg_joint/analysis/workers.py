@@ -1,6 +1,5 @@
 """Numbered tasks on one shared job, on this machine's cores or on a Dask cluster."""
 
-import pickle
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
@@ -53,6 +52,7 @@ class Workers:
     def _on_cluster(self, task: Task, job: Any, n_tasks: int) -> Generator[Any, None, None]:
         try:
             from distributed import Client, as_completed
+            from distributed.protocol import pickle
         except ImportError:
             raise EngineError("A Dask cluster needs the dask extra. Run: pip install distributed") from None
         with ExitStack() as stack:

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from pcalg_joint import GIES, Graph, InputError, JointGES, total_effects
+from pcalg_joint.errors import LimitError
+from pcalg_joint.graphs.members import chain_components, orientations
+from pcalg_joint.simulate import sample, simulate_groups
+from tests.analysis.designs import collider
+
+pytestmark = pytest.mark.needs_pcalg
+
+
+def test_effects_multiply_along_a_path_in_the_users_units():
+    X, y = collider([(1, 1, 0.5), (-1, 1, 2)], rows=3000)
+    X["D"] *= 1000
+    model = JointGES().fit(X, y)
+    table = total_effects(model, X[list("DCBA")], y, source="A").set_index(["target", "group"])
+    assert table["identified"].all()
+    assert table.loc["D", "low"].tolist() == pytest.approx([500, -2000], rel=0.15)
+    assert table.loc["B", "high"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ranges_agree_with_adjustment_in_every_member(seed):
+    data = simulate_groups(6, [200], core_edges=6, random_state=seed)
+    model = JointGES(lasso=0.0).fit_groups(data.X, data.y, union=data.graph)
+    graph, values = model.graphs_["g0"], (data.X - data.X.mean()).to_numpy()
+    component = max(chain_components(graph), key=len)
+    source, targets, effects = component[0], component[1:], []
+    for arcs in orientations(graph, component):
+        parents = Graph.from_indices(graph.nodes, graph.arcs.tolist() + arcs).parent_sets()[source]
+        effects.append(np.linalg.lstsq(values[:, [source, *parents]], values[:, targets], rcond=None)[0][0])
+    table = total_effects(model, data.X, data.y, source=f"X{source}", targets=data.X.columns[targets])
+    assert table["low"].tolist() == pytest.approx(np.min(effects, axis=0), abs=1e-9)
+    assert table["high"].tolist() == pytest.approx(np.max(effects, axis=0), abs=1e-9)
+    assert not table["identified"].all()
+
+
+def test_an_intervention_cuts_the_path():
+    data = sample(3, [2000, 2000], [(0, 1), (1, 2)], 0.8, targets=[[], [1]], random_state=0)
+    data.X.loc[data.y == "g1", "X1"] = 0.0
+    model = GIES(data.targets).fit(data.X, data.y)
+    table = total_effects(model, data.X, data.y, source="X0", targets="X2")
+    assert table["low"].tolist() == pytest.approx([0.64, 0], abs=0.1)
+    table = total_effects(model, data.X, data.y, source="X1", targets="X2")
+    assert table["low"].isna().tolist() == [False, True]
+
+
+def test_refusals():
+    star = sample(15, [300], [(0, j) for j in range(1, 15)], 0.8, random_state=0)
+    model = JointGES().fit_groups(star.X, star.y, union=star.graph)
+    with pytest.raises(LimitError, match="14 undirected edges"):
+        total_effects(model, star.X, star.y, source="X0")
+    with pytest.raises(InputError, match="nearest name is 'X1'"):
+        total_effects(model, star.X, star.y, source="x1")
