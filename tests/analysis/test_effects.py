@@ -39,7 +39,7 @@ def test_ranges_agree_with_adjustment_in_every_member(seed):
 def test_an_intervention_cuts_the_path():
     data = sample(3, [2000, 2000], [(0, 1), (1, 2)], 0.8, targets=[[], [1]], random_state=0)
     data.X.loc[data.y == "g1", "X1"] = 0.0
-    model = GIES(data.targets).fit(data.X, data.y)
+    model = GIES(data.targets, center="pooled").fit_groups(data.X, data.y, union=data.graph)
     table = total_effects(model, data.X, data.y, source="X0", targets="X2")
     assert table["low"].tolist() == pytest.approx([0.64, 0], abs=0.1)
     table = total_effects(model, data.X, data.y, source="X1", targets="X2")
