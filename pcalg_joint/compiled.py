@@ -6,6 +6,7 @@ which would otherwise cost more than the small functions of a search, and halves
 
 import hashlib
 import sys
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -54,18 +55,22 @@ def _source(module: str) -> bytes:
     return Path(str(sys.modules[module].__file__)).read_bytes()
 
 
-class _CompileNotice(event.Listener):
-    """Says once why the first call is slow."""
+class _CompileWatch(event.TimingListener):
+    """Times numba's compiling, and says once why the first call is slow."""
 
-    given = False
+    has_told = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(__package__):
-            self.given = True
+        super().on_start(started)
+        if not self.has_told and started.data["dispatcher"].py_func.__module__.startswith("pcalg_joint"):
+            self.has_told = True
             print("pcalg_joint is compiling for this machine. Later runs skip this.", file=sys.stderr)
 
-    def on_end(self, ended: event.Event) -> None:
-        pass
+
+_watch = _CompileWatch()
+event.register("numba:compile", _watch)
 
 
-event.register("numba:compile", _CompileNotice())
+def working_clock() -> float:
+    """Seconds on a clock that stands still while numba compiles, for time limits."""
+    return time.monotonic() - (_watch.duration if _watch.done else 0)

@@ -2,10 +2,11 @@
 
 import sys
 import threading
-import time
 from typing import Any, Self
 
-from pcalg_joint.errors import InputError, TimeLimitError
+from pcalg_joint.compiled import working_clock
+from pcalg_joint.errors import TimeLimitError
+from pcalg_joint.settings import check_number
 
 _QUIET_SECONDS = 1.0
 # A terminal has room for one live bar, which the outermost piece of work gets.
@@ -24,7 +25,7 @@ class Progress:
     show : bool, optional
         By default the bar shows only on a terminal.
     time_limit : float, optional
-        Seconds after which `advance` raises TimeLimitError.
+        Seconds after which `advance` raises TimeLimitError. Compiling does not count.
     """
 
     def __init__(
@@ -34,8 +35,8 @@ class Progress:
         show: bool | None = None,
         time_limit: float | None = None,
     ) -> None:
-        if time_limit is not None and not (isinstance(time_limit, int | float) and time_limit > 0):
-            raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+        if time_limit is not None:
+            check_number("time_limit", time_limit, "a positive number of seconds", lambda limit: limit > 0)
         self._description = description
         self._total = total
         self._wanted = sys.stderr.isatty() if show is None else show
@@ -44,7 +45,7 @@ class Progress:
         self._bar: Any = None
 
     def __enter__(self) -> Self:
-        self._started = time.monotonic()
+        self._started = working_clock()
         self._has_terminal = self._wanted and _terminal.acquire(blocking=False)
         return self
 
@@ -57,7 +58,7 @@ class Progress:
     def advance(self, amount: float = 1) -> None:
         """Count finished work."""
         self._done += amount
-        elapsed = time.monotonic() - self._started
+        elapsed = working_clock() - self._started
         if self._time_limit is not None and elapsed > self._time_limit:
             raise TimeLimitError(
                 f"{self._description} reached its time limit of {self._time_limit:.3g} s and did not finish."

@@ -13,6 +13,7 @@ from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, labelled_rows
 from pcalg_joint.data.targets import resolve_targets
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.settings import check_choice
 
 _ROWS_IN_CACHE = 256
 
@@ -34,8 +35,7 @@ def check_groups(
         Each condition's intervention targets, which may be constant in it. The conditions are then
         pooled, so it falls to the score to look for dependent columns.
     """
-    if missing not in ("error", "drop"):
-        raise InputError(f"missing must be 'error' or 'drop', not {missing!r}.")
+    check_choice("missing", missing, ("error", "drop"))
     if isinstance(X, Groups):
         return X
     table = labelled_rows(X, y)

@@ -14,6 +14,8 @@ EXACT_FIT = 1e-10
 SPARE_FREEDOM = 3
 _NEGLIGIBLE_COEFFICIENT = 1e-4
 _MOST_REPORTED = 3
+# Factorising a larger matrix would take longer than the search.
+_MOST_FACTORISED = 3000
 
 
 def dependent_columns_error(sets: Sequence[Sequence[Hashable]], where: str) -> DependentColumnsError:
@@ -36,10 +38,10 @@ def check_independent(
 ) -> None:
     """Refuse dependent rows of ``block``, whose variables are standardised and had the given scales.
 
-    With too few samples every variable depends on the others. Then only copies and fixed totals are
-    found here, and the search reports any other exact fit that it meets.
+    With too few samples every variable depends on the others. Then, and for thousands of variables, only
+    copies and fixed totals are found here, and the search reports any other exact fit that it meets.
     """
-    if freedom >= len(names) + SPARE_FREEDOM:
+    if len(names) <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED):
         sets = dependent_sets(mean_products(block) if correlation is None else correlation)
     elif freedom > SPARE_FREEDOM:
         sets = _copies(block) or _fixed_total(block, scales)

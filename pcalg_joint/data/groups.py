@@ -15,6 +15,8 @@ Indices = NDArray[np.int64]
 STORED_BYTES = 1_200_000_000
 # Variation this small beside the mean is rounding.
 _ROUNDING = 1e-14
+_LARGEST_TILE = 512
+_PRODUCTS_PER_TILE = 8e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +108,24 @@ class Groups:
         return np.lexsort((weights @ block, distance.round(6)))
 
 
-def mean_products(block: Floats, out: Floats | None = None) -> Floats:
-    """The mean product of every two rows: their covariance, where they are centred."""
-    products = np.matmul(block, block.T, out=out)
-    products *= 1 / block.shape[1]
-    return products
+def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: float = 1.0) -> NDArray[Any]:
+    """The mean product of every two rows: their covariance, where they are centred.
+
+    An integer ``out`` gets them as whole numbers of ``unit``. The work goes tile by tile, since Ctrl-C
+    cannot stop a matrix product.
+    """
+    size, n_samples = block.shape
+    out = np.empty((size, size)) if out is None else out
+    step = int(min(_LARGEST_TILE, max(1, (_PRODUCTS_PER_TILE / n_samples) ** 0.5)))
+    for top in range(0, size, step):
+        for left in range(0, top + 1, step):
+            rows, columns = slice(top, top + step), slice(left, left + step)
+            tile = block[rows] @ block[columns].T
+            tile *= 1 / (n_samples * unit)
+            out[rows, columns] = np.rint(tile, out=tile) if out.dtype.kind == "i" else tile
+            if left < top:
+                out[columns, rows] = out[rows, columns].T
+    return out
 
 
 def standardise(columns: Floats, offsets: Indices) -> tuple[Floats, Floats]:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Hashable, Iterable, Sequence
-from numbers import Real
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.covariance import fill_covariance_matrices
 from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.table import ScoreTable, Workspace, workspace
+from pcalg_joint.settings import check_whole
 
 _MOST_PARENTS_BY_DEFAULT = 100
 
@@ -167,7 +167,5 @@ def parent_cap(max_parents: float | None, freedom: int, n_variables: int) -> int
     """
     if max_parents is None:
         return min(n_variables - 1, max(freedom // 2, 1), _MOST_PARENTS_BY_DEFAULT)
-    is_number = isinstance(max_parents, Real) and not isinstance(max_parents, bool)
-    if not (is_number and max_parents >= 0 and float(max_parents).is_integer()):
-        raise InputError(f"max_parents must be a whole number from 0 up, or None; got {max_parents!r}.")
+    check_whole("max_parents", max_parents, 0)
     return int(min(n_variables - 1, freedom - 1, max_parents))

@@ -14,6 +14,7 @@ from pcalg_joint.scores.base import GaussianScore, capped, parent_cap
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.pooling import Pool
 from pcalg_joint.scores.table import ScoreTable, term_records
+from pcalg_joint.settings import check_choice
 
 
 class InterventionalBIC(GaussianScore):
@@ -50,8 +51,7 @@ class InterventionalBIC(GaussianScore):
         max_parents: int | None = None,
         missing: str = "error",
     ) -> None:
-        if center not in ("condition", "pooled"):
-            raise InputError(f"center must be 'condition' or 'pooled', not {center!r}.")
+        check_choice("center", center, ("condition", "pooled"))
         if targets is None:
             raise InputError("targets is needed: map each condition to its targets, and a control to [].")
         groups = check_groups(X, y, missing, targets)

@@ -40,6 +40,7 @@ class Pool:
         self._is_precise = (self.kept_sum(squares)[:, self._varies] > _LEAST_LEFT).all(axis=1)
 
         shifts /= self.scale
+        self._mean = self.shares @ shifts
         self.variances = self._precise_sum(squares)
         n_samples = groups.offsets[-1]
         self.columns = np.empty((len(groups.names), n_samples + pooled * len(left_out)))
@@ -98,9 +99,7 @@ class Pool:
 
     def _check_independent(self, samples: Floats, products: Floats | None) -> None:
         freedom = self.groups.sizes.sum() - (1 if self.pooled else len(self.shares))
-        if self.pooled:
+        if self.pooled and products is not None:
             # A dependence may have an intercept, which is gone only about the true mean.
-            samples = samples - samples.mean(axis=1, keepdims=True)
-            samples /= np.where(self._varies, samples.std(axis=1), 1)[:, None]
-            products = None
+            products = products - np.outer(self._mean, self._mean)
         check_independent(samples, self.scale, freedom, self.groups.names, "", products)

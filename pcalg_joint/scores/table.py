@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Indices, mean_products
 from pcalg_joint.data.limits import memory_limit
 from pcalg_joint.graphs.labelled import Records, records
 
 SKETCH_UNIT = 2.0**-14
 # Half a unit from rounding, and at most one from single precision.
 SKETCH_ERROR = 2 * SKETCH_UNIT
-_SKETCH_TILE = 1024
 _SHARE_OF_MEMORY_FOR_SKETCHES = 0.4
 
 
@@ -125,10 +124,5 @@ def sketch_matrices(blocks: Sequence[Floats]) -> NDArray[np.int16]:
     for sketch, block in zip(sketches, blocks, strict=False):
         # A sum of n products in single precision is good to n * 2**-24.
         precision = np.float32 if block.shape[1] * 2.0**-24 < SKETCH_UNIT else np.float64
-        scaled = (block / np.sqrt(block.shape[1] * SKETCH_UNIT)).astype(precision, copy=False)
-        for top in range(0, size, _SKETCH_TILE):
-            for left in range(0, top + 1, _SKETCH_TILE):
-                rows, columns = slice(top, top + _SKETCH_TILE), slice(left, left + _SKETCH_TILE)
-                tile = np.rint(scaled[rows] @ scaled[columns].T).astype(np.int16)
-                sketch[rows, columns], sketch[columns, rows] = tile, tile.T
+        mean_products(block.astype(precision, copy=False), sketch, SKETCH_UNIT)
     return sketches

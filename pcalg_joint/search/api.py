@@ -12,6 +12,7 @@ from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.scores.base import GaussianScore, Score, is_compiled
 from pcalg_joint.search.options import PHASES, SearchOptions
+from pcalg_joint.settings import check_choice
 
 ENGINES = ("auto", "pcalg", "builtin")
 _ADAPTIVE = ("none", "vstructures", "triples")
@@ -97,8 +98,7 @@ def search(score: Score, options: SearchOptions, engine: str) -> Graph:
 
 def choose_engine(score: Score, options: SearchOptions, engine: str) -> str:
     """The engine that will run: "pcalg" or "builtin". One that is named never falls back to the other."""
-    if engine not in ENGINES:
-        raise InputError(f"engine must be one of {ENGINES}, not {engine!r}.")
+    check_choice("engine", engine, ENGINES)
     needs_builtin = options.constraints is not None and not options.constraints.only_gaps
     needs_pcalg = not is_compiled(score) or options.adaptive != "none"
     if needs_builtin and (needs_pcalg or engine == "pcalg"):
@@ -141,8 +141,7 @@ def search_options(
     phases = (phases,) if isinstance(phases, str) else tuple(phases)
     if not phases or not set(phases) <= set(PHASES):
         raise InputError(f"phases must be one or more of {PHASES}, not {phases!r}.")
-    if adaptive not in _ADAPTIVE:
-        raise InputError(f"adaptive must be one of {_ADAPTIVE}, not {adaptive!r}.")
+    check_choice("adaptive", adaptive, _ADAPTIVE)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a Knowledge object, not {type(knowledge).__name__}.")
     if fixed_gaps is not None:

@@ -60,7 +60,6 @@ def _advance(
 def search(score: GaussianScore, options: SearchOptions) -> Graph:
     """Run the phases from the graph of the required edges, and return the essential graph."""
     run = _Run(score, options)
-    run.compile()
     try:
         with Progress("The search", show=options.progress, time_limit=options.time_limit) as progress:
             while sum(run.phase(name, progress) for name in options.phases) and options.iterate:
@@ -103,14 +102,10 @@ class _Run:
         self.scratch = new_scratch(size, score.max_parents, _SCREENS_KEPT_PER_NODE * size)
         self.effort = 1 + int(_EFFORT_PER_SLICE / row_cost(table))
 
-    def compile(self) -> None:
-        """Load or compile the search now, so that the time limit does not count it."""
-        self._advance(0)
-
-    def _advance(self, effort: int) -> bool:
-        has_ended = _advance(self.dag, self.agenda, self.scratch, self.score.table, self.work, effort)
+    def _advance(self) -> bool:
+        has_ended = _advance(self.dag, self.agenda, self.scratch, self.score.table, self.work, self.effort)
         # Only a long search has so many cliques that a large table repays its allocation.
-        if effort and not has_ended and len(self.scratch.screened) < _SCREENS_KEPT_IN_A_LONG_SEARCH:
+        if not has_ended and len(self.scratch.screened) < _SCREENS_KEPT_IN_A_LONG_SEARCH:
             self.scratch = new_scratch(
                 len(self.score.nodes), self.score.max_parents, _SCREENS_KEPT_IN_A_LONG_SEARCH
             )
@@ -125,7 +120,7 @@ class _Run:
         first_move, has_ended = self.status["n_moves"], False
         while not has_ended:
             before = self.status["n_moves"]
-            has_ended = self._advance(self.effort)
+            has_ended = self._advance()
             self.score.check_no_exact_fit(self.work)
             progress.advance(self.status["n_moves"] - before)
             if before > _MOST_MOVES_PER_EDGE * (self.most_edges + 1):
