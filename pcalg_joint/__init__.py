@@ -22,7 +22,7 @@ _HOMES = {
     "summarise": "output.summary",
     "read_edges": "output.exports",
     "write_edges": "output.exports",
-    "write_graphml": "output.exports",
+    "write_graphml": "output.graphml",
     "write_report": "output.report",
     "write_results": "output.results",
     "Graph": "graphs.graph",

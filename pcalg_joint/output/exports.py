@@ -1,11 +1,9 @@
-"""Edge tables for spreadsheets, and GraphML for Cytoscape and igraph."""
+"""Edge tables that are safe to open in a spreadsheet."""
 
-import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,11 +12,10 @@ import pyarrow.csv
 from pcalg_joint.data.files.formats import reading
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.output.destination import staged_file
-from pcalg_joint.output.networks import NAME_COLUMNS, NetworkView, as_networks
+from pcalg_joint.output.networks import NAME_COLUMNS, as_networks
 
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
 _LIVE = r"^(\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|['\t\r])"
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -53,45 +50,14 @@ def read_edges(path: str | PathLike[str]) -> pd.DataFrame:
     return _replaced_in_text(table, "(?s)^'(.*)", r"\1").to_pandas()
 
 
-def write_graphml(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
-    """Write the networks as one GraphML file, with an edge for each group that has it.
-
-    An edge whose direction is not identified goes both ways, and has ``directed`` false. The weight is called
-    ``coefficient``, because igraph takes ``weight`` for a length and fails on negative ones.
-
-    Parameters
-    ----------
-    result : fitted estimator, result of `stability_selection` or `compare_groups`, Graph, or dict of Graph
-    path : path
-    overwrite : bool
-        Whether a file that is already there may be replaced.
-    """
-    with staged_file(path, overwrite) as scratch:
-        save_graphml(as_networks(result), scratch)
-
-
 def save_table(table: pd.DataFrame, path: Path) -> None:
     """Write any table so that a spreadsheet runs nothing in it."""
     text = {name: "string" for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"}
     arrow = pa.Table.from_pandas(table.astype(text), preserve_index=False, nthreads=1)
+    # R's read.csv takes only this spelling for a truth value.
+    columns = [pc.if_else(c, "TRUE", "FALSE") if pa.types.is_boolean(c.type) else c for c in arrow.columns]
+    arrow = pa.table(columns, names=arrow.column_names)
     pyarrow.csv.write_csv(_replaced_in_text(arrow, _LIVE, r"'\1"), path)
-
-
-def save_graphml(networks: NetworkView, path: Path) -> None:
-    """Write the file of `write_graphml`."""
-    hidden = ["first", "second", "holders", *([] if networks.differing else ["differs"])]
-    edges = networks.marked.drop(columns=hidden).rename(columns={"weight": "coefficient"})
-    edges["group"] = edges["group"].map({label: _NOT_XML.sub("\ufffd", label) for label in networks.labels})
-    ids = {node: _NOT_XML.sub("\ufffd", node) for node in networks.nodes}
-    graph = nx.MultiDiGraph()
-    graph.add_nodes_from((name, {"name": name}) for name in ids.values())
-    for number, edge in enumerate(edges.to_dict("records")):
-        source, target = ids[edge.pop("source")], ids[edge.pop("target")]
-        graph.add_edge(source, target, f"e{number}", **edge)
-        if not edge["directed"]:
-            edge.pop("coefficient", None)
-            graph.add_edge(target, source, f"r{number}", **edge)
-    nx.write_graphml_xml(graph, path, prettyprint=False)
 
 
 def _replaced_in_text(table: pa.Table, pattern: str, replacement: str) -> pa.Table:

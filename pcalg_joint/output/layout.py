@@ -29,9 +29,7 @@ def readable_part(networks: NetworkView, around: Sequence[str], most: int) -> li
         ends = pd.concat([near["first"], near["second"]]).unique()
         return rank[ends].sort_values().index.tolist()
 
-    differing = sorted(
-        {node for pair in networks.differing for node in pair} & set(hubs.index), key=rank.index.get_loc
-    )
+    differing = hubs.index[hubs.index.isin([node for pair in networks.differing for node in pair])].tolist()
     chosen: dict[str, None] = {}
     for seeds in [list(around)] if around else ([hub] for hub in [*differing, *hubs.index]):
         for _ in range(_NEIGHBOURHOOD_STEPS if around or not differing else 1):

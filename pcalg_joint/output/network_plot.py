@@ -193,7 +193,7 @@ def _draw_nodes(
     central: np.ndarray,
 ) -> None:
     rounded = BoxStyle.Round(pad=0, rounding_size=0.06)
-    boxes = [rounded(*(point - half), *(2 * half), 1) for point, half in zip(points, halves, strict=True)]
+    boxes = [rounded(x - w, y - h, 2 * w, 2 * h, 1) for (x, y), (w, h) in zip(points, halves, strict=True)]
     axes.add_collection(
         PathCollection(
             boxes,

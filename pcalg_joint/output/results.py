@@ -8,7 +8,8 @@ from typing import Any
 
 from pcalg_joint.output.contents import contents_of, versions
 from pcalg_joint.output.destination import RESULT_FILES, staged
-from pcalg_joint.output.exports import save_graphml, save_table
+from pcalg_joint.output.exports import save_table
+from pcalg_joint.output.graphml import save_graphml
 
 
 def write_results(

@@ -130,6 +130,17 @@ def test_differences_calls_the_edge_that_differs():
     assert "edge that differs" in printed
 
 
+def test_a_scheduler_changes_nothing(folder):
+    distributed = pytest.importorskip("distributed")
+    line = "stability t.csv --group subtype --subsamples 6 --penalty 1 --no-report"
+    run(f"{line} --out here")
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        run(f"{line} --scheduler {cluster.scheduler_address} --out there")
+    assert (folder / "here/frequencies.csv").read_text() == (folder / "there/frequencies.csv").read_text()
+
+
 def test_missing_values_are_refused_or_dropped_aloud():
     T.assign(A=T["A"].mask(T.index < 3)).to_csv("m.csv")
     assert "--missing drop" in run("joint m.csv --group subtype", status=1)

@@ -82,6 +82,12 @@ def test_parquet_and_frames_leave_the_index_out(tmp_path, index):
     assert_reads_as(read_data(T.set_axis(index), "subtype"), T)
 
 
+def test_parquet_columns_of_other_types_are_left_out(tmp_path):
+    others = {"tags": [[1, 2]] * 40, "day": pd.Timestamp("2024-01-01"), "ok": True, "raw": b"\xff"}
+    T.astype({"subtype": "category"}).assign(**others).to_parquet(tmp_path / "t.parquet")
+    assert_reads_as(read_data(tmp_path / "t.parquet", "subtype"), T)
+
+
 def test_workbook_with_notes_and_an_offset_table(tmp_path):
     path = tmp_path / "t.xlsx"
     with pd.ExcelWriter(path) as book:
@@ -198,5 +204,5 @@ def test_a_stray_cell_cannot_exhaust_memory(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(LimitError, match="1,048,576 rows"):
+    with pytest.raises(LimitError, match="1,048,576 or more rows"):
         read_data(tmp_path / "t.xlsx", "g")

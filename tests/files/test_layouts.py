@@ -23,7 +23,10 @@ def read(folder, table, group="subtype", **options):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        *((name, SCATTERED) for name in ("ID", "sample_id", "Patient", "SampleID", "tumour.id", "Mouse No.")),
+        *(
+            (name, SCATTERED)
+            for name in ("ID", "sample_id", "Patient", "SampleID", "tumour.id", "Mouse No.", "id_tumour")
+        ),
         ("batch", np.tile([1, 2, 3], 20)),
         ("tumour", np.arange(1001, 1061)),
         ("tumour", np.tile(np.arange(30), 2)),
@@ -52,10 +55,18 @@ def test_a_column_that_may_be_ids_needs_a_decision(tmp_path, table):
         T.set_axis(["subtype", "BID", "ID1", "X", "index"], axis=1),
         COUNTS.set_axis(["subtype", "Bid", "Id2", "X", "1"], axis=1),
         COUNTS.assign(high=SCATTERED),
+        T.assign(cell_number=RNG.integers(30, 80, 60), run=T["A"] ** 2),
         T.assign(age=RNG.integers(30, 80, 60)),
         T.assign(**{name: T[name].rank() for name in "ABCD"}),
     ],
-    ids=["genes like IDs", "counts like IDs", "a highly expressed gene", "a whole measurement", "ranks"],
+    ids=[
+        "genes like IDs",
+        "counts like IDs",
+        "a highly expressed gene",
+        "named like labels",
+        "a whole measurement",
+        "ranks",
+    ],
 )
 def test_measurements_that_resemble_ids_stay(tmp_path, table):
     assert_reads_as(read(tmp_path, table), table)
@@ -147,6 +158,10 @@ def test_genes_in_rows_are_never_taken_for_samples(expression, tmp_path):
     with pytest.raises(InputError, match="genes_in_rows"):
         read_data(paths)
     assert_reads_as(read_data(paths, genes_in_rows=True), T)
+    for file in paths:
+        T.iloc[:3, 1:].T.add_prefix("rep_").to_csv(file)
+    with pytest.raises(InputError, match="a row per variable"):
+        read_data(paths)
 
 
 @pytest.mark.parametrize("storage", [np.asarray, scipy.sparse.csr_matrix, scipy.sparse.csc_matrix])

@@ -27,7 +27,8 @@ FLAGS = [
 READER = """<script>
 addEventListener("load", () => {
   const table = document.querySelector('[data-file="edges.csv"]');
-  const rows = () => [...table.querySelectorAll("tbody tr")].map((row) => [...row.cells].map((c) => c.textContent));
+  const cells = (row) => [...row.cells].map((cell) => cell.textContent);
+  const rows = () => [...table.querySelectorAll("tbody tr")].map(cells);
   const seen = { all: rows() };
   [...table.querySelectorAll("th button")].find((button) => button.textContent === "weight").click();
   seen.sorted = rows();

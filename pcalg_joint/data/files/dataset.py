@@ -19,7 +19,7 @@ from pcalg_joint.data.files.layouts import measurements_of
 from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.variance import most_variable, read_columns
-from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.errors import InputError, LimitError, listed, unknown_name
 from pcalg_joint.settings import check_choice, check_whole
 
 
@@ -196,8 +196,16 @@ def _read(
 
     def check_shape(n_rows: int, n_columns: int) -> None:
         check_cells(n_rows, n_columns)
-        if not (top or request.variables or request.genes_in_rows or request.samples is not None):
-            limits.check_shape(n_rows, n_columns - len(request.labels) - len(request.exclude))
+        limits.check_shape(n_rows, 1)
+        n_variables = n_columns - len(request.labels) - len(request.exclude)
+        all_are_wanted = not (
+            top or request.variables or request.genes_in_rows or request.samples is not None
+        )
+        if all_are_wanted and n_variables > limits.MAX_VARIABLES:
+            raise LimitError(
+                f"The table has {n_columns:,} columns; the limit is {limits.MAX_VARIABLES:,} variables. "
+                "Choose some with `variables` or `top`. If they are samples, give a sheet with `samples`."
+            )
 
     return measurements_of(read_table(source, request.labels, sheet, check_shape), request)
 

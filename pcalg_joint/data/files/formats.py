@@ -33,7 +33,7 @@ def check_cells(n_rows: int, n_columns: int) -> None:
     """Refuse a file whose cells cannot be held, as text and then as numbers."""
     limits.check_memory(
         _BYTES_PER_CELL * n_rows * n_columns,
-        f"Reading {n_rows:,} rows of {n_columns:,} columns",
+        f"Reading {n_rows:,} or more rows of {n_columns:,} columns",
         "Save a smaller part, or a sparse h5ad file.",
     )
 
@@ -101,7 +101,11 @@ def table_of_frame(frame: pd.DataFrame, origin: str) -> Table:
 
 
 def _as_arrow(column: pd.Series) -> list[pa.Array] | pa.ChunkedArray:
-    array = pa.array(column if column.dtype.kind in "iuf" else column.astype("string"), from_pandas=True)
+    is_coded_text = (
+        isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.inferred_type == "string"
+    )
+    as_it_is = is_coded_text or column.dtype.kind in "iuf"
+    array = pa.array(column if as_it_is else column.astype("string"), from_pandas=True)
     return array if isinstance(array, pa.ChunkedArray) else [array]
 
 
@@ -120,4 +124,6 @@ def _read_parquet(path: Path, check_shape: Callable[[int, int], None]) -> Table:
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     indices = frozenset(name for name in index if isinstance(name, str))
     names = [name.strip() for name in stored.column_names]
-    return Table(path.name, names, stored.columns, 1 + np.arange(stored.num_rows), indices)
+    nothing = pa.chunked_array([pa.nulls(stored.num_rows, pa.string())])
+    columns = [nothing if c.type.num_fields or pa.types.is_binary(c.type) else c for c in stored.columns]
+    return Table(path.name, names, columns, 1 + np.arange(stored.num_rows), indices)

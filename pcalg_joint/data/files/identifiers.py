@@ -8,13 +8,16 @@ from pcalg_joint.data.files.table import folded
 from pcalg_joint.data.transforms import rows_by_group
 
 _UNITS = (
-    "sample|patient|subject|participant|individual|donor|specimen|biopsy|case|cell|barcode|animal|mouse|rat"
+    "sample|patient|subject|subj|participant|person|individual|donor|specimen|biopsy|case|barcode|event"
+    "|cell(?!s?(no|nr|num|number)$|s$)|animal|mouse|rat|plant|cage|litter|tube|aliquot"
     "|batch|replicate|rep|plate|well|lane|run|slide|library|row|record|obs|observation|gene|probe"
 )
 _NUMBERING = "id|ids|identifier|no|nr|num|number|name|names|code|index|idx|#"
 _LABEL = re.compile(rf"({_UNITS})s?({_NUMBERING})?|id|identifier|mrn|accession|uuid")
-# BID and ID1 are genes, so "id" counts only as a last word of its own.
-_ENDS_IN_ID = re.compile(r".*([\s_.](?i:id)|[a-z]ID|[a-z]{3}Id)")
+# BID and ID1 are genes, so "id" counts only as a word of its own.
+_SAYS_ID = re.compile(
+    r".*([\s_.-](?i:id)|[a-z]ID|[a-z]{3}Id)|(?i:id[\s_.-][a-z]{2}.*|(sample|patient)?(id)?)"
+)
 # What pandas, R and readr call an index that was saved, read back and saved again.
 _SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|level_\d+|__index_level_\d+__")
 _COUNTER = re.compile(r"x\d?|v1|index|idx|no|nr|number|#")
@@ -30,12 +33,17 @@ def is_index_name(name: str) -> bool:
     return bool(_SAVED_INDEX.fullmatch(name))
 
 
+def is_id_name(name: str) -> bool:
+    """Whether the name says ID so plainly that even values such as 12.1 are not measurements."""
+    return bool(_SAYS_ID.fullmatch(name))
+
+
 def is_label_name(name: str) -> bool:
     """Whether the name says that the column identifies a row, a sample or a batch."""
-    return is_index_name(name) or bool(_ENDS_IN_ID.fullmatch(name) or _LABEL.fullmatch(folded(name)))
+    return is_index_name(name) or bool(_LABEL.fullmatch(folded(name))) or is_id_name(name)
 
 
-def is_whole(values: np.ndarray) -> np.ndarray:
+def _is_whole(values: np.ndarray) -> np.ndarray:
     """For each column, whether it holds whole numbers only."""
     return (values == np.round(values)).all(axis=0)
 
@@ -51,12 +59,12 @@ def find_identifiers(values: np.ndarray, names: list[str], codes: np.ndarray) ->
         Each sample's group, since numbering may start again in every group.
     """
     groups = rows_by_group(codes)
-    whole = is_whole(values[:_SCREENED_ROWS])
+    whole = _is_whole(values[:_SCREENED_ROWS])
     are_counts = 2 * whole.sum() > len(whole)
     candidates = np.flatnonzero(whole)
     for rows in [max(groups, key=len)[:_SCREENED_ROWS], *groups]:
         block = np.sort(values[np.ix_(rows, candidates)], axis=0)
-        candidates = candidates[is_whole(block) & (np.diff(block, axis=0) > 0).all(axis=0)]
+        candidates = candidates[_is_whole(block) & (np.diff(block, axis=0) > 0).all(axis=0)]
         if not len(candidates):
             return [], []
 

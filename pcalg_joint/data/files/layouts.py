@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.identifiers import is_index_name, is_label_name, is_whole
+from pcalg_joint.data.files.identifiers import is_id_name, is_index_name, is_label_name
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.files.numbers import (
     find_notation,
     holds_decorated_numbers,
+    holds_fractions,
     not_a_number,
     read_numbers,
 )
@@ -21,6 +22,7 @@ _GENE_COLUMN = re.compile(
     r"(gene|probe|probeset|feature|protein|transcript|hugo|entrez|symbol)s?(id|name|symbol)?"
 )
 _GENE_DETAIL = re.compile(r"(gene)?(length|start|end|stop|strand|chr|chrom|chromosome)|entrez.*")
+_SAMPLE_NAME = re.compile(r".*(sample|patient|subject|rep|replicate)\d+|(gsm|srr|err)\d{5,}|tcga.+")
 _SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
 _EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d(T00:00:00)?|\d{1,2}-(Mar|Sep|Oct|Dec|Feb|Nov|Apr)")
 _LEADING_COLUMNS = 20
@@ -68,7 +70,7 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
         if (name := table.names[j]) not in named
         and (is_label_name(name) or name in table.index_names or name == id_name)
     }
-    _refuse_unnamed_measurements(table, [j for j in sorted(ids) if table.names[j] not in table.index_names])
+    ids -= _measured(table, [j for j in ids if table.names[j] not in (*table.index_names, id_name)])
     values, kept, text = _numeric_columns(table, [j for j in positions if j not in ids], named, request)
     _refuse_summary_row(table, values, [j for j in (*labels, *ids, *text) if j is not None])
 
@@ -157,20 +159,29 @@ def _gene_column(table: Table, candidates: list[int]) -> int:
 
 
 def _refuse_genes_in_rows(table: Table) -> None:
-    for j, name in enumerate(table.names[:2]):
-        if _GENE_COLUMN.fullmatch(folded(name)) and 2 * table.text(j).nunique() > len(table):
-            raise InputError(
-                f"{table.origin} seems to have a row per variable, named in the column {name!r}. Give a "
-                "sample sheet with `samples`, or with one file per group set `genes_in_rows`."
-            )
+    headed = any(
+        _GENE_COLUMN.fullmatch(folded(name)) and 2 * table.text(j).nunique() > len(table)
+        for j, name in enumerate(table.names[:2])
+    )
+    if headed or (
+        len(table.names) > 2 and all(_SAMPLE_NAME.fullmatch(folded(name)) for name in table.names[1:])
+    ):
+        raise InputError(
+            f"{table.origin} seems to have a row per variable: its columns are {listed(table.names, 3)}. "
+            "Give a sample sheet with `samples`, or with one file per group set `genes_in_rows`."
+        )
 
 
-def _refuse_unnamed_measurements(table: Table, ids: list[int]) -> None:
-    unnamed = [j for j in ids if j > 0 and is_index_name(table.names[j])]
-    values, unread = read_numbers(table, unnamed, find_notation(table, unnamed, None))
-    for j, column, n_unread in zip(unnamed, values, unread, strict=True):
-        if not n_unread and not is_whole(column[~np.isnan(column)]):
-            raise InputError(f"{table.origin}: column {j + 1} holds measurements but has no name.")
+def _measured(table: Table, named_like_ids: list[int]) -> set[int]:
+    """The columns whose fractions show them to be measurements, whatever their names suggest."""
+    measured = set()
+    for j in named_like_ids:
+        unnamed = is_index_name(table.names[j])
+        if (j > 0 if unnamed else not is_id_name(table.names[j])) and holds_fractions(table, j):
+            if unnamed:
+                raise InputError(f"{table.origin}: column {j + 1} holds measurements but has no name.")
+            measured.add(j)
+    return measured
 
 
 def _refuse_summary_row(table: Table, values: np.ndarray, described_by: list[int]) -> None:

@@ -15,6 +15,7 @@ _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _SPACES = "[ \u00a0\u202f']"
 # Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.
 _DECORATED = r"^[^\pL\pN]*\d+([.,]\d+\D*|\s*%)$"
+_FRACTION = r"^[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?$"
 _SAMPLED_CELLS, _SAMPLED_COLUMNS = 2000, 100
 _CELLS_AT_ONCE = 1 << 17
 
@@ -87,8 +88,17 @@ def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> 
 
 def holds_decorated_numbers(table: Table, position: int) -> bool:
     """Whether most cells are like ``12.5 mg``, ``<0.1`` or ``45%``."""
-    cells = trimmed(table.columns[position].slice(0, _SAMPLED_CELLS))
-    return 2 * pc.sum(pc.match_substring_regex(cells, _DECORATED)).as_py() > len(cells)
+    return _mostly(table.columns[position], _DECORATED)
+
+
+def holds_fractions(table: Table, position: int) -> bool:
+    """Whether most cells are numbers that are not whole."""
+    return _mostly(table.columns[position], _FRACTION)
+
+
+def _mostly(column: pa.ChunkedArray, pattern: str) -> bool:
+    cells = trimmed(column.slice(0, _SAMPLED_CELLS))
+    return 2 * pc.sum(pc.match_substring_regex(cells, pattern)).as_py() > len(cells)
 
 
 def not_a_number(table: Table, position: int, notation: Notation, remedy: str) -> InputError:
