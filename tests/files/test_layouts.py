@@ -72,10 +72,11 @@ def test_measurements_that_resemble_ids_stay(tmp_path, table):
     assert_reads_as(read(tmp_path, table), table)
 
 
-def test_a_forgotten_group_column_is_not_pooled(tmp_path):
+@pytest.mark.parametrize("table", [T, T.assign(subtype=np.repeat([0, 1], 30))], ids=["text", "codes"])
+def test_a_forgotten_group_column_is_not_pooled(tmp_path, table):
     with pytest.raises(InputError, match=r"No group column is named.*'subtype'"):
-        read(tmp_path, T, None)
-    assert read(tmp_path, T, None, exclude=["subtype"]).y is None
+        read(tmp_path, table, None)
+    assert read(tmp_path, table, None, exclude=["subtype"]).y is None
 
 
 def test_variables_by_list_and_by_file(tmp_path):

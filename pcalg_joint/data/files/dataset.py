@@ -224,7 +224,7 @@ def _groups(
         each = [labels.read_groups(part, str(group)) for part in parts]
         return pd.concat(each, ignore_index=True).astype("category")
     if file_labels[0] is None:
-        labels.refuse_forgotten_groups(parts[0], (*request.labels, *request.exclude))
+        labels.refuse_forgotten_groups(parts[0], (*request.labels, *request.exclude, *request.named))
         return None
     sizes = [part.matrix.shape[0] for part in parts]
     return pd.Series(pd.Categorical(file_labels).repeat(sizes), name="group")

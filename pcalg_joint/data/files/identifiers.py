@@ -24,6 +24,7 @@ _COUNTER = re.compile(r"x\d?|v1|index|idx|no|nr|number|#")
 
 _FEWEST_ROWS = 10
 _SCREENED_ROWS = 100
+_MOST_CODES = 12
 # A column that should repeat a value this often by chance, and never does, was not measured.
 _IMPOSSIBLE_REPEATS = 20
 
@@ -89,6 +90,15 @@ def find_identifiers(values: np.ndarray, names: list[str], codes: np.ndarray) ->
         doubtful = distinct | (n_distinct == max(map(len, groups)))
     doubtful &= ~certain & (len(block) >= _FEWEST_ROWS)
     return candidates[certain].tolist(), candidates[doubtful].tolist()
+
+
+def find_codes(values: np.ndarray) -> list[int]:
+    """The columns that hold a few whole numbers, as coded groups do, in a table of continuous variables."""
+    whole = np.flatnonzero(_is_whole(values[:_SCREENED_ROWS]))
+    if 2 * len(whole) > values.shape[1]:
+        return []
+    most = min(_MOST_CODES, len(values) / 3)
+    return [j for j in whole.tolist() if 2 <= len(np.unique(values[:, j])) <= most]
 
 
 def _expected_repeats(block: np.ndarray) -> np.ndarray:

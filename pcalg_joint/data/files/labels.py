@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pcalg_joint.data.files.identifiers import is_label_name
+from pcalg_joint.data.files.identifiers import find_codes, is_label_name
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.numbers import MISSING, find_notation, not_a_number, read_numbers
 from pcalg_joint.data.files.table import Table, loosely, trimmed
@@ -52,18 +52,21 @@ def read_covariate(part: Measurements, name: str, decimal: str | None) -> pd.Ser
 
 def refuse_forgotten_groups(part: Measurements, accounted_for: Sequence[str]) -> None:
     """Pooling groups by mistake invents edges, so a column that looks like groups must be accounted for."""
+    likely = []
+    if part.from_table:
+        likely = [part.names[j] for j in find_codes(part.matrix) if part.names[j] not in accounted_for]
     for table in part.annotations:
         known = {table.find(name) for name in accounted_for}
-        likely = [
+        likely += [
             name
             for j, name in enumerate(table.names)
             if name and j not in known and 2 <= table.text(j).nunique() <= len(table) / 3
         ]
-        if likely:
-            raise InputError(
-                f"No group column is named, but {table.origin} has {listed(likely)}. Name one with `group`, "
-                "or to fit all samples as one group, leave these out with `exclude`."
-            )
+    if likely:
+        raise InputError(
+            f"No group column is named, but {listed(likely)} could be one. Name one with `group`, or to fit "
+            "all samples as one group, leave these out with `exclude`."
+        )
 
 
 def _locate(part: Measurements, name: str) -> tuple[Table, int]:
