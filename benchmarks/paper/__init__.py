@@ -1,0 +1,1 @@
+"""The simulations of the jointGES paper, run again."""
