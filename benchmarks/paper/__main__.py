@@ -4,7 +4,6 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.harness import Scorecard
 from benchmarks.paper import interventions, overlap, recovery
 
 
@@ -22,8 +21,7 @@ def main(out: Path = Path("docs/figures"), seeds: int = 10, orders: int = 1000) 
 
     errors = interventions.measure(10 * seeds)
     print(errors.groupby(level=0, sort=False).mean().round(2).to_string())
-    with Scorecard("Section 5: the fall in SHD to the true DAG") as card:
-        interventions.judge(errors, card)
+    print(interventions.verdicts(errors).round(2).to_string())
 
 
 if __name__ == "__main__":

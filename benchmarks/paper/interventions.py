@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import workloads
-from benchmarks.harness import Scorecard
 from pcalg_joint import GIES
 from pcalg_joint.metrics import shd
 
@@ -32,12 +31,15 @@ def measure(n_seeds: int) -> pd.DataFrame:
     return pd.DataFrame(errors.values(), pd.MultiIndex.from_tuples(errors), columns)
 
 
-def judge(errors: pd.DataFrame, card: Scorecard) -> None:
-    """A claim holds if the paired fall in SHD to the true DAG is at least two standard errors."""
+def verdicts(errors: pd.DataFrame) -> pd.DataFrame:
+    """A claim is supported if the paired fall in SHD to the true DAG is at least two standard errors."""
     none, single, several, same_singly = (errors.loc[name, "SHD to the DAG"] for name in DESIGNS)
-    for claim, fall in {
-        "5 single targets against none": none - single,
-        "4 targets a condition against 1, in 5 conditions": single - several,
-        "20 targets, 4 at once against one at a time": same_singly - several,
-    }.items():
-        card.at_least(claim, fall.mean() / fall.sem(), 2, "s.e.")
+    falls = pd.DataFrame(
+        {
+            "5 single targets against none": none - single,
+            "4 targets a condition against 1, in 5 conditions": single - several,
+            "20 targets, 4 at once against one at a time": same_singly - several,
+        }
+    )
+    fall, error = falls.mean(), falls.sem()
+    return pd.DataFrame({"fall in SHD": fall, "standard error": error, "supported": fall >= 2 * error})

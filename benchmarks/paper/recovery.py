@@ -18,7 +18,7 @@ from pcalg_joint.simulate import Simulation
 P = 100
 CONSTANTS = (1, 2, 3, 4, 5)
 # The joint ROC curve holds c and varies the lasso's penalty.
-ROC_CONSTANT, ROC_LASSOS = 2, (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6)
+ROC_CONSTANT, ROC_LASSOS = 3, (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8)
 COLOURS = {3: BLUE, 5: VERMILION, 8: GREEN}
 
 
@@ -27,7 +27,7 @@ def measure(n_seeds: int) -> pd.DataFrame:
     rows = []
     for (n_groups, n, private), seed in product(workloads.GRID, range(n_seeds)):
         data = workloads.paper(P, n_groups, n, private, seed)
-        for method, setting, graphs in _estimates(data):
+        for method, setting, graphs in _estimates(data, with_least_constant=seed % 10 == 0):
             errors = [
                 (
                     shd(graphs[label], data.graphs[label]),
@@ -40,12 +40,15 @@ def measure(n_seeds: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["private", "n", "K", "method", "setting", "SHD", "TPR", "FPR"])
 
 
-def _estimates(data: Simulation) -> Iterator[tuple[str, float, dict[str, Graph]]]:
+def _estimates(data: Simulation, with_least_constant: bool) -> Iterator[tuple[str, float, dict[str, Graph]]]:
     groups = check_groups(data.X, data.y)
     alone = {label: check_groups(data.X[data.y == label]) for label in data.labels}
     for c in CONSTANTS:
         penalty = c * np.log(P)
         yield "separate", c, {k: ges(JointBIC(own, penalty=penalty), "builtin") for k, own in alone.items()}
+        # At c = 1 the union fills with noise, and costs ten times the rest to fit.
+        if c == 1 and not with_least_constant:
+            continue
         joint = JointGES(penalty, refine=False, lasso="cv", engine="builtin").fit(groups)
         yield "joint", c, joint.graphs_
         for lasso in ROC_LASSOS if c == ROC_CONSTANT else ():
@@ -70,7 +73,7 @@ def draw(results: pd.DataFrame, private: int) -> Figure:
         upper.set(title=f"n = {n}", xlabel="c, in a penalty of c log p", yscale="log")
         upper.set_xticks([*CONSTANTS, 5.5], [*map(str, CONSTANTS), "auto"])
         upper.yaxis.set_major_formatter("{x:g}")
-        lower.set(xlabel="False positive rate", xlim=(-0.0003, 0.008), ylim=(0.4, 1))
+        lower.set(xlabel="False positive rate", xlim=(-0.0003, 0.007), ylim=(0.4, 1.02))
     axes[0, 0].set_ylabel("Mean SHD")
     axes[1, 0].set_ylabel("True positive rate")
     keys = [Line2D([], [], color=colour, label=f"K = {n_groups}") for n_groups, colour in COLOURS.items()]
