@@ -21,6 +21,7 @@ from pcalg_joint.search.parent_sets import ParentSets
 
 _TINY = 1e-100
 _IMPOSSIBLE = 1e-30
+_NEGLIGIBLE = 1e-9
 
 
 class Fits(NamedTuple):
@@ -49,24 +50,28 @@ class Scratch(NamedTuple):
 
     ``matrices`` holds each group's correlations of the parents and then the node, swept on the parents that
     the group holds: those have a negative diagonal, and their coefficient in the node's row. ``groups`` holds
-    the likelihoods that the parent being weighed has a positive effect, a negative one, or none.
+    the likelihoods that the parent being weighed is present and absent, and ``leanings`` their factors by form.
     """
 
     matrices: Floats
     probabilities: Floats
     strengths: Floats
     groups: Records
-    kinds: Records
+    leanings: Floats
+    sums: Records
 
     @classmethod
     def for_sets(cls, sets: ParentSets, prior: Prior) -> Self:
-        width, (n_groups, n_kinds) = sets.members.shape[1] + 1, prior.chances.shape
+        width, n_groups, n_forms = sets.members.shape[1] + 1, len(prior.chances), len(prior.forms)
+        sums = records(len(prior.kinds) * n_forms, "kind form n_rescaled", "some every")
+        sums["kind"], sums["form"] = np.divmod(np.arange(len(sums)), n_forms)
         return cls(
             matrices=np.empty((n_groups, width, width)),
             probabilities=np.empty((width, n_groups)),
             strengths=np.empty(width),
-            groups=records(n_groups, "n_fitted knot", "up down absent"),
-            kinds=records(2 * n_kinds, "n_rescaled", "some every"),
+            groups=records(n_groups, "n_fitted knot", "present absent"),
+            leanings=np.empty((n_groups, n_forms)),
+            sums=sums,
         )
 
 
@@ -150,90 +155,102 @@ def _weigh(
         left = freedom - own.n_fitted - 0.5
         root = math.sqrt(effect) if matrix[size, parent] > 0 else -math.sqrt(effect)
         pooled, pooled_freedom = pooled + left * root, pooled_freedom + left
-        log_factor, opposite, own.knot = _look_up(prior, group, math.sqrt(left * effect))
+        log_factor, knot, past = _look_up(prior, group, math.sqrt(left * effect))
+        own.knot = knot + (past > 0.5)
+        for form in range(len(prior.forms)):
+            below, above = prior.leanings[group, knot, form], prior.leanings[group, knot + 1, form]
+            # Neighbouring forms differ in sign alone.
+            work.leanings[group, form ^ (root < 0)] = below + past * (above - below)
         # Likelihoods are scaled so that the larger is 1.
         smaller = math.exp(-min(abs(log_factor), 600.0))
-        present, absent = (1.0, smaller) if log_factor > 0 else (max(smaller, _IMPOSSIBLE), 1.0)
+        own.present, own.absent = (1.0, smaller) if log_factor > 0 else (max(smaller, _IMPOSSIBLE), 1.0)
         log_scale += max(log_factor, 0.0)
         if matrix[parent, parent] > 0:
-            present, fits_everywhere = _IMPOSSIBLE, False
-        own.up, own.down = (present, present * opposite) if root > 0 else (present * opposite, present)
-        own.absent = 0.0 if is_required else absent
+            own.present, fits_everywhere = _IMPOSSIBLE, False
+        if is_required:
+            own.absent = 0.0
 
     log_apart = log_scale + _sum_over_kinds(prior, work)
-    log_factor, opposite, _ = _look_up(prior, len(groups), abs(pooled) / math.sqrt(pooled_freedom))
-    log_alike = log_factor + math.log(prior.alike * (1 + opposite) / 2) if fits_everywhere else -math.inf
+    log_alike = prior.log_alike + _look_up(prior, len(groups), abs(pooled) / math.sqrt(pooled_freedom))[0]
+    if not fits_everywhere:
+        log_alike = -math.inf
     log_factor = max(log_apart, log_alike) + math.log(1 + math.exp(-abs(log_apart - log_alike)))
     is_edge = 1.0 if is_required else 1 / (1 + math.exp(-prior.log_odds - log_factor))
     is_alike = is_edge * math.exp(log_alike - log_factor)
-    is_counted = len(tally.kinds) > 0
-    if is_counted:
-        tally.totals[ALIKE] += is_alike
-    for group in range(len(groups)):
-        own, probability = groups[group], is_alike
-        for signed in range(len(work.kinds)):
-            kind, sums = signed >> 1, work.kinds[signed]
-            chance = prior.chances[group, kind]
-            along, against = (own.down, own.up) if signed & 1 else (own.up, own.down)
-            agreeing = chance * prior.agreement * along
-            held = agreeing + chance * (1 - prior.agreement) * against
-            weight = (is_edge - is_alike) * sums.every / (held + (1 - chance) * own.absent)
-            probability += weight * held
-            if is_counted:
-                tally.held[group, kind] += weight * held
-                tally.totals[AGREEING] += weight * agreeing
-                tally.kinds[kind] += (is_edge - is_alike) * sums.some / len(groups)
-        work.probabilities[parent, group] = min(probability, 1.0)
-        if is_counted:
-            tally.knots[group, own.knot] += probability
-        if probability <= 0.5 and work.matrices[group, parent, parent] < 0:
-            _sweep(work.matrices[group], size, parent)
-            own.n_fitted -= 1
+    _choose_groups(prior, size, parent, is_edge - is_alike, is_alike, work, tally)
     return prior.log_odds + log_factor - gain
 
 
 @inner
-def _look_up(prior: Prior, row: int, z: float) -> tuple[float, float, int]:
-    """The log Bayes factor for z's own sign, the other sign's factor against it, and the nearest knot."""
+def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
+    """The log Bayes factor of an effect against none, the knot below z, and the part of a step past it."""
     place = min(math.log(1 + z) / prior.knot_step, N_KNOTS - 1.001)
     knot = int(place)
-    low, high = knot + 1 - place, place - knot
-    log_factor = low * prior.log_factors[row, knot] + high * prior.log_factors[row, knot + 1]
-    opposite = low * prior.opposites[row, knot] + high * prior.opposites[row, knot + 1]
-    return z * z / 2 + log_factor, opposite, int(place + 0.5)
+    below, above = prior.log_factors[row, knot], prior.log_factors[row, knot + 1]
+    return z * z / 2 + below + (place - knot) * (above - below), knot, place - knot
 
 
 @inner
 def _sum_over_kinds(prior: Prior, work: Scratch) -> float:
     """The log of prior times likelihood, summed over every way for some groups to hold an edge.
 
-    Each kind comes twice, for edges whose own sign is up and down. It is left with its share of that sum,
-    ``some``, and with ``every``, which also counts the way in which no group holds the edge.
+    Each pair of a kind and a form is left with its share of that sum, ``some``, and with ``every``, which
+    also counts the way in which no group holds the edge.
     """
     fewest = len(work.groups)
-    for signed in range(len(work.kinds)):
-        kind, sums = signed >> 1, work.kinds[signed]
-        some, none, sums.n_rescaled = 0.0, 0.5 * prior.kinds[kind], 0
-        up = 1 - prior.agreement if signed & 1 else prior.agreement
+    for sums in work.sums:
+        some, none, n_rescaled = 0.0, prior.kinds[sums.kind] * prior.forms[sums.form], 0
         for group in range(len(work.groups)):
-            own, chance = work.groups[group], prior.chances[group, kind]
-            held, lacked = chance * (up * own.up + (1 - up) * own.down), (1 - chance) * own.absent
+            own, chance = work.groups[group], prior.chances[group, sums.kind]
+            held, lacked = chance * own.present * work.leanings[group, sums.form], (1 - chance) * own.absent
             some, none = some * (held + lacked) + none * held, none * lacked
             if some + none < _TINY:
-                some, none = some / _TINY, none / _TINY
-                sums.n_rescaled += 1
-        sums.some, sums.every = some, some + none
-        fewest = min(fewest, sums.n_rescaled)
+                some, none, n_rescaled = some / _TINY, none / _TINY, n_rescaled + 1
+        sums.some, sums.every, sums.n_rescaled = some, some + none, n_rescaled
+        fewest = min(fewest, n_rescaled)
     total = 0.0
-    for sums in work.kinds:
+    for sums in work.sums:
         scale = 1.0 if sums.n_rescaled == fewest else _TINY if sums.n_rescaled == fewest + 1 else 0.0
         sums.some *= scale
         sums.every *= scale
         total += sums.some
-    for sums in work.kinds:
-        sums.some /= total
-        sums.every /= total
+    for sums in work.sums:
+        sums.some *= 1 / total
+        sums.every *= 1 / total
     return math.log(total) + fewest * math.log(_TINY)
+
+
+@inner
+def _choose_groups(
+    prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, tally: Tally
+) -> None:
+    """Find each group's probability of holding a parent, and drop it where that is not above a half."""
+    is_counted = len(tally.kinds) > 0
+    for group in range(len(work.groups)):
+        work.probabilities[parent, group] = is_alike
+    for sums in work.sums:
+        if sums.some < _NEGLIGIBLE:
+            continue
+        for group in range(len(work.groups)):
+            own, chance = work.groups[group], prior.chances[group, sums.kind]
+            leaning = work.leanings[group, sums.form]
+            held = chance * own.present * leaning
+            probability = is_apart * sums.every * held / (held + (1 - chance) * own.absent)
+            work.probabilities[parent, group] += probability
+            if is_counted:
+                tally.held[group, sums.kind] += probability
+                tally.totals[AGREEING] += probability * (1 - (1 - prior.agreement) / leaning)
+        if is_counted:
+            tally.kinds[sums.kind] += is_apart * sums.some
+    if is_counted:
+        tally.totals[ALIKE] += is_alike
+    for group in range(len(work.groups)):
+        own, probability = work.groups[group], work.probabilities[parent, group]
+        if is_counted:
+            tally.knots[group, own.knot] += probability
+        if probability <= 0.5 and work.matrices[group, parent, parent] < 0:
+            _sweep(work.matrices[group], size, parent)
+            own.n_fitted -= 1
 
 
 @entry
@@ -258,4 +275,4 @@ def fit_families(
                 fits.coefficients[group, starts[node] + parent] = (
                     work.matrices[group, size, parent] if is_held else 0.0
                 )
-                fits.probabilities[group, starts[node] + parent] = work.probabilities[parent, group]
+                fits.probabilities[group, starts[node] + parent] = min(work.probabilities[parent, group], 1.0)

@@ -1,10 +1,10 @@
 """The prior on which groups hold an edge and how strong it is there, and how it is learnt.
 
 A pair of variables is an edge with some odds. An edge is of one of a few *kinds*, from private to shared by
-all, and its kind gives each group's chance of holding it. Where it is held, its *effect*, the root of
--log(1 - r^2) for the partial correlation r, comes from a mixture of bumps that leaves a hole at zero, and its
-sign agrees with the edge's own sign with some chance. Other edges are *alike*: every group holds them, with one
-and the same effect.
+all, which gives each group's chance of holding it. Where it is held, its *effect*, the signed root of
+-log(1 - r^2) for the partial correlation r, comes from a mixture of bumps that leaves a hole at zero. The
+edge also has a *form*, a sign and a rough level, which each group's effect follows with some chance. Last,
+some edges are *alike*: every group holds them, with one and the same effect.
 """
 
 import math
@@ -23,12 +23,15 @@ _FIRST_MEDIAN = 0.4
 _BUMPS_BELOW_MEDIAN = 6
 _BUMP_RATIO = 1.47
 _BUMP_WIDTH = 0.25
-_MOST_KINDS = 24
+# Weak, middling and strong, as shares of the median effect.
+_LEVELS = (0.15, 0.4, 1.0)
+_MOST_KINDS = 16
+_SHAPE_STEPS = 6
 # Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
 _EMPTY_PAIRS = 100
 _EDGES_OF_EACH_KIND = 0.2
 _TYPICAL_EDGES = 50.0
-_EFFECTS_OF_EACH_SHAPE = 1.0
+_EFFECTS_OF_EACH_SHAPE = 0.2
 
 
 class Prior(NamedTuple):
@@ -38,31 +41,33 @@ class Prior(NamedTuple):
     ----------
     log_odds : float
         That a pair is an edge.
+    log_alike : float
+        The log of the share of the edges that are alike in all groups.
     agreement : float
-        The chance that a group's sign is the edge's own.
-    alike : float
-        The share of the edges that are alike in all groups.
+        The chance that a group's effect follows the edge's form.
     kinds : ndarray of shape (G,)
         Each kind's share of the edges, over its chance of being held by any group.
     chances : ndarray of shape (K, G)
         That a group holds an edge of a kind.
+    forms : ndarray of shape (F,)
+        Each form's share of the edges: level after level, positive and then negative.
     knot_step : float
-        The spacing of the two tables' knots, in log(1 + |z|).
+        The spacing of the two tables' knots, in log(1 + z). Their last rows are for all groups pooled.
     log_factors : ndarray of shape (K + 1, N_KNOTS)
-        The log Bayes factor of an effect with the sign of z against none, less z^2 / 2. The last row is
-        for the z of all groups pooled.
-    opposites : ndarray of shape (K + 1, N_KNOTS)
-        The Bayes factor of the opposite sign against that one.
+        The log Bayes factor of an effect against none, less z^2 / 2.
+    leanings : ndarray of shape (K + 1, N_KNOTS, F)
+        What knowing the edge's form multiplies that Bayes factor by, for a positive z.
     """
 
     log_odds: float
+    log_alike: float
     agreement: float
-    alike: float
     kinds: Floats
     chances: Floats
+    forms: Floats
     knot_step: float
     log_factors: Floats
-    opposites: Floats
+    leanings: Floats
 
 
 class Tally(NamedTuple):
@@ -77,7 +82,7 @@ class Tally(NamedTuple):
     knots : ndarray of shape (K, N_KNOTS)
         The edges that each group holds, by the knot nearest to their z.
     totals : ndarray of shape (2,)
-        At AGREEING, how many of ``held`` have the edge's own sign. At ALIKE, the edges that are alike.
+        At AGREEING, how many of ``held`` follow the edge's form. At ALIKE, the edges that are alike.
     """
 
     kinds: Floats
@@ -97,10 +102,10 @@ class PriorLearner:
         self._typical = _typical_chances(len(freedom))
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
-        self._set(n_edges, 0.75, np.ones(self._typical.shape[1] + 1), self._typical)
+        self._set(n_edges, 0.5, np.ones(self._typical.shape[1] + 1), self._typical)
 
     def empty_tally(self) -> Tally:
-        shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.opposites.shape, (2,)
+        shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)
         return Tally(*map(np.zeros, shapes))
 
     def rescale(self, tally: Tally) -> None:
@@ -114,8 +119,10 @@ class PriorLearner:
 
     def update(self, tally: Tally) -> None:
         """One step, from counts made under the current prior."""
-        self._shapes *= (tally.knots.ravel() / (self._either @ self._shapes)) @ self._either
-        self._shapes += _EFFECTS_OF_EACH_SHAPE
+        # The shapes overlap, so their weights need more steps than the rest.
+        for _ in range(_SHAPE_STEPS):
+            self._shapes *= (tally.knots.ravel() / (self._either @ self._shapes)) @ self._either
+            self._shapes += _EFFECTS_OF_EACH_SHAPE
         # Edges that no group holds go unseen, so each kind had more trials than it has edges.
         trials = tally.kinds / _seen(self.prior.chances) + self._typical_trials
         chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
@@ -133,33 +140,37 @@ class PriorLearner:
             -_BUMPS_BELOW_MEDIAN, math.log(_LARGEST_EFFECT / median, _BUMP_RATIO)
         )
         low = slice(_BUMPS_BELOW_MEDIAN + 1)
-        bumps_of_shape = np.eye(len(effects))
-        bumps_of_shape[low, low] = np.tri(low.stop) * effects[low, None]
-        bumps_of_shape /= bumps_of_shape.sum(axis=0)
+        self._bumps_of_shape = np.eye(len(effects))
+        self._bumps_of_shape[low, low] = np.tri(low.stop) * effects[low, None]
+        self._bumps_of_shape /= self._bumps_of_shape.sum(axis=0)
+        self._shapes = np.ones(len(effects))
+        levels = np.log(_LEVELS)
+        self._levels_of_bump = np.column_stack(
+            [np.interp(np.log(effects / median), levels, own) for own in np.eye(len(levels))]
+        )
         means = self._z_per_effect[:, None, None] * effects
         variances = 1 + (_BUMP_WIDTH * means) ** 2
-        exponents = (-((self._z[:, None] - centre) ** 2) / (2 * variances) for centre in (means, -means))
-        self._along, self._against = (
-            (np.exp(np.maximum(exponent, -200)) / np.sqrt(variances)).reshape(-1, len(effects))
-            @ bumps_of_shape
-            for exponent in exponents
-        )
-        self._either = self._along + self._against
-        self._shapes = np.ones(len(effects))
+        exponents = -((self._z[:, None] - np.array([means, -means])) ** 2) / (2 * variances)
+        self._signed = (np.exp(np.maximum(exponents, -200)) / np.sqrt(variances)).reshape(2, -1, len(effects))
+        self._either = self._signed.mean(axis=0) @ self._bumps_of_shape
 
     def _set(self, n_edges: float, agreement: float, counts: Floats, chances: Floats) -> None:
         """``counts`` has the edges of each kind, and last those that are alike."""
-        shapes = self._shapes / self._shapes.sum()
-        along = self._along @ shapes
+        shapes, shares = self._shapes / self._shapes.sum(), counts / counts.sum()
+        density = self._either @ shapes
+        bumps_by_level = (self._bumps_of_shape @ shapes)[:, None] * self._levels_of_bump
+        levels = bumps_by_level.sum(axis=0)
+        ratios = (self._signed @ (bumps_by_level / levels)).transpose(1, 2, 0) / density[:, None, None]
         self.prior = Prior(
             log_odds=math.log((n_edges + FALSE_EDGES) / (self._n_pairs - n_edges)),
+            log_alike=math.log(shares[-1]),
             agreement=float(agreement),
-            alike=float(counts[-1] / counts.sum()),
-            kinds=counts[:-1] / counts.sum() / _seen(chances),
+            kinds=shares[:-1] / _seen(chances),
             chances=chances,
+            forms=np.repeat(levels / 2, 2),
             knot_step=self._knot_step,
-            log_factors=np.log(along).reshape(-1, N_KNOTS),
-            opposites=(self._against @ shapes / along).reshape(-1, N_KNOTS),
+            log_factors=np.log(density).reshape(-1, N_KNOTS),
+            leanings=1 - agreement + agreement * ratios.reshape(-1, N_KNOTS, 2 * len(levels)),
         )
 
 
