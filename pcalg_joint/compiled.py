@@ -25,11 +25,12 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract"},
 }
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def inner(function: Function) -> Function:
     """Compile a function that only compiled code calls. Import it by name, so that `entry` can see it."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, njit(**_INNER_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:

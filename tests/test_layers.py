@@ -8,25 +8,8 @@ import pcalg_joint
 PACKAGE = Path(pcalg_joint.__file__).parent
 # Each layer may import from those before it. docs/architecture.md describes them.
 LAYERS = [
-    "errors",
-    "settings",
-    "compiled",
-    "progress",
-    "rsession",
-    "data",
-    "graphs",
-    "scores",
-    "search",
-    "lasso",
-    "jesc",
-    "estimators",
-    "analysis",
-    "output",
-    "simulate",
-    "metrics",
-    "rhost",
-    "cli",
-    "__main__",
+    *("errors", "settings", "compiled", "progress", "rsession", "data", "graphs", "scores", "search"),
+    *("lasso", "jesc", "estimators", "analysis", "output", "simulate", "metrics", "rhost", "cli", "__main__"),
 ]
 
 

@@ -33,7 +33,7 @@ def check_covariances(covariances: Any, sizes: Any) -> tuple[Groups, Floats]:
     names = numeric_matrix(covariances[labels[0]])[1]
     matrices = np.stack([_aligned(covariances[label], names, in_group(label)) for label in labels])
     scales = np.stack(
-        [_rescale(*own, names, in_group(label)) for label, *own in zip(labels, matrices, counts, strict=True)]
+        [_rescale(matrices[k], counts[k], names, in_group(label)) for k, label in enumerate(labels)]
     )
     offsets = np.concatenate([[0], np.cumsum(counts)])
     no_samples = np.empty((len(names), 0))
@@ -54,7 +54,7 @@ def _rescale(matrix: Floats, size: int, names: Sequence[Hashable], where: str) -
     """Turn a covariance matrix into correlations in place, and return the standard deviations."""
     unusable = ~np.isfinite(matrix).all(axis=0) | ~(matrix.diagonal() > 0)
     if unusable.any():
-        faulty = listed(names[column] for column in np.flatnonzero(unusable))
+        faulty = listed(names[column] for column in np.flatnonzero(unusable).tolist())
         raise InputError(f"The covariance matrix{where} has a missing value or no variance for {faulty}.")
     scales = np.sqrt(matrix.diagonal())
     matrix /= np.outer(scales, scales)

@@ -73,7 +73,7 @@ def _dense(table: Any) -> NDArray[Any]:
         check_shape(*table.shape)
         return table.toarray()
     if np.ma.isMaskedArray(table):
-        table = table.astype(float).filled(np.nan)
+        table = np.ma.filled(table.astype(float), np.nan)
     try:
         values = np.asarray(table)
     except ValueError as error:

@@ -104,4 +104,4 @@ class JointBIC(GroupScore):
 
 
 def _cost(penalty: float | str, max_parents: int | None, sizes: Indices, n_variables: int) -> Floats:
-    return edge_costs(penalty, sizes, n_variables, parent_cap(max_parents, sizes.min() - 1, n_variables))
+    return edge_costs(penalty, sizes, n_variables, parent_cap(max_parents, int(sizes.min()) - 1, n_variables))

@@ -98,7 +98,7 @@ class Pool:
         return parts, matrices, sketches
 
     def _check_independent(self, samples: Floats, products: Floats | None) -> None:
-        freedom = self.groups.sizes.sum() - (1 if self.pooled else len(self.shares))
+        freedom = samples.shape[1] - (1 if self.pooled else len(self.shares))
         if self.pooled and products is not None:
             # A dependence may have an intercept, which is gone only about the true mean.
             products = products - np.outer(self._mean, self._mean)
