@@ -103,4 +103,6 @@ def _ida(block: Floats, links: csr_array, local: Indices, targets: Indices) -> F
     variables = np.append(local, np.setdiff1d(targets, local))
     adjacency = np.zeros((len(variables), len(variables)))
     adjacency[: len(local), : len(local)] = links[local][:, local].toarray()
-    return run(_IDA, mean_products(block[variables]), adjacency, pd.Index(variables).get_indexer(targets) + 1)
+    return run(
+        _IDA, mean_products(block[variables]), adjacency, np.argmax(variables == targets[:, None], axis=1) + 1
+    )

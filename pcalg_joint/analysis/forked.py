@@ -87,7 +87,8 @@ def _merged(own: Numbered, pipes: list[Connection]) -> Numbered:
     yield from _received(pipes, timeout=None)
 
 
-def _received(pipes: list[Any], timeout: float | None) -> Numbered:
+def _received(pipes: list[Connection], timeout: float | None) -> Numbered:
+    ready: list[Any]
     while pipes and (ready := wait(pipes, timeout)):
         for pipe in ready:
             try:

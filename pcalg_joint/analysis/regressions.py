@@ -44,7 +44,7 @@ def regress(families: Families) -> Estimates:
     # A small group often misses the outliers that its population has, and its own sandwich with them.
     pooled_inflation = np.average(sandwich / classical, axis=0, weights=groups.sizes)
     variance = np.maximum(sandwich, pooled_inflation * classical)
-    deviance = groups.sizes[:, None] * np.log1p(weight**2 / classical / freedom)
+    deviance = np.log1p(weight**2 / classical / freedom) * groups.sizes[:, None]
     unit = groups.scales[:, families.arcs[:, 1]] / groups.scales[:, families.arcs[:, 0]]
     return Estimates(weight * unit, variance * unit**2, classical * unit**2, freedom, deviance)
 

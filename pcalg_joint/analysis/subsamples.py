@@ -29,7 +29,7 @@ class Subsamples:
     def draw(self, number: int) -> Groups:
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(number,)))
         rows = {k: rng.choice(self._orders[k], self._sizes[k], replace=False) for k in self._turns}
-        return self._groups.take([rows[k] for k in range(len(rows))])
+        return self._groups.take([np.sort(rows[k]) for k in range(len(rows))])
 
 
 def prepare(estimator: Any, X: Any, y: Any) -> tuple[Any, Groups]:
