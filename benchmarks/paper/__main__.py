@@ -7,7 +7,7 @@ import typer
 from benchmarks.paper import interventions, overlap, recovery
 
 
-def main(out: Path = Path("docs/figures"), seeds: int = 10, orders: int = 1000) -> None:
+def main(out: Path = Path("docs/images"), seeds: int = 10, orders: int = 1000) -> None:
     """The paper itself has 100 seeds and 10,000 orders. Section 5's test takes ten times the seeds."""
     out.mkdir(parents=True, exist_ok=True)
     results = recovery.measure(seeds)
