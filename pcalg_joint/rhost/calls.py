@@ -1,8 +1,12 @@
 """What the R package calls."""
 
+import atexit
+import multiprocessing
 import warnings
 from collections.abc import Callable
 from typing import Any
+
+from joblib.externals.loky import get_reusable_executor
 
 import pcalg_joint
 from pcalg_joint.errors import PcalgJointError
@@ -22,6 +26,13 @@ def call(name: str, *values: Any) -> dict[str, Any]:
         except Exception as error:
             outcome["error"] = f"{type(error).__name__}: {error}"
     return {**outcome, "warnings": [str(warning.message) for warning in caught]}
+
+
+def end_workers() -> None:
+    """R exits without shutting Python down, which would leave joblib's workers running for minutes."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        atexit._run_exitfuncs()
 
 
 def read(paths: Any, group: str | None, samples: Any, options: Any) -> dict[str, Any]:

@@ -86,7 +86,7 @@ fit_gies <- function(x, group = NULL, targets, center = "condition", penalty = "
 #' @export
 jesc <- function(x, group = NULL, order = NULL, prior = "learned", coupling = "auto", support = "separate",
                  alpha = 0.999, gamma = "auto", nu0 = 0.1, c1 = 2, max_parents = NULL, n_chains = 4,
-                 n_sweeps = "auto", max_sweeps = 20000, missing = "error", n_jobs = NULL, time_limit = NULL,
+                 n_sweeps = "auto", max_sweeps = 16384, missing = "error", n_jobs = NULL, time_limit = NULL,
                  progress = NULL, seed = 0, random_state = seed) {
   fit_in_python("JESC", x, group, as.list(environment()))
 }

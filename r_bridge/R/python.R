@@ -30,6 +30,7 @@ python_module <- function() {
       fail("Python has pcalg-joint ", version, ", and this is pcalgjoint ", python_needs()$version, ". Update one.")
     }
     python_session()$attach(call_for_python)
+    reg.finalizer(loaded, function(...) module$end_workers(), onexit = TRUE)
     loaded$module <- module
   }
   loaded$module

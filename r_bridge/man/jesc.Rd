@@ -18,7 +18,7 @@ jesc(
   max_parents = NULL,
   n_chains = 4,
   n_sweeps = "auto",
-  max_sweeps = 20000,
+  max_sweeps = 16384,
   missing = "error",
   n_jobs = NULL,
   time_limit = NULL,

@@ -41,7 +41,7 @@ def test_r_gets_pythons_answers_and_keeps_its_session(tmp_path):
         ),
         "jesc(x, y, seed = 2)": JESC(random_state=2).fit(X, y).edges_,
         "differential_edges(x, y, seed = 3)": differential_edges(JointGES(), X, y, random_state=3),
-        "stability_selection(x, y, n_subsamples = 8, seed = 4)": (
+        "stability_selection(x, y, n_subsamples = 8, n_jobs = 2, seed = 4)": (
             stability_selection(JointGES(), X, y, n_subsamples=8, random_state=4).frequencies()
         ),
     }
@@ -62,7 +62,8 @@ def test_r_gets_pythons_answers_and_keeps_its_session(tmp_path):
         stopifnot(!reticulate::py_eval("'rpy2' in __import__('sys').modules"))
     """
     with rscript(code, tmp_path) as process:
-        tables = process.stdout.read().strip().split("\n\n")
+        # A worker that outlived R would hold the pipe open.
+        tables = process.communicate(timeout=280)[0].strip().split("\n\n")
     assert process.returncode == 0
     for text, (call, table) in zip(tables, expected.items(), strict=True):
         table = pd.read_csv(StringIO(table.to_csv(index=False)))

@@ -96,7 +96,7 @@ test_that("the arguments and defaults are Python's", {
   twins <- list(
     JointGES = joint_ges, GIES = fit_gies, JESC = jesc, JointBIC = joint_score,
     InterventionalBIC = interventional_score, JESCScore = jesc_score,
-    stability_selection = stability_selection, differential_edges = differential_edges
+    stability_selection = stability_selection, compare_groups = differential_edges
   )
   for (name in names(twins)) {
     in_python <- lapply(signature(name), unlist)
