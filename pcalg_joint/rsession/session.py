@@ -94,7 +94,9 @@ def run(function: str, *arguments: Any) -> Any:
     outcome = start()(function, [recording(item) if callable(item) else item for item in arguments])
     if failures:
         raise failures.pop()
-    if len(outcome["error"]):
+    if "interrupted" in outcome:
+        raise KeyboardInterrupt
+    if "error" in outcome:
         raise EngineError(f"R failed: {outcome['error'][0]}")
     for message in outcome["warnings"]:
         warnings.warn(f"R: {message}", PcalgJointWarning, stacklevel=2)

@@ -7,9 +7,9 @@ guarded_call <- function(source, arguments) {
   }
   callee <- eval(str2lang(source), new.env(parent = environment(guarded_call)))
   outcome <- tryCatch(
-    list(value = withCallingHandlers(do.call(callee, arguments, quote = TRUE), warning = collect), error = character()),
-    error = function(condition) list(value = NULL, error = conditionMessage(condition)),
-    interrupt = function(condition) list(value = NULL, error = "interrupted")
+    list(value = withCallingHandlers(do.call(callee, arguments, quote = TRUE), warning = collect)),
+    error = function(condition) list(error = conditionMessage(condition)),
+    interrupt = function(condition) list(interrupted = TRUE)
   )
   c(outcome, list(warnings = warnings))
 }
