@@ -82,8 +82,8 @@ class JointGES(SearchEstimator):
     --------
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> JointGES(penalty=30.0, engine="builtin").fit(X, y).graph_
-    Graph(13 nodes, 2 edges: ash -- alcalinity_of_ash, total_phenols -- flavanoids)
+    >>> JointGES(penalty=30.0, engine="builtin").fit(X, y).graph_.undirected_edges
+    [('ash', 'alcalinity_of_ash'), ('total_phenols', 'flavanoids'), ('flavanoids', 'color_intensity')]
     """
 
     def __init__(
