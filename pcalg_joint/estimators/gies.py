@@ -8,6 +8,7 @@ import numpy as np
 
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
+from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.networks import Networks
 from pcalg_joint.estimators.searching import Problem, SearchEstimator
 from pcalg_joint.graphs.graph import Graph
@@ -98,6 +99,8 @@ class GIES(SearchEstimator):
         weights, (intercepts, variances) = np.zeros(len(arcs)), np.zeros((2, len(graph.nodes)))
         with problem.progress("Fitting the weights") as progress:
             for node in np.flatnonzero(~targeted.all(axis=0)):
+                if len(into[node]) >= score.table.terms["freedom"][score.table.node_terms[node, 0]]:
+                    raise InputError(f"There are too few rows to fit the parents of {graph.nodes[node]!r}.")
                 fit = score.local_fit(node, arcs[into[node], 0])
                 variances[node], intercepts[node], weights[into[node]] = (values[0] for values in fit)
                 progress.advance()

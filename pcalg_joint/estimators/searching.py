@@ -143,7 +143,7 @@ class SearchEstimator(NetworkEstimator):
                 graph,
                 constraints=problem.options.constraints,
                 ranks=problem.groups.column_ranks,
-                restarts=self.restarts,
+                restarts=int(self.restarts),
                 random_state=problem.seed,
                 time_limit=problem.time_left(),
                 progress=problem.options.progress,
@@ -155,7 +155,8 @@ class SearchEstimator(NetworkEstimator):
     ) -> None:
         self._record_input(problem.groups)
         self.graph_, self.engine_ = graph, engine
-        self.penalty_ = float(problem.score.table.cost[1] if isinstance(self.penalty, str) else self.penalty)
+        first_parent = problem.score.table.cost[1] if problem.score.max_parents else 0.0
+        self.penalty_ = float(first_parent if isinstance(self.penalty, str) else self.penalty)
         self._constraints = problem.options.constraints
         if networks is not None:
             self.dag_ = Graph.from_indices(networks.nodes, networks.arcs)

@@ -96,7 +96,7 @@ class Families:
             a = coefficients[:, edges]
             fitted = (gram @ a[..., None])[..., 0]
             shares[:, self.arcs[edges[:, 0], 1]] -= (a * (2 * cross - fitted)).sum(axis=-1)
-        return shares
+        return np.maximum(shares, 0.0)
 
 
 @entry

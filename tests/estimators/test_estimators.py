@@ -62,6 +62,21 @@ def test_step_two_takes_a_cyclic_graph(model):
     assert "B" not in {*model.edges_.source, *model.edges_.target}
 
 
+def test_step_two_fits_a_given_graph_past_the_cap_on_parents(model):
+    assert model.set_params(max_parents=1).fit_groups(*collider_table(), union=TRUTH).graphs_["one"] == TRUTH
+
+
+def test_gies_refuses_a_graph_that_the_rows_cannot_fit():
+    X, y = collider_table()
+    with pytest.raises(InputError, match="too few rows to fit the parents of 'C'"):
+        GIES(CONTROLS).fit_groups(X[:3], y[:3], union=TRUTH)
+
+
+def test_whole_numbers_may_come_as_floats(model):
+    model.set_params(restarts=2.0, max_parents=3.0, random_state=1.0)
+    assert model.fit(*collider_table()).graph_ == TRUTH
+
+
 @pytest.mark.needs_pcalg
 def test_a_model_fitted_by_pcalg_unpickles_without_r():
     model = JointGES(engine="pcalg").fit(*collider_table())
