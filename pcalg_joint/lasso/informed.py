@@ -97,6 +97,7 @@ class _Model:
             keys=np.random.default_rng(0).integers(-(2**63), 2**63, (size, 2))[self.ranks],
             known_keys=np.zeros(slots, np.int64),
             known_scores=np.empty(slots),
+            degrees=np.column_stack([np.bincount(ends, minlength=size) for ends in self.sets.arcs().T]),
             marks=np.zeros(size, np.int64),
             stack=np.empty(size, np.int64),
         )

@@ -1,8 +1,11 @@
 """The pairs that may be edges which the union lacks."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import chdtri
 
+from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
@@ -11,6 +14,7 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.search.pacing import Pacer
 
 _MOST_FOR_A_NODE = 5
+_USUAL_SPREAD = 1.3
 
 
 def promising_pairs(
@@ -21,32 +25,66 @@ def promising_pairs(
     ``arcs`` is sorted by target, and ``coefficients`` has a column for each. About one false pair a node
     passes each of the two tests. Descendants go with the residual anyway, so they are left out.
     """
-    size, n_groups = len(groups.names), len(groups.labels)
+    size = len(groups.names)
     closed = _descendants(Graph.from_indices(groups.names, arcs))
     if len(banned):
         closed |= banned
+    blocks = [groups.block(group) for group in range(len(groups.labels))]
     starts = np.searchsorted(arcs[:, 1], np.arange(size + 1))
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)
     pairs = []
     for some in Pacer(bar).slices(size):
         targets, own = np.arange(size)[some], slice(starts[some.start], starts[some.stop])
         is_child = targets[:, None] == arcs[own, 1]
-        summed, largest = np.zeros((2, len(targets), size))
-        for group, rows in enumerate(groups.sizes):
-            block = groups.block(group)
-            residuals = block[some] - (is_child * coefficients[group, own]) @ block[arcs[own, 0]]
-            squares = np.square(residuals @ block.T)
-            squares /= np.einsum("ij,ij->i", residuals, residuals)[:, None] * -block.shape[1] - 1e-9
-            squares = np.log1p(np.maximum(squares, -0.999999, out=squares), out=squares)
-            squares *= 2.5 - rows
-            summed += squares
-            np.maximum(largest, squares, out=largest)
-        promise = np.maximum(summed / chdtri(n_groups, level), largest / chdtri(1, level / n_groups))
-        promise[np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)] = 0
+        residuals = [
+            _unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
+            for block, weights in zip(blocks, coefficients, strict=True)
+        ]
+        promise = _promise(map(_chi_squares, residuals, blocks), level)
+        is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
+        promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
-        passes = np.take_along_axis(promise, best, axis=1) > 1
+        robust = _promise(map(_robust_chi_squares, residuals, (block[best] for block in blocks)), level)
+        passes = np.minimum(robust, np.take_along_axis(promise, best, axis=1)) > 1
         pairs.append(np.column_stack([best[passes], np.repeat(targets, passes.sum(axis=1))]))
     return np.concatenate(pairs)
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + EXACT_FIT)[:, None]
+
+
+def _chi_squares(residuals: Floats, block: Floats) -> Floats:
+    """The likelihood ratio statistic of each residual against each variable."""
+    return _from_correlations(residuals @ block.T, block.shape[1])
+
+
+def _robust_chi_squares(residuals: Floats, sources: Floats) -> Floats:
+    """The same against each residual's own few variables, scaled down where a few samples make the link."""
+    products = sources * residuals[:, None]
+    # Under independence the squared products sum to about 1.
+    spread = np.einsum("ijk,ijk->ij", products, products)
+    return _from_correlations(products.sum(axis=2), sources.shape[2]) / np.maximum(spread / _USUAL_SPREAD, 1)
+
+
+def _from_correlations(scaled: Floats, n_rows: int) -> Floats:
+    """Turn correlations, times the root of the rows, into chi-square statistics in place."""
+    np.square(scaled, out=scaled)
+    scaled *= -1 / n_rows
+    np.log1p(np.maximum(scaled, EXACT_FIT - 1, out=scaled), out=scaled)
+    scaled *= 2.5 - n_rows
+    return scaled
+
+
+def _promise(by_group: Iterator[Floats], level: float) -> Floats:
+    """The groups' summed or largest statistic over its critical value, whichever is more."""
+    summed = next(by_group)
+    largest, n_groups = summed.copy(), 1
+    for statistics in by_group:
+        summed += statistics
+        np.maximum(largest, statistics, out=largest)
+        n_groups += 1
+    return np.maximum(summed / chdtri(n_groups, level), largest / chdtri(1, level / n_groups))
 
 
 def _descendants(dag: Graph) -> Bits:

@@ -79,7 +79,10 @@ class Scratch(NamedTuple):
 def family_evidence(
     table: ScoreTable, prior: Prior, node: int, parents: Indices, n_required: int, work: Scratch, tally: Tally
 ) -> float:
-    """The log posterior of a parent set, up to a constant. Counts go to ``tally``, unless it is empty."""
+    """The log posterior of a parent set, up to a constant.
+
+    Unless ``tally`` is empty, counts go to it, and ``work`` is left with the groups' fits.
+    """
     size = len(parents)
     score = 0.0
     for parent in range(size):
@@ -107,13 +110,17 @@ def family_evidence(
             score -= 0.5 * (freedom - 1.5) * math.log(matrix[size, size])
             for parent in range(size):
                 work.strengths[parent] += freedom * _lost(matrix, size, parent)
-    for _ in range(size):
+    for turn in range(size):
         weakest = 0
         for parent in range(size):
             if work.strengths[parent] < work.strengths[weakest]:
                 weakest = parent
         work.strengths[weakest] = math.inf
-        score += _weigh(table, prior, size, weakest, weakest < n_required, work, tally)
+        change, is_apart, is_alike = _weigh(table, prior, size, weakest, weakest < n_required, work)
+        score += change
+        # The score does not depend on which groups keep the last parent.
+        if turn < size - 1 or len(tally.kinds):
+            _choose_groups(prior, size, weakest, is_apart, is_alike, work, tally)
     return score
 
 
@@ -141,9 +148,13 @@ def _lost(matrix: Floats, size: int, parent: int) -> float:
 
 @inner
 def _weigh(
-    table: ScoreTable, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch, tally: Tally
-) -> float:
-    """Settle which groups keep a parent. Returns its log posterior odds less its gain in likelihood."""
+    table: ScoreTable, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch
+) -> tuple[float, float, float]:
+    """Weigh one parent against the others that each group still holds.
+
+    Returns its log posterior odds less its gain in likelihood, the probability that it is an edge of one of
+    the kinds, and the probability that it is alike in all groups.
+    """
     groups = work.groups
     gain = log_scale = pooled = pooled_freedom = 0.0
     fits_everywhere = True
@@ -177,8 +188,7 @@ def _weigh(
     log_factor = max(log_apart, log_alike) + math.log(1 + math.exp(-abs(log_apart - log_alike)))
     is_edge = 1.0 if is_required else 1 / (1 + math.exp(-prior.log_odds - log_factor))
     is_alike = is_edge * math.exp(log_alike - log_factor)
-    _choose_groups(prior, size, parent, is_edge - is_alike, is_alike, work, tally)
-    return prior.log_odds + log_factor - gain
+    return prior.log_odds + log_factor - gain, is_edge - is_alike, is_alike
 
 
 @inner

@@ -1,6 +1,6 @@
 """Simulated annealing of the union DAG under the sharing prior, in compiled code.
 
-A move adds, drops, replaces or reverses an edge. Two scratch rows of the parent sets hold the proposal.
+A move adds, drops, replaces or reverses an edge. Rows p and p + 1 of the parent sets hold the proposal.
 """
 
 import math
@@ -16,6 +16,8 @@ from pcalg_joint.lasso.informed_prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
+_HOPELESS = -30.0
+
 
 class Chain(NamedTuple):
     """What the moves read and remember.
@@ -30,6 +32,8 @@ class Chain(NamedTuple):
         Random numbers for each node, as a child and as a parent. Their sum names a family.
     known_keys, known_scores : ndarray
         The families scored so far, each in the slot that the low bits of its key give.
+    degrees : ndarray of shape (p, 2)
+        Each node's edges out and in.
     marks, stack : ndarray of shape (p,)
         Scratch for the search for cycles.
     """
@@ -39,6 +43,7 @@ class Chain(NamedTuple):
     keys: Indices
     known_keys: Indices
     known_scores: Floats
+    degrees: Indices
     marks: Indices
     stack: Indices
 
@@ -56,79 +61,103 @@ def make_moves(
     no_tally: Tally,
 ) -> None:
     """Make the moves numbered from ``start`` to ``stop``. The pair and the sweep seed each one."""
-    new_tail, new_head = len(chain.keys), len(chain.keys) + 1
-    most_parents = min(sets.members.shape[1] - 1, len(table.cost) - 2)
     for move in range(start, stop):
         sweep, pair = divmod(move, len(chain.pairs))
         tail, head = chain.pairs[pair, 0], chain.pairs[pair, 1]
         bits = _scrambled(chain.keys[tail, 0] + chain.keys[head, 1] + sweep)
-        choice, pick, chance = (bits & 0xFFFF) % 6, bits >> 16 & 0xFFFF, (bits >> 32 & 0x3FFFFFFF) / 2.0**30
-        if choice & 1:
+        if place_of(sets, head, tail) < 0 and (bits & 1 or place_of(sets, tail, head) >= 0):
             tail, head = head, tail
-        if place_of(sets, tail, head) >= 0:
-            tail, head = head, tail
-        place = place_of(sets, head, tail)
-        reverses = place >= 0 and (choice >= 2 or keeps_class)
-        if 0 <= place < sets.n_required[head]:
+        n_changed = _propose(
+            sets, chain, tail, head, len(table.cost) - 2, keeps_class, bits >> 1 & 0x7FFFFFFF
+        )
+        if n_changed == 0:
             continue
-        copy_row(sets, head, new_head)
-        if place >= 0:
-            remove_at(sets, new_head, place)
-        elif keeps_class or is_banned(sets.banned, tail, head):
-            continue
-        else:
-            if choice >= 4:
-                # The new parent takes the place of an old one.
-                if sets.sizes[head] == sets.n_required[head]:
-                    continue
-                remove_at(
-                    sets, new_head, sets.n_required[head] + pick % (sets.sizes[head] - sets.n_required[head])
-                )
-            append(sets, new_head, tail)
-        if reverses:
-            copy_row(sets, tail, new_tail)
-            if is_banned(sets.banned, head, tail) or sets.sizes[tail] > most_parents:
-                continue
-            if keeps_class:
-                if _key_of(sets, chain, new_head) != _key_of(sets, chain, new_tail):
-                    continue
-            elif choice >= 4 and not _reassign(sets, tail, head, pick):
-                continue
-            if sets.sizes[new_tail] >= most_parents + keeps_class:
-                continue
-            append(sets, new_tail, head)
-        if sets.sizes[new_head] > max(most_parents, sets.sizes[head]):
-            continue
-
+        changed = (head, tail)
         gain = 0.0
-        for term in range(4 if reverses else 2):
-            node, new = (head, new_head) if term < 2 else (tail, new_tail)
-            row = new if term & 1 else node
+        for term in range(2 * n_changed):
+            node, is_new = changed[term >> 1], term & 1
+            row = len(chain.keys) + (term >> 1) if is_new else node
             key = chain.keys[node, 0] + _key_of(sets, chain, row)
             slot = key & (len(chain.known_keys) - 1)
             if chain.known_keys[slot] != key:
+                parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
                 chain.known_keys[slot] = key
                 chain.known_scores[slot] = family_evidence(
-                    table,
-                    prior,
-                    node,
-                    sets.members[row, : sets.sizes[row]],
-                    sets.n_required[node],
-                    work,
-                    no_tally,
+                    table, prior, node, parents, n_required, work, no_tally
                 )
-            gain += chain.known_scores[slot] if term & 1 else -chain.known_scores[slot]
-        gain /= chain.temperatures[sweep]
-        if not (gain > -20 and chance < math.exp(gain)):
+            gain += chain.known_scores[slot] if is_new else -chain.known_scores[slot]
+        if not gain > _HOPELESS:
             continue
-        # Any new cycle would pass through the node that gained the edge.
-        if reverses:
-            if _closes_cycle(sets, chain, tail, new_tail, head, move + 1):
-                continue
-            copy_row(sets, new_tail, tail)
-        elif place < 0 and _closes_cycle(sets, chain, head, new_head, head, move + 1):
-            continue
-        copy_row(sets, new_head, head)
+        odds = 1.0
+        for index in range(n_changed):
+            odds *= _recount(sets, chain, changed[index], changed[index], len(chain.keys) + index)
+        chance = (bits >> 32 & 0x3FFFFFFF) / 2.0**30
+        is_taken = chance < math.exp((gain + math.log(odds)) / chain.temperatures[sweep])
+        is_taken = is_taken and not _closes_cycle(sets, chain, head, tail, n_changed, move + 1)
+        for index in range(n_changed):
+            if is_taken:
+                copy_row(sets, len(chain.keys) + index, changed[index])
+            else:
+                _recount(sets, chain, changed[index], len(chain.keys) + index, changed[index])
+
+
+@inner
+def _propose(
+    sets: ParentSets, chain: Chain, tail: int, head: int, most_parents: int, keeps_class: bool, bits: int
+) -> int:
+    """Fill the scratch rows with a change to the edge, present or not, from tail to head.
+
+    Returns how many sets change: the head's, then the tail's too, or none if the change is not allowed.
+    """
+    new_head, new_tail = len(chain.keys), len(chain.keys) + 1
+    pick, choice = divmod(bits, 3)
+    place, n_required = place_of(sets, head, tail), sets.n_required[head]
+    most_parents = min(most_parents, sets.members.shape[1] - 1)
+    copy_row(sets, head, new_head)
+    if place < 0:
+        if keeps_class or is_banned(sets.banned, tail, head):
+            return 0
+        if choice == 2 and sets.sizes[head] > n_required:
+            remove_at(sets, new_head, n_required + pick % (sets.sizes[head] - n_required))
+        append(sets, new_head, tail)
+        return 1 if sets.sizes[new_head] <= most_parents else 0
+    if place < n_required:
+        return 0
+    remove_at(sets, new_head, place)
+    if choice == 0 and not keeps_class:
+        return 1
+    if is_banned(sets.banned, head, tail):
+        return 0
+    copy_row(sets, tail, new_tail)
+    if keeps_class:
+        # Only an edge whose ends have the same other parents can turn within the class.
+        if _key_of(sets, chain, new_head) != _key_of(sets, chain, new_tail):
+            return 0
+    elif (choice == 2 and not _reassign(sets, tail, head, pick)) or sets.sizes[new_tail] >= most_parents:
+        return 0
+    append(sets, new_tail, head)
+    return 2
+
+
+@inner
+def _recount(sets: ParentSets, chain: Chain, node: int, old_row: int, new_row: int) -> float:
+    """Update the degrees for a node's new parents, and return the factor by which the prior changes.
+
+    In a random causal order, a node with many edges out is early, so its next edge is likely to point out
+    too. Each node's directions are thus draws from a Polya urn, which keeps a hub's class from being
+    undone by one chance collider.
+    """
+    degrees, factor = chain.degrees, 1.0
+    for step in range(-1, 2, 2):
+        row = new_row if step > 0 else old_row
+        for parent in sets.members[row, : sets.sizes[row]]:
+            for side in range(2):
+                own = degrees[node if side else parent]
+                own[side] -= step < 0
+                chance = 2 * (own[side] + 1) / (own[0] + own[1] + 2)
+                factor *= chance if step > 0 else 1 / chance
+                own[side] += step > 0
+    return factor
 
 
 @inner
@@ -151,18 +180,15 @@ def _key_of(sets: ParentSets, chain: Chain, row: int) -> int:
 @inner
 def _reassign(sets: ParentSets, tail: int, head: int, pick: int) -> bool:
     """Change which ends of a reversed edge one of their other parents points to: one, the other, or both."""
-    new_tail = len(sets.n_required)
-    n_at_tail = sets.sizes[new_tail]
-    count = n_at_tail + sets.sizes[new_tail + 1]
+    new_head = len(sets.n_required)
+    count = sets.sizes[new_head] + sets.sizes[new_head + 1]
     if count == 0:
         return False
     place = (pick >> 1) % count
-    at_tail = place < n_at_tail
-    owner, other = (tail, head) if at_tail else (head, tail)
-    row, other_row = (new_tail, new_tail + 1) if at_tail else (new_tail + 1, new_tail)
-    place -= 0 if at_tail else n_at_tail
+    owner, other, row, other_row = head, tail, new_head, new_head + 1
+    if place >= sets.sizes[new_head]:
+        owner, other, row, other_row, place = tail, head, other_row, row, place - sets.sizes[new_head]
     parent = sets.members[row, place]
-    # A parent of both is picked twice as often, and so has half as many choices.
     is_shared = place_of(sets, other_row, parent) >= 0
     if not is_shared:
         if is_banned(sets.banned, parent, other):
@@ -176,12 +202,12 @@ def _reassign(sets: ParentSets, tail: int, head: int, pick: int) -> bool:
 
 
 @inner
-def _closes_cycle(sets: ParentSets, chain: Chain, node: int, row: int, head: int, mark: int) -> bool:
-    """Whether a node would be its own ancestor, with the parents in ``row`` and the head's proposed ones."""
-    depth = 0
+def _closes_cycle(sets: ParentSets, chain: Chain, head: int, tail: int, n_changed: int, mark: int) -> bool:
+    """Whether the proposal has a cycle. Any would pass through the last node whose set changes."""
+    new_head = len(chain.keys)
+    node, row, depth = (head, new_head, 0) if n_changed == 1 else (tail, new_head + 1, 0)
     while True:
-        for place in range(sets.sizes[row]):
-            parent = sets.members[row, place]
+        for parent in sets.members[row, : sets.sizes[row]]:
             if parent == node:
                 return True
             if chain.marks[parent] != mark:
@@ -191,4 +217,4 @@ def _closes_cycle(sets: ParentSets, chain: Chain, node: int, row: int, head: int
         if depth == 0:
             return False
         depth -= 1
-        row = len(chain.keys) + 1 if chain.stack[depth] == head else chain.stack[depth]
+        row = new_head if chain.stack[depth] == head else chain.stack[depth]

@@ -19,6 +19,7 @@ N_KNOTS = 96
 AGREEING, ALIKE = range(2)
 _LARGEST_EFFECT = 5.0
 _FIRST_MEDIAN = 0.4
+_FIRST_SHARE_BETWEEN = 0.03
 # The hole ends this many bumps below the median effect, at about a tenth of it.
 _BUMPS_BELOW_MEDIAN = 6
 _BUMP_RATIO = 1.47
@@ -102,7 +103,10 @@ class PriorLearner:
         self._typical = _typical_chances(len(freedom))
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
-        self._set(n_edges, 0.5, np.ones(self._typical.shape[1] + 1), self._typical)
+        counts = np.ones(self._typical.shape[1] + 1)
+        # Kinds between private and shared start rare: they grow fast where the data call for them.
+        counts[1:-2] = _FIRST_SHARE_BETWEEN
+        self._set(n_edges, 0.5, counts, self._typical)
 
     def empty_tally(self) -> Tally:
         shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)

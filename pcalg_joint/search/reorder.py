@@ -22,7 +22,7 @@ from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_t
 from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_families
 
 # A node rests after this many visits in which nothing near it improved. Ties move it within the class.
-_PATIENCE = 4
+_PATIENCE = 3
 _MOST_SWEEPS = 500
 
 
