@@ -16,7 +16,9 @@ from pcalg_joint.rsession.session import run
 from pcalg_joint.simulate import Simulation
 
 
-def compare_search(card: Scorecard, name: str, data: Simulation, peer: peers.PeerResult, repeats: int) -> float:
+def compare_search(
+    card: Scorecard, name: str, data: Simulation, peer: peers.PeerResult, repeats: int
+) -> float:
     """Time the search from the data matrix to the graph, and make sure that it is the peer's graph."""
     penalty, found = 2 * np.log(data.X.shape[1]), []
     seconds = best_time(lambda: found.append(ges(JointBIC(data.X, data.y, penalty), engine="pcalg")), repeats)

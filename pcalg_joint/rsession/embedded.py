@@ -34,8 +34,7 @@ _thread = local()
 
 def start(loader: str) -> None:
     """Start R, and load pcalg and our R code."""
-    if not _loaded:
-        _on_r_thread(lambda _: _load(loader))
+    _on_r_thread(lambda _: _load(loader))
 
 
 def call(function: str, arguments: list[Any]) -> dict[str, Any]:

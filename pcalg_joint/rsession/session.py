@@ -6,7 +6,6 @@ import shutil
 import warnings
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -37,25 +36,29 @@ def start() -> Host:
     if inside_r():
         # rpy2 would abort this process, or take Ctrl-C from R for good.
         raise EngineError("Inside R, reach pcalg through the R package: library(pcalgjoint).")
-    embedded = _import_embedded()
-    if isinstance(embedded, str):
-        raise EngineError(embedded)
-    embedded.start(LOADER)
-    return embedded.call
+    host = _embed_r()
+    if isinstance(host, str):
+        raise EngineError(host)
+    return host
 
 
 @cache
-def _import_embedded() -> Any:
-    """The module that wraps rpy2, or what stands in its way. A failed import of rpy2 cannot be repeated."""
+def _embed_r() -> Host | str:
+    """R in this process, or what stands in its way. That is remembered: rpy2 cannot be loaded twice."""
     if find_spec("rpy2") is None:
         return "The pcalg engine needs rpy2 and R. With R installed, run: pip install rpy2"
     home = os.environ.get("R_HOME")
     if not (os.path.isdir(home) if home else shutil.which("R")):
         return "R was not found. Install it (on Debian: apt-get install r-base-dev), or set R_HOME."
     try:
-        return import_module("pcalg_joint.rsession.embedded")
+        from pcalg_joint.rsession import embedded
+
+        embedded.start(LOADER)
+    except EngineError:
+        raise  # pcalg is missing, and may yet be installed
     except Exception as cause:  # a missing symbol of R's is an ffi.error, not an ImportError
         return f"rpy2 cannot load this R ({cause}). With an R older than 4.5, run: pip install 'rpy2<3.6'"
+    return embedded.call
 
 
 def run(function: str, *arguments: Any) -> Any:

@@ -25,8 +25,8 @@ def gds(
 ) -> Graph:
     """Add, remove and turn single edges of a DAG greedily, with pcalg's ``gds``.
 
-    The arguments are those of `ges`. Where both directions of an edge score the same, the choice is arbitrary and
-    steers the rest of the search, so prefer `ges` for a score-equivalent score.
+    The arguments are those of `ges`. Where both directions of an edge score the same, the choice is
+    arbitrary and steers the rest of the search, so prefer `ges` for a score-equivalent score.
 
     Returns
     -------

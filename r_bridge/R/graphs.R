@@ -31,7 +31,8 @@ as_essgraph <- function(x, group = NULL) {
   graph <- graph_of(x, group)
   arcs <- arcs_of(graph)
   in_edges <- lapply(split(arcs$source, factor(arcs$target, seq_along(graph$nodes))), sort)
-  methods::new(methods::getClass("EssGraph", where = asNamespace("pcalg")), nodes = graph$nodes, in.edges = in_edges)
+  class <- methods::getClass("EssGraph", where = environment(pcalg::ges)) # pcalg is slow to load, so only now
+  methods::new(class, nodes = graph$nodes, in.edges = in_edges)
 }
 
 #' @rdname as_igraph

@@ -7,9 +7,7 @@ from pcalg_joint.rsession.classes import r_indices
 from pcalg_joint.rsession.session import run
 from pcalg_joint.simulate import simulate_interventions
 
-_OWN_SCORE = """
-new("GaussL0penIntScore", data = x, targets = targets, target.index = index, lambda = penalty, intercept = TRUE)
-"""
+_OWN_SCORE = 'new("GaussL0penIntScore", x, targets, index, lambda = penalty, intercept = TRUE)'
 
 
 class Problem:
@@ -39,7 +37,7 @@ class Problem:
         targets = r_indices(columns.get_indexer(self.data.targets[label]) for label in labels)
         index = np.array([labels.index(label) + 1 for label in self.data.y])
         source = f"function(x, targets, index, penalty, extra) {{ score <- {_OWN_SCORE}; {expression} }}"
-        return run(source.replace("\n", ""), self.data.X.to_numpy(), targets, index, self.penalty, extra)
+        return run(source, self.data.X.to_numpy(), targets, index, self.penalty, extra)
 
     def pcalg_graph(self, call="gies(score)", extra=None):
         in_edges = self.ask_pcalg(f"lapply(unname({call}$essgraph$.in.edges), as.integer)", extra)

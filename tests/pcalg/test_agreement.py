@@ -22,7 +22,8 @@ def test_local_scores_differ_from_pcalgs_by_its_constants(seed):
     problem = Problem(seed)
     score, families = problem.score(), random_families(problem.p, np.random.default_rng(seed))
     theirs = problem.ask_pcalg(
-        "sapply(extra, function(f) score$local.score(f[1], f[-1]) + score$pp.dat$data.count[f[1]] / 2 + penalty)",
+        "n <- score$pp.dat$data.count; "
+        "sapply(extra, function(f) score$local.score(f[1], f[-1]) + n[f[1]] / 2 + penalty)",
         [family + 1 for family in families],
     )
     ours = [score.local_score(family[0], family[1:]) for family in families]

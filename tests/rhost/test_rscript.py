@@ -80,7 +80,9 @@ def test_ctrl_c_is_an_r_interrupt_in_a_fit_and_after_it(tmp_path):
         library(pcalgjoint)
         x <- matrix(rnorm(300 * 600), 300)
         warm <- list(joint_ges(iris, "Species", engine = "pcalg"), stability_selection(iris, "Species"))
-        attempt <- function(job) tryCatch({ cat("ready\\n"); job }, interrupt = function(e) cat("interrupted\\n"))
+        attempt <- function(job) {
+          tryCatch({ cat("ready\\n"); job }, interrupt = function(e) cat("interrupted\\n"))
+        }
     """
     code += "".join(f"attempt({job})\n" for job in jobs)
     code += "stopifnot(identical(joint_ges(iris, 'Species', engine = 'pcalg'), warm[[1]]))"
