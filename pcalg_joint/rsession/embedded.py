@@ -41,19 +41,22 @@ def call(function: str, arguments: list[Any]) -> dict[str, Any]:
     """Call guarded_call() in r/call.R."""
 
     def job(abandoned: Event) -> dict[str, Any]:
+        usual = callbacks.processevents
+
         def interrupt_if_abandoned() -> None:
             # Only once: R catches the first interrupt, and one that reached rpy2 would end the process.
             if abandoned.is_set():
-                callbacks.processevents = lambda: None
+                callbacks.processevents = usual
                 raise KeyboardInterrupt
 
         try:
             guarded_call, in_r = _loaded["bridge"]["guarded_call"], _to_r(arguments)
-            with callbacks.obj_in_module(callbacks, "processevents", interrupt_if_abandoned):
-                outcome = guarded_call(function, in_r)
-            return _to_python(outcome)
+            callbacks.processevents = interrupt_if_abandoned
+            outcome = guarded_call(function, in_r)
         finally:
+            callbacks.processevents = usual
             _exposed.clear()
+        return _to_python(outcome)
 
     return _on_r_thread(job)
 
