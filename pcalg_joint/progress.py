@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pcalg_joint.compiled import working_clock
 from pcalg_joint.errors import TimeLimitError
-from pcalg_joint.settings import check_number
+from pcalg_joint.settings import check_time_limit
 
 _QUIET_SECONDS = 1.0
 # A terminal has room for one live bar, which the outermost piece of work gets.
@@ -35,8 +35,7 @@ class Progress:
         show: bool | None = None,
         time_limit: float | None = None,
     ) -> None:
-        if time_limit is not None:
-            check_number("time_limit", time_limit, "a positive number of seconds", lambda limit: limit > 0)
+        check_time_limit(time_limit)
         self._description = description
         self._total = total
         self._wanted = sys.stderr.isatty() if show is None else show

@@ -1,6 +1,5 @@
 """The two steps that JointGES and GIES share: search for one graph, then fit each group on it."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pcalg_joint.compiled import working_clock
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.tables import positions_by_name
 from pcalg_joint.errors import InputError, TimeLimitError
@@ -19,10 +19,10 @@ from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.lasso.members import nearest_dag
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
-from pcalg_joint.search.api import choose_engine, search, search_options
+from pcalg_joint.search.api import search, search_options
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
-from pcalg_joint.settings import check_number, check_whole
+from pcalg_joint.settings import check_whole
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Problem:
     def time_left(self) -> float | None:
         if self.options.time_limit is None:
             return None
-        left = self.options.time_limit - (time.monotonic() - self.started)
+        left = self.options.time_limit - (working_clock() - self.started)
         if left <= 0:
             raise TimeLimitError
         return left
@@ -114,12 +114,10 @@ class SearchEstimator(NetworkEstimator):
         check_whole("restarts", self.restarts, 0)
         if self.restarts and not self.refine:
             raise InputError("restarts are part of the reordering, so they need refine=True.")
-        if self.time_limit is not None:
-            check_number("time_limit", self.time_limit, "a positive number of seconds", lambda s: s > 0)
 
     @contextmanager
     def _problem(self, X: Any, y: Any) -> Iterator[Problem]:
-        started = time.monotonic()
+        started = working_clock()
         self._forget()
         self._check_settings()
         seed = seed_from(self.random_state)
@@ -135,8 +133,8 @@ class SearchEstimator(NetworkEstimator):
             raise
 
     def _search(self, problem: Problem) -> tuple[Graph, str]:
-        engine = choose_engine(problem.score, problem.options, self.engine)
-        graph = search(problem.score, replace(problem.options, time_limit=problem.time_left()), engine)
+        options = replace(problem.options, time_limit=problem.time_left())
+        graph, engine = search(problem.score, options, self.engine)
         if self.refine:
             graph = reorder(
                 problem.score,

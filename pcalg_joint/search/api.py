@@ -1,23 +1,27 @@
 """Greedy equivalence search: a score in, a Graph out, by either engine."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.errors import EngineError, InputError
+from pcalg_joint.errors import EngineError, InputError, TimeLimitError
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.scores.base import GaussianScore, Score, is_compiled
+from pcalg_joint.search import pcalg_engine
+from pcalg_joint.search.builtin import engine as builtin_engine
 from pcalg_joint.search.options import PHASES, SearchOptions
-from pcalg_joint.settings import check_choice
+from pcalg_joint.settings import check_choice, check_time_limit
 
 ENGINES = ("auto", "pcalg", "builtin")
 _ADAPTIVE = ("none", "vstructures", "triples")
-# Up to here pcalg ends a search in seconds.
 _MOST_VARIABLES_FOR_PCALG = 100
+_SECONDS_FOR_PCALG = 3.0
 
 
 def ges(
@@ -78,26 +82,34 @@ def ges(
         time_limit=time_limit,
         progress=progress,
     )
-    return search(score, options, engine)
+    return search(score, options, engine).graph
 
 
 gies = ges
 
 
-def search(score: Score, options: SearchOptions, engine: str) -> Graph:
-    """Run a search with checked options."""
-    if choose_engine(score, options, engine) == "pcalg":
-        from pcalg_joint.search import pcalg_engine
+class Found(NamedTuple):
+    """An essential graph, and the engine that found it."""
 
-        return pcalg_engine.search(score, options)
-    from pcalg_joint.search.builtin import engine as builtin_engine
+    graph: Graph
+    engine: str
 
+
+def search(score: Score, options: SearchOptions, engine: str) -> Found:
+    """Run a search with checked options. An engine that is named never falls back to the other."""
+    engines = _engines_to_try(score, options, engine)
+    if engines == ["pcalg"]:
+        return Found(pcalg_engine.search(score, options), "pcalg")
+    if "pcalg" in engines:
+        # Size alone does not tell whether pcalg will end: on a dense graph its work is exponential.
+        patience = min(_SECONDS_FOR_PCALG, (options.time_limit or math.inf) / 10)
+        with suppress(TimeLimitError):
+            return Found(pcalg_engine.search(score, replace(options, time_limit=patience)), "pcalg")
     assert isinstance(score, GaussianScore)
-    return builtin_engine.search(score, options)
+    return Found(builtin_engine.search(score, options), "builtin")
 
 
-def choose_engine(score: Score, options: SearchOptions, engine: str) -> str:
-    """The engine that will run: "pcalg" or "builtin". One that is named never falls back to the other."""
+def _engines_to_try(score: Score, options: SearchOptions, engine: str) -> list[str]:
     check_choice("engine", engine, ENGINES)
     needs_builtin = options.constraints is not None and not options.constraints.only_gaps
     needs_pcalg = not is_compiled(score) or options.adaptive != "none"
@@ -110,15 +122,12 @@ def choose_engine(score: Score, options: SearchOptions, engine: str) -> str:
     if needs_pcalg and engine == "builtin":
         raise EngineError("A score of your own, and adaptive gaps, need engine='pcalg'.")
     if engine != "auto":
-        return engine
+        return [engine]
     if needs_pcalg:
-        return "pcalg"
+        return ["pcalg"]
     is_subsample = not getattr(score, "strict", True)
-    if needs_builtin or is_subsample or len(score.nodes) > _MOST_VARIABLES_FOR_PCALG:
-        return "builtin"
-    from pcalg_joint.search import pcalg_engine
-
-    return "pcalg" if pcalg_engine.is_available() else "builtin"
+    suits_pcalg = not (needs_builtin or is_subsample or len(score.nodes) > _MOST_VARIABLES_FOR_PCALG)
+    return ["pcalg", "builtin"] if suits_pcalg and pcalg_engine.is_available() else ["builtin"]
 
 
 def search_options(
@@ -141,6 +150,7 @@ def search_options(
     phases = (phases,) if isinstance(phases, str) else tuple(phases)
     if not phases or not set(phases) <= set(PHASES):
         raise InputError(f"phases must be one or more of {PHASES}, not {phases!r}.")
+    check_time_limit(time_limit)
     check_choice("adaptive", adaptive, _ADAPTIVE)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a Knowledge object, not {type(knowledge).__name__}.")

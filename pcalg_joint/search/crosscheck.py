@@ -57,5 +57,5 @@ def compare_engines(score: GaussianScore, **options: Any) -> EngineComparison:
         The keyword arguments of `ges`.
     """
     checked = search_options(score, **options)
-    pcalg, builtin = (search(score, checked, engine) for engine in ("pcalg", "builtin"))
+    pcalg, builtin = (search(score, checked, engine).graph for engine in ("pcalg", "builtin"))
     return EngineComparison(pcalg, builtin, score.graph_score(builtin) - score.graph_score(pcalg))

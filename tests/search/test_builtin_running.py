@@ -11,7 +11,7 @@ import pytest
 from pcalg_joint import InputError, JointBIC, TimeLimitError, ges
 from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.progress import Progress
-from pcalg_joint.search.api import choose_engine, search_options
+from pcalg_joint.search.api import search, search_options
 from tests.search.problems import problem
 
 
@@ -41,11 +41,15 @@ def test_threads_can_share_a_score():
     assert graphs == [ges(score, "builtin") for score in scores]
 
 
-def test_a_large_clique_stays_bounded_and_is_reported():
+@pytest.fixture
+def clique_score():
     covariance = np.linalg.inv(np.eye(20) + np.random.default_rng(0).uniform(0.04, 0.05, (20, 20)).round(9))
-    score = JointBIC.from_covariances((covariance + covariance.T) / 2, 10**6, penalty=5.0)
+    return JointBIC.from_covariances((covariance + covariance.T) / 2, 10**6, penalty=5.0)
+
+
+def test_a_large_clique_stays_bounded_and_is_reported(clique_score):
     with pytest.warns(PcalgJointWarning, match="only some of the moves"):
-        assert ges(score, "builtin").n_edges == 190
+        assert ges(clique_score, "builtin").n_edges == 190
 
 
 def test_a_second_process_compiles_nothing_and_needs_no_r(slow_score):
@@ -58,8 +62,19 @@ def test_a_second_process_compiles_nothing_and_needs_no_r(slow_score):
     assert "compiling" not in finished.stderr
 
 
-def test_auto_takes_the_builtin_engine_for_large_jobs(slow_score):
-    assert choose_engine(slow_score, search_options(slow_score), "auto") == "builtin"
+def test_auto_takes_the_builtin_engine_for_large_jobs():
+    score = JointBIC(np.random.default_rng(0).normal(size=(50, 300)))
+    assert search(score, search_options(score), "auto").engine == "builtin"
+
+
+@pytest.mark.needs_pcalg
+@pytest.mark.filterwarnings("ignore:More than 12 variables")
+def test_auto_leaves_pcalg_when_it_does_not_end(monkeypatch, clique_score):
+    small = problem(0).score
+    assert search(small, search_options(small), "auto").engine == "pcalg"
+    monkeypatch.setattr("pcalg_joint.search.api._SECONDS_FOR_PCALG", 0.2)
+    graph, engine = search(clique_score, search_options(clique_score), "auto")
+    assert (graph.n_edges, engine) == (190, "builtin")
 
 
 def test_long_work_shows_one_bar(monkeypatch, capsys):
