@@ -1,6 +1,7 @@
 """Stability selection: the edges that most subsamples agree on."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import closing
 from functools import cached_property, partial
 from typing import Any
 
@@ -203,7 +204,8 @@ def stability_selection(
 def count_edges(steps: Sequence[Step], subsamples: Subsamples, n_subsamples: int, workers: Workers) -> Tally:
     """Run every step of a path on every subsample."""
     found = workers.run(_subsample_events, (steps, subsamples), n_subsamples, "Fitting subsamples")
-    return Tally(found, subsamples.n_variables, len(steps))
+    with closing(found):
+        return Tally(found, subsamples.n_variables, len(steps))
 
 
 def _subsample_events(job: tuple[Sequence[Step], Subsamples], number: int) -> Indices:

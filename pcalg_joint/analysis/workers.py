@@ -1,7 +1,7 @@
 """Numbered tasks on one shared job, on this machine's cores or on a Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
@@ -31,7 +31,7 @@ class Workers:
             wanted = "a whole number other than 0 (-1 for every core), or None"
             check_number("n_jobs", self.n_jobs, wanted, lambda count: count != 0 and count % 1 == 0)
 
-    def run(self, task: Task, job: Any, n_tasks: int, description: str) -> Iterator[Any]:
+    def run(self, task: Task, job: Any, n_tasks: int, description: str) -> Generator[Any, None, None]:
         """``task(job, number)`` for each number below ``n_tasks``, in any order."""
         source = self._on_this_machine if self.scheduler is None else self._on_cluster
         with (
