@@ -16,7 +16,8 @@ from pcalg_joint.lasso.informed_prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
-_HOPELESS = -30.0
+# No prior on directions makes up for a larger loss.
+_HOPELESS = -15.0
 
 
 class Chain(NamedTuple):
