@@ -68,7 +68,7 @@ class _Model:
         self, groups: Groups, score: GaussianScore, dag: Graph, constraints: Constraints | None, bar: Progress
     ) -> None:
         self.table, self.ranks, self.bar, self.pacer = score.table, groups.column_ranks, bar, Pacer(bar)
-        width = np.bincount(dag.arcs[:, 1], minlength=1).max() + _ROOM_TO_GROW
+        width = int(np.bincount(dag.arcs[:, 1], minlength=1).max()) + _ROOM_TO_GROW
         self.sets = ParentSets.of_arcs(dag.arcs, self.ranks, width, 2, constraints)
         self.learner = PriorLearner(self.table.terms["freedom"], len(self.ranks), dag.n_edges)
         self.work = Scratch.for_sets(self.sets, self.learner.prior)

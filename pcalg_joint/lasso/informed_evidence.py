@@ -17,6 +17,7 @@ from pcalg_joint.graphs.labelled import Records, records
 from pcalg_joint.lasso.informed_prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
 from pcalg_joint.scores.covariance import covariances
 from pcalg_joint.scores.table import ScoreTable
+from pcalg_joint.search.inlining import inlined
 from pcalg_joint.search.parent_sets import ParentSets
 
 _TINY = 1e-100
@@ -50,7 +51,7 @@ class Scratch(NamedTuple):
 
     ``matrices`` holds each group's correlations of the parents and then the node, swept on the parents that
     the group holds: those have a negative diagonal, and their coefficient in the node's row. ``groups`` holds
-    the likelihoods that the parent being weighed is present and absent, and ``leanings`` their factors by form.
+    the likelihoods that the parent being weighed is present and absent, and ``leanings`` each form's factor.
     """
 
     matrices: Floats
@@ -124,7 +125,7 @@ def family_evidence(
     return score
 
 
-@inner
+@inlined
 def _sweep(matrix: Floats, size: int, parent: int) -> None:
     """Put a parent into the regression, or take it out."""
     inverse = 1.0 / matrix[parent, parent]
@@ -139,14 +140,14 @@ def _sweep(matrix: Floats, size: int, parent: int) -> None:
     matrix[parent, parent] = -inverse
 
 
-@inner
+@inlined
 def _lost(matrix: Floats, size: int, parent: int) -> float:
     """The share by which the residual variance would grow without a parent."""
     pivot = matrix[parent, parent]
     return matrix[size, parent] ** 2 / (-pivot * matrix[size, size]) if pivot < 0 else 0.0
 
 
-@inner
+@inlined
 def _weigh(
     table: ScoreTable, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch
 ) -> tuple[float, float, float]:
@@ -191,7 +192,7 @@ def _weigh(
     return prior.log_odds + log_factor - gain, is_edge - is_alike, is_alike
 
 
-@inner
+@inlined
 def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
     """The log Bayes factor of an effect against none, the knot below z, and the part of a step past it."""
     place = min(math.log(1 + z) / prior.knot_step, N_KNOTS - 1.001)
@@ -200,7 +201,7 @@ def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
     return z * z / 2 + below + (place - knot) * (above - below), knot, place - knot
 
 
-@inner
+@inlined
 def _sum_over_kinds(prior: Prior, work: Scratch) -> float:
     """The log of prior times likelihood, summed over every way for some groups to hold an edge.
 
@@ -230,7 +231,7 @@ def _sum_over_kinds(prior: Prior, work: Scratch) -> float:
     return math.log(total) + fewest * math.log(_TINY)
 
 
-@inner
+@inlined
 def _choose_groups(
     prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, tally: Tally
 ) -> None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalg_joint.compiled import entry, inner
+from pcalg_joint.compiled import entry
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.lasso.informed_evidence import Scratch, family_evidence
 from pcalg_joint.lasso.informed_prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
+from pcalg_joint.search.inlining import inlined
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
 # No prior on directions makes up for a larger loss.
@@ -102,7 +103,7 @@ def make_moves(
                 _recount(sets, chain, changed[index], len(chain.keys) + index, changed[index])
 
 
-@inner
+@inlined
 def _propose(
     sets: ParentSets, chain: Chain, tail: int, head: int, most_parents: int, keeps_class: bool, bits: int
 ) -> int:
@@ -140,7 +141,7 @@ def _propose(
     return 2
 
 
-@inner
+@inlined
 def _recount(sets: ParentSets, chain: Chain, node: int, old_row: int, new_row: int) -> float:
     """Update the degrees for a node's new parents, and return the factor by which the prior changes.
 
@@ -161,7 +162,7 @@ def _recount(sets: ParentSets, chain: Chain, node: int, old_row: int, new_row: i
     return factor
 
 
-@inner
+@inlined
 def _scrambled(number: int) -> int:
     """Well-mixed bits, by the finaliser of SplitMix64."""
     bits = np.uint64(number)
@@ -170,7 +171,7 @@ def _scrambled(number: int) -> int:
     return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
 
 
-@inner
+@inlined
 def _key_of(sets: ParentSets, chain: Chain, row: int) -> int:
     key = 0
     for place in range(sets.sizes[row]):
@@ -178,7 +179,7 @@ def _key_of(sets: ParentSets, chain: Chain, row: int) -> int:
     return key
 
 
-@inner
+@inlined
 def _reassign(sets: ParentSets, tail: int, head: int, pick: int) -> bool:
     """Change which ends of a reversed edge one of their other parents points to: one, the other, or both."""
     new_head = len(sets.n_required)
@@ -202,7 +203,7 @@ def _reassign(sets: ParentSets, tail: int, head: int, pick: int) -> bool:
     return True
 
 
-@inner
+@inlined
 def _closes_cycle(sets: ParentSets, chain: Chain, head: int, tail: int, n_changed: int, mark: int) -> bool:
     """Whether the proposal has a cycle. Any would pass through the last node whose set changes."""
     new_head = len(chain.keys)

@@ -19,7 +19,6 @@ N_KNOTS = 96
 AGREEING, ALIKE = range(2)
 _LARGEST_EFFECT = 5.0
 _FIRST_MEDIAN = 0.4
-_FIRST_SHARE_BETWEEN = 0.03
 # The hole ends this many bumps below the median effect, at about a tenth of it.
 _BUMPS_BELOW_MEDIAN = 6
 _BUMP_RATIO = 1.47
@@ -30,7 +29,8 @@ _MOST_KINDS = 16
 _SHAPE_STEPS = 6
 # Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
 _EMPTY_PAIRS = 100
-_EDGES_OF_EACH_KIND = 0.2
+_PRIVATE_OR_SHARED_EDGES = 3.0
+_EDGES_OF_OTHER_KINDS = 0.25
 _TYPICAL_EDGES = 50.0
 _EFFECTS_OF_EACH_SHAPE = 0.2
 
@@ -103,10 +103,9 @@ class PriorLearner:
         self._typical = _typical_chances(len(freedom))
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
-        counts = np.ones(self._typical.shape[1] + 1)
-        # Kinds between private and shared start rare: they grow fast where the data call for them.
-        counts[1:-2] = _FIRST_SHARE_BETWEEN
-        self._set(n_edges, 0.5, counts, self._typical)
+        self._added = np.full(self._typical.shape[1] + 1, _EDGES_OF_OTHER_KINDS)
+        self._added[[0, -2]] = _PRIVATE_OR_SHARED_EDGES
+        self._set(n_edges, 0.5, self._added, self._typical)
 
     def empty_tally(self) -> Tally:
         shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)
@@ -132,7 +131,7 @@ class PriorLearner:
         chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
         agreement = (tally.totals[AGREEING] + 1) / (tally.held.sum() + 2)
         counts = np.append(tally.kinds, tally.totals[ALIKE])
-        self._set(counts.sum(), agreement, counts + _EDGES_OF_EACH_KIND, chances)
+        self._set(counts.sum(), agreement, counts + self._added, chances)
 
     def _place_shapes(self, median: float) -> None:
         """Tabulate the density of z, times the root of 2 pi, under each shape of the mixture.

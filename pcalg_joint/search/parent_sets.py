@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import Bits, Constraints
+from pcalg_joint.search.inlining import inlined
 
 # Joining all the neighbours of a larger hub would take quadratic time.
 _MOST_NEIGHBOURS_JOINED = 40
@@ -33,7 +33,7 @@ class ParentSets(NamedTuple):
         is_required = np.isin(arcs @ [n_nodes, 1], required @ [n_nodes, 1])
         sources, targets = arcs[np.lexsort((ranks[arcs[:, 0]], ~is_required, arcs[:, 1]))].T
         sizes = np.bincount(targets, minlength=n_nodes + n_scratch)
-        members = np.zeros((len(sizes), max(width, sizes.max()) + 1), np.int64)
+        members = np.zeros((len(sizes), max(width, int(sizes.max())) + 1), np.int64)
         members[targets, _places_in_runs(sizes)] = sources
         banned = np.zeros((0, 0), np.uint8) if constraints is None else constraints.banned
         return cls(members, sizes, np.bincount(arcs[is_required, 1], minlength=n_nodes), banned)
@@ -66,7 +66,7 @@ def _places_in_runs(lengths: Indices) -> Indices:
     return np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
 
 
-@inner
+@inlined
 def place_of(sets: ParentSets, row: int, parent: int) -> int:
     """Where a parent stands in a row, or -1."""
     for place in range(sets.sizes[row]):
@@ -75,19 +75,19 @@ def place_of(sets: ParentSets, row: int, parent: int) -> int:
     return -1
 
 
-@inner
+@inlined
 def append(sets: ParentSets, row: int, parent: int) -> None:
     sets.members[row, sets.sizes[row]] = parent
     sets.sizes[row] += 1
 
 
-@inner
+@inlined
 def remove_at(sets: ParentSets, row: int, place: int) -> None:
     sets.sizes[row] -= 1
     sets.members[row, place] = sets.members[row, sets.sizes[row]]
 
 
-@inner
+@inlined
 def copy_row(sets: ParentSets, source: int, target: int) -> None:
     sets.sizes[target] = sets.sizes[source]
     for place in range(sets.sizes[source]):
