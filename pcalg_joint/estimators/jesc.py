@@ -67,7 +67,7 @@ class JESC(NetworkEstimator):
     n_chains : int, default 4
     n_sweeps : int or "auto", default "auto"
         The length of each chain, rounded up to a multiple of 128. "auto" doubles it, node by node, until
-        R-hat is at most 1.01 and the effective sample size at least 1,000.
+        R-hat is at most 1.01 and the effective sample size at least 400.
     max_sweeps : int, default 16384
         Where "auto" gives up, with a warning.
     missing : {"error", "drop"}

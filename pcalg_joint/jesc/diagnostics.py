@@ -8,8 +8,8 @@ import numpy as np
 from pcalg_joint.data.groups import Floats
 
 LARGEST_R_HAT = 1.01
-# At this effective size a probability's standard error is at most 0.016.
-SMALLEST_ESS = 1000
+# At this effective size a probability's standard error is at most 0.025.
+SMALLEST_ESS = 400
 # Both measures are relative to an edge's variance, and mean little where there is almost none.
 _DOUBT = 0.05
 

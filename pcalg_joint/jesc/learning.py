@@ -6,7 +6,7 @@ from scipy.special import gammaln, softmax
 
 from pcalg_joint.data.groups import Floats
 from pcalg_joint.jesc.model import Model
-from pcalg_joint.jesc.moves import run_cycle
+from pcalg_joint.jesc.moves import run_sweeps
 from pcalg_joint.jesc.state import empty_chain, empty_tally, scratch_for
 from pcalg_joint.jesc.workers import Workers
 
@@ -41,7 +41,7 @@ def learn_rewards(model: Model, seed: int, workers: Workers) -> Floats:
         workers.check_in()
         target, chain = model.target(position, rewards), chains[position]
         tally = empty_tally(target)
-        run_cycle(target, chain, chain.scan, 1, tally, scratch_for(target))
+        run_sweeps(target, chain, chain.scan, 0, 1, tally, scratch_for(target))
         return tally.by_count
 
     history = []

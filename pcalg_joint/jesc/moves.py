@@ -18,6 +18,7 @@ from pcalg_joint.scores.kernel import addition_gains, removal_gains
 CYCLE = 32
 # Redrawing an edge costs the square of the number of sets, so only full sweeps take more than this at once.
 _SETS_AT_ONCE = 64
+_SHARE_IN_ONE_SET = 0.25
 
 
 @inner
@@ -192,10 +193,9 @@ def _replace(
 
 
 @inner
-def _sweep(
+def _redraw_each(
     target: Target, chain: Chain, candidates: Indices, at_once: int, tally: Tally, scratch: Scratch
 ) -> None:
-    """Redraw each candidate, then offer one parent's place to the others."""
     n_sets = len(chain.sizes)
     for start in range(0, len(candidates), WINDOW):
         window = candidates[start : start + WINDOW]
@@ -205,33 +205,45 @@ def _sweep(
                     _score_window(target, chain, index, window, scratch)
                     scratch.window_start[index] = start
             for first in range(0, n_sets, at_once):
-                _redraw(
-                    target, chain, window[slot], slot, first, min(first + at_once, n_sets), tally, scratch
-                )
+                _redraw(target, chain, window[slot], slot, first, min(first + at_once, n_sets), tally, scratch)
             tally.visits[window[slot]] += 1
-    together = n_sets if _uniform(chain) < 0.5 else 1
-    for first in range(0, n_sets, together):
-        _replace(target, chain, candidates, first, first + together, tally, scratch)
+
+
+@inner
+def _replace_some(
+    target: Target, chain: Chain, candidates: Indices, is_full: bool, tally: Tally, scratch: Scratch
+) -> None:
+    """Offer places to other candidates: once in a full sweep, and otherwise for about half the parents."""
+    n_sets, n_held = len(chain.sizes), 0
+    for variable in candidates:
+        n_held += chain.counts[variable] > 0
+    # Replacing in all sets keeps n_held, which may therefore say how often. In one set it does not.
+    together = 1 if _uniform(chain) < _SHARE_IN_ONE_SET else n_sets
+    for _ in range(1 if is_full or together < n_sets else (n_held + 1) // 2):
+        for first in range(0, n_sets, together):
+            _replace(target, chain, candidates, first, first + together, tally, scratch)
 
 
 @entry
-def run_cycle(
-    target: Target, chain: Chain, shortlist: Indices, n_sweeps: int, tally: Tally, scratch: Scratch
+def run_sweeps(
+    target: Target, chain: Chain, shortlist: Indices, start: int, stop: int, tally: Tally, scratch: Scratch
 ) -> None:
-    """Make one full sweep and then short ones, ``n_sweeps`` in all.
+    """Make the sweeps of a cycle from ``start`` to ``stop``. Sweep 0 is the full one.
 
     Which candidates a sweep visits does not depend on the chain's state, so a shortlist biases nothing.
     """
     n_sets = len(chain.sizes)
-    for sweep in range(n_sweeps):
-        if sweep < 2:
+    for sweep in range(start, stop):
+        if sweep <= max(start, 1):
+            # The odds at hand are another chain's, or another list's.
             for index in range(n_sets):
                 scratch.window_start[index] = -1
         is_full = sweep == 0
         candidates = chain.scan if is_full else shortlist
-        _sweep(target, chain, candidates, n_sets if is_full else _SETS_AT_ONCE, tally, scratch)
-        draw = sweep * len(tally.draws) // n_sweeps
-        if (sweep + 1) * len(tally.draws) // n_sweeps > draw:
+        _redraw_each(target, chain, candidates, n_sets if is_full else _SETS_AT_ONCE, tally, scratch)
+        _replace_some(target, chain, candidates, is_full, tally, scratch)
+        draw = sweep * len(tally.draws) // CYCLE
+        if (sweep + 1) * len(tally.draws) // CYCLE > draw:
             for index in range(n_sets):
                 for place in range(chain.sizes[index]):
                     tally.draws[draw, index, place] = chain.parents[index, place]

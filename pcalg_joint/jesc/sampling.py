@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.jesc.diagnostics import Diagnostics, diagnose
 from pcalg_joint.jesc.model import Model
-from pcalg_joint.jesc.moves import CYCLE, run_cycle
+from pcalg_joint.jesc.moves import CYCLE, run_sweeps
 from pcalg_joint.jesc.state import Tally, empty_chain, empty_tally, scratch_for
 from pcalg_joint.settings import check_whole
 
@@ -22,6 +22,8 @@ _LIKELY, _RIVAL = 0.01, 0.02
 _SHORTEST_LIST = 16
 # Beyond this many for a node, unlikely candidates are not kept, so that results do not grow as p squared.
 _CANDIDATES_KEPT = 500
+# Compiled code returns to Python after about this many moves, so that Ctrl-C is heard.
+_MOVES_A_CALL = 50_000
 
 
 @dataclass(frozen=True)
@@ -146,8 +148,11 @@ class _Run:
         return NodeSample(self._candidates[kept], probabilities[kept], draws, diagnostics, moves)
 
     def _cycle(self, chain: int, n_sweeps: int, tally: Tally) -> None:
-        self._check_in()
-        run_cycle(self._target, self._chains[chain], self._shortlist, n_sweeps, tally, self._scratch)
+        step = 1 + _MOVES_A_CALL // max(len(self._shortlist) * self._model.n_sets, 1)
+        for start in range(0, n_sweeps, step):
+            self._check_in()
+            stop = min(start + step, n_sweeps)
+            run_sweeps(self._target, self._chains[chain], self._shortlist, start, stop, tally, self._scratch)
         self._model.check_no_exact_fit(self._scratch.kernel)
 
     def _probabilities(self) -> Floats:

@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 
 from pcalg_joint.progress import Progress
 from pcalg_joint.settings import check_number
@@ -19,7 +19,7 @@ class Workers:
     def __init__(self, n_jobs: int | None, clock: Progress, show: bool | None) -> None:
         if n_jobs is not None:
             check_number("n_jobs", n_jobs, "a whole number other than 0", lambda n: n != 0 and n % 1 == 0)
-        self._n_jobs = None if n_jobs is None else int(n_jobs)
+        self._n_threads = effective_n_jobs(None if n_jobs is None else int(n_jobs))
         self._clock, self._show = clock, show
         self._stopped = threading.Event()
 
@@ -29,15 +29,17 @@ class Workers:
         return self._bar
 
     def map(self, task: Callable[[int], Result], positions: Iterable[int]) -> list[Result]:
-        threads = Parallel(self._n_jobs, require="sharedmem", return_as="generator")
-        results = []
+        # joblib's threads poll for results, which would take longer than a round of learning does.
+        pool, results = ThreadPoolExecutor(self._n_threads), []
         try:
-            for result in threads(delayed(task)(position) for position in positions):
+            for result in map(task, positions) if self._n_threads == 1 else pool.map(task, positions):
                 results.append(result)
                 self._bar.advance()
         except BaseException:
             self._stopped.set()
             raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
         return results
 
     def check_in(self) -> None:

@@ -1,0 +1,166 @@
+"""JESC's accuracy, speed and memory.
+
+python -m benchmarks.jesc accuracy [--seeds 10] [--first-seed 100]
+python -m benchmarks.jesc speed
+"""
+
+import argparse
+import math
+import resource
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchmarks.harness import Scorecard, best_time, clock
+from pcalg_joint import JESC
+from pcalg_joint.metrics import false_positive_rate, mcc, true_positive_rate
+from pcalg_joint.simulate import Simulation, random_arcs, sample
+
+ROWS = 100
+# The MCC of the authors' settings has a standard deviation of about 0.012 between data sets.
+PUBLISHED_MCC, TOLERANCE = 0.865, 0.015
+
+
+def related(seed: int, n_variables: int = 150, n_groups: int = 3, n_edges: int = 223) -> Simulation:
+    """The design of the authors' program: each graph swaps 5 edges of the one before for new ones."""
+    rng = np.random.default_rng(seed)
+    present = np.zeros((n_groups, n_edges + 5 * (n_groups - 1)), bool)
+    present[0, :n_edges] = True
+    for group in range(1, n_groups):
+        present[group] = present[group - 1]
+        present[group, rng.choice(np.flatnonzero(present[group]), 5, replace=False)] = False
+        present[group, n_edges + 5 * (group - 1) : n_edges + 5 * group] = True
+    return _with_weights(n_variables, present, rng)
+
+
+def unrelated(seed: int) -> Simulation:
+    """The same, with three independent graphs that share only their order."""
+    rng = np.random.default_rng(seed)
+    present = rng.permuted(np.tile(np.arange(math.comb(150, 2)) < 223, (3, 1)), axis=1)
+    return _with_weights(150, present[:, present.any(axis=0)], rng)
+
+
+def _with_weights(n_variables: int, present: np.ndarray, rng: np.random.Generator) -> Simulation:
+    n_groups, n_arcs = present.shape
+    weights = present * rng.uniform(0.3, 0.7, present.shape) * rng.choice([-1, 1], present.shape)
+    variances = rng.uniform(2, 5, (n_groups, n_variables))
+    arcs = random_arcs(n_variables, n_arcs, rng)
+    return sample(n_variables, [ROWS] * n_groups, arcs, weights, variances, random_state=rng)
+
+
+def plain_sampler(blocks: Sequence[np.ndarray], n_sweeps: int, rng: np.random.Generator) -> np.ndarray:
+    """The authors' sampler in NumPy: one addition or removal, and one least-squares fit, for each move.
+
+    The columns are centred and in causal order. Returns frequencies by group, source and target.
+    """
+    n_groups, n_variables = len(blocks), blocks[0].shape[1]
+    coupling = 1 / (n_variables * (n_groups - 1))
+    frequencies = np.zeros((n_groups, n_variables, n_variables))
+
+    def log_posterior(block: np.ndarray, node: int, parents: np.ndarray) -> float:
+        predictors, response = block[:, parents], block[:, node]
+        residuals = response - predictors @ np.linalg.lstsq(predictors, response, rcond=None)[0]
+        fit = -(0.999 * len(block) + 0.1) / 2 * math.log(residuals @ residuals)
+        return fit - len(parents) / 2 * math.log(1.999) - math.log(math.perm(node, len(parents)))
+
+    def chance_of_adding(size: int, cap: int) -> float:
+        return 1.0 if size == 0 else 0.0 if size == cap else 0.5
+
+    for node in range(1, n_variables):
+        cap, held = min(node, 22), np.zeros((n_groups, node), bool)
+        scores = [log_posterior(block, node, np.empty(0, int)) for block in blocks]
+        for _ in range(n_sweeps):
+            for group, (block, own) in enumerate(zip(blocks, held, strict=True)):
+                size = np.count_nonzero(own)
+                adds = rng.random() < chance_of_adding(size, cap)
+                eligible = np.flatnonzero(own != adds)
+                moved = eligible[rng.integers(len(eligible))]
+                smaller = size if adds else size - 1
+                up = chance_of_adding(smaller, cap) / (node - smaller)
+                down = (1 - chance_of_adding(smaller + 1, cap)) / (smaller + 1)
+                for_adding = math.log(down / up) + 2 * coupling * (held[:, moved].sum() - own[moved])
+                own[moved] = adds
+                score = log_posterior(block, node, np.flatnonzero(own))
+                if math.log(rng.random()) < score - scores[group] + (for_adding if adds else -for_adding):
+                    scores[group] = score
+                else:
+                    own[moved] = not adds
+            frequencies[:, :node, node] += held
+    return frequencies / n_sweeps
+
+
+def _rates(card: Scorecard, name: str, datasets: Sequence[Simulation], **settings: object) -> float:
+    """Note the mean true and false positive rates over data sets and groups, and return the mean MCC."""
+    rates = []
+    for data in datasets:
+        graphs = JESC(data.order).set_params(**settings).fit(data.X, data.y).graphs_
+        for label, truth in data.dags.items():
+            rates.append(
+                [rate(graphs[label], truth) for rate in (true_positive_rate, false_positive_rate, mcc)]
+            )
+    found, false, correlation = np.mean(rates, axis=0)
+    card.note(f"{name}: TPR", found)
+    card.note(f"{name}: FPR", false)
+    card.note(f"{name}: MCC", correlation)
+    return correlation
+
+
+def accuracy(seeds: range) -> None:
+    with Scorecard(f"JESC with the true order: p = 150, K = 3, seeds {seeds[0]} to {seeds[-1]}") as card:
+        datasets = [related(seed) for seed in seeds]
+        published = _rates(card, "related, the authors' program's settings", datasets, prior="poisson")
+        card.at_most(f"distance from {PUBLISHED_MCC}", abs(published - PUBLISHED_MCC), TOLERANCE)
+        _rates(card, "related, no coupling", datasets, coupling=0)
+        card.at_least("MCC with the defaults", _rates(card, "related, defaults", datasets), 0.94)
+
+        datasets = [unrelated(seed) for seed in seeds]
+        published = _rates(
+            card, "unrelated, their settings, no coupling", datasets, prior="poisson", coupling=0
+        )
+        uncoupled = _rates(card, "unrelated, no coupling", datasets, coupling=0)
+        learned = _rates(card, "unrelated, defaults", datasets)
+        card.at_least("gain over their settings with no coupling", learned - published, 0)
+        card.at_least("gain over the learned sparsity with no coupling", learned - uncoupled, 0)
+
+
+def speed() -> None:
+    with Scorecard("JESC on one thread") as card:
+        data = related(0)
+        blocks = [(table - table.mean()).to_numpy() for _, table in data.X[data.order].groupby(data.y)]
+        seconds = best_time(lambda: plain_sampler(blocks, 100, np.random.default_rng(0)), 1, warm_up=False)
+        plain = 100 * 149 * 3 / seconds
+        card.note("moves a second, NumPy", plain)
+        JESC(data.order[:4]).fit(data.X[data.order[:4]], data.y)
+        for prior in ("poisson", "learned"):
+            start = clock()
+            model = JESC(data.order, prior=prior).fit(data.X, data.y)
+            seconds = clock() - start
+            # The whole fit is timed, but only the edges redrawn after the burn-in count as moves.
+            rate = sum(node.moves for node in model.posterior_.samples) / seconds
+            card.note(f"p = 150, K = 3, {prior} prior: the fit, to convergence", seconds, "s")
+            card.at_least(
+                f"p = 150, K = 3, {prior} prior: moves a second, against NumPy", rate / plain, 50, "x"
+            )
+
+        data = related(0, n_variables=1000, n_groups=5, n_edges=1500)
+        start = clock()
+        model = JESC(data.order).fit(data.X, data.y)
+        card.note("p = 1,000, K = 5: the fit, to convergence", clock() - start, "s")
+        card.note(
+            "p = 1,000, K = 5: MCC", np.mean([mcc(model.graphs_[k], data.dags[k]) for k in data.labels])
+        )
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        card.at_most("p = 1,000, K = 5: peak memory of the process", peak / 1e9, 2, "GB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="JESC's accuracy, or its speed and memory.")
+    parser.add_argument("part", choices=["accuracy", "speed"])
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=100)
+    arguments = parser.parse_args()
+    if arguments.part == "speed":
+        speed()
+    else:
+        accuracy(range(arguments.first_seed, arguments.first_seed + arguments.seeds))
