@@ -205,7 +205,9 @@ def _redraw_each(
                     _score_window(target, chain, index, window, scratch)
                     scratch.window_start[index] = start
             for first in range(0, n_sets, at_once):
-                _redraw(target, chain, window[slot], slot, first, min(first + at_once, n_sets), tally, scratch)
+                _redraw(
+                    target, chain, window[slot], slot, first, min(first + at_once, n_sets), tally, scratch
+                )
             tally.visits[window[slot]] += 1
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -29,10 +29,14 @@ class Workers:
         return self._bar
 
     def map(self, task: Callable[[int], Result], positions: Iterable[int]) -> list[Result]:
-        # joblib's threads poll for results, which would take longer than a round of learning does.
+        # joblib's threads would idle between rounds of learning for longer than a round takes.
         pool, results = ThreadPoolExecutor(self._n_threads), []
         try:
-            for result in map(task, positions) if self._n_threads == 1 else pool.map(task, positions):
+            if self._n_threads == 1:
+                finished: Iterable[Result] = map(task, positions)
+            else:
+                finished = map(_result, [pool.submit(task, position) for position in positions])
+            for result in finished:
                 results.append(result)
                 self._bar.advance()
         except BaseException:
@@ -47,3 +51,10 @@ class Workers:
         if self._stopped.is_set():
             raise CancelledError
         self._clock.advance(0)
+
+
+def _result(future: Future[Result]) -> Result:
+    # An endless wait would not hear an interrupt from a notebook, or on Windows.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()

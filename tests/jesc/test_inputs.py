@@ -176,7 +176,7 @@ def test_ctrl_c_ends_every_thread(table, n_jobs):
     model, before = JESC(list("ABCD"), n_jobs=n_jobs).fit(table, GROUP), set(threading.enumerate())
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        model.set_params(n_sweeps=10**9).fit(table, GROUP)
+        model.set_params(n_sweeps=10**9, time_limit=30).fit(table, GROUP)
     for thread in set(threading.enumerate()) - before:
         thread.join(10)
         assert not thread.is_alive()
