@@ -9,6 +9,7 @@ import math
 import resource
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -106,6 +107,21 @@ def _rates(card: Scorecard, name: str, datasets: Sequence[Simulation], **setting
     return correlation
 
 
+def _reliability(card: Scorecard, name: str, datasets: Sequence[Simulation]) -> None:
+    """Note how often the defaults' edges are true, by their stated probability."""
+    stated, is_true = [], []
+    for data in datasets:
+        for label, probabilities in JESC(data.order).fit(data.X, data.y).probabilities_.items():
+            stated.append(probabilities.to_numpy())
+            is_true.append(data.dags[label].to_pandas().to_numpy())
+    for low, high in pairwise((0.05, 0.5, 0.9, 0.99, 1)):
+        chosen = (np.array(stated) > low) & (np.array(stated) <= high)
+        card.note(
+            f"{name}: true among {chosen.sum():,} edges stated at {low} to {high}",
+            np.array(is_true)[chosen].mean(),
+        )
+
+
 def accuracy(seeds: range) -> None:
     with Scorecard(f"JESC with the true order: p = 150, K = 3, seeds {seeds[0]} to {seeds[-1]}") as card:
         datasets = [related(seed) for seed in seeds]
@@ -113,6 +129,7 @@ def accuracy(seeds: range) -> None:
         card.at_most(f"distance from {PUBLISHED_MCC}", abs(published - PUBLISHED_MCC), TOLERANCE)
         _rates(card, "related, no coupling", datasets, coupling=0)
         card.at_least("MCC with the defaults", _rates(card, "related, defaults", datasets), 0.94)
+        _reliability(card, "related", datasets)
 
         datasets = [unrelated(seed) for seed in seeds]
         published = _rates(
@@ -122,6 +139,7 @@ def accuracy(seeds: range) -> None:
         learned = _rates(card, "unrelated, defaults", datasets)
         card.at_least("gain over their settings with no coupling", learned - published, 0)
         card.at_least("gain over the learned sparsity with no coupling", learned - uncoupled, 0)
+        _reliability(card, "unrelated", datasets)
 
 
 def speed() -> None:

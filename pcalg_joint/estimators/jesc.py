@@ -30,7 +30,7 @@ from pcalg_joint.jesc.sampling import RunLength
 from pcalg_joint.jesc.workers import Workers
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
-from pcalg_joint.settings import check_number, check_whole
+from pcalg_joint.settings import check_number, check_share, check_whole
 
 _DRAWS_FOR_INTERVALS = 2048
 
@@ -226,14 +226,14 @@ class JESC(NetworkEstimator):
         DataFrame
             source, target, group, probability, median, low, high and directed.
         """
-        _check_level(level)
+        check_share("level", level)
         _check_minimum(minimum)
         intervals = parameters.weight_intervals(self._posterior(), level, minimum, _DRAWS_FOR_INTERVALS)
         return self._with_directions(intervals)
 
     def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Credible intervals for the noise variances: node, group, median, low and high."""
-        _check_level(level)
+        check_share("level", level)
         return parameters.variance_intervals(self._posterior(), level, _DRAWS_FOR_INTERVALS)
 
     def draw_weights(self, n_draws: int = 100) -> pd.DataFrame:
@@ -257,7 +257,7 @@ class JESC(NetworkEstimator):
         search = JointGES(
             max_parents=self.max_parents, engine="builtin", time_limit=self.time_limit, progress=self.progress
         )
-        return topological_order(search.fit_union(groups), groups.column_ranks)
+        return topological_order(search.fit(groups).dag_, groups.column_ranks)
 
     def _record(self, groups: Groups, posterior: Posterior) -> None:
         networks = Networks.from_standardised(groups, *parameters.median_model(posterior))
@@ -323,7 +323,3 @@ def _positions(order: Any, names: tuple[Hashable, ...]) -> Indices:
 
 def _check_minimum(minimum: float) -> None:
     check_number("minimum", minimum, "a probability", lambda value: 0 <= value <= 1)
-
-
-def _check_level(level: float) -> None:
-    check_number("level", level, "a number between 0 and 1", lambda value: 0 < value < 1)

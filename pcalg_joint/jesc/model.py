@@ -43,10 +43,10 @@ class Model(GroupScore):
 
         sample = self.covariance_matrices(0, n_groups, order[:_VARIABLES_THAT_RANK_GROUPS])
         dependence = np.square(sample).sum(axis=(1, 2)).round(6)
-        self._ranked = np.lexsort(([str(label) for label in groups.labels], dependence, self.sizes))
+        self._ranked = np.lexsort((np.array([str(label) for label in groups.labels]), dependence, self.sizes))
         self.group_ranks = np.argsort(self._ranked)
         self.set_of_group = self.group_ranks if is_separate else np.zeros(n_groups, np.int64)
-        self._set_terms = self._ranked[:, None] + [0, 1] if is_separate else np.array([[0, n_groups]])
+        self._set_terms = self._ranked[:, None] + np.arange(2) if is_separate else np.array([[0, n_groups]])
         self._calibrated = self._calibrated_steps() if constants.prior == "learned" else None
 
     def target(self, position: int, rewards: Floats) -> Target:
@@ -66,7 +66,7 @@ class Model(GroupScore):
 
     def coupling_rewards(self) -> Floats:
         """The paper's Markov random field: c2 N (N - 1) for a parent in N sets."""
-        count = np.arange(self.n_sets + 1)
+        count = np.arange(self.n_sets + 1.0)
         return self.constants.c2(len(self.order), self.n_sets) * count * (count - 1)
 
     def _steps(self, n_candidates: int, cap: int) -> Floats:

@@ -119,14 +119,11 @@ def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
         rng = model.generator(posterior.seed, "drawing", position)
         states = np.resize(rng.permutation(len(sample.draws)), n_draws)
         for group in np.argsort(model.group_ranks).tolist():
-            sets = sample.draws[:, model.set_of_group[group]].astype(np.int64)
-            sets, drawn = np.unique(
-                np.column_stack([sets, np.full(len(sets), node)]), axis=0, return_inverse=True
-            )
-            fit, drawn = _regress_sets(model, group, sets), drawn.reshape(-1)[states]
+            families, family_of_state = _distinct_families(sample.draws[:, model.set_of_group[group]], node)
+            fit, drawn = _regress_families(model, group, families), family_of_state[states]
             variances = scales[group] * fit.unexplained[drawn] / rng.gamma(shapes[group], size=n_draws)
             roots = np.linalg.inv(np.linalg.cholesky(fit.gram))
-            parents = sets[drawn, :-1]
+            parents = families[drawn, :-1]
             noise = np.einsum("dij,di->dj", roots[drawn], rng.standard_normal(parents.shape))
             coefficients = fit.coefficients[drawn] + noise * np.sqrt(variances / precisions[group])[:, None]
             units = model.scales[group]
@@ -139,12 +136,18 @@ def _inverse_gamma(model: Model) -> tuple[Floats, Floats]:
     return model.constants.weights(model.sizes), model.constants.powers(model.sizes) * model.sizes / 2
 
 
-def _regress_sets(model: Model, group: int, sets: Indices) -> _Regression:
-    """Regress one node on each of several parent sets. Each row ends with the node, which also pads it."""
-    variables = np.unique(sets)
+def _distinct_families(parent_sets: NDArray, node: int) -> tuple[Indices, Indices]:
+    """The distinct rows, each with the node added at its end, and which of them each row is."""
+    families: Indices = np.pad(parent_sets.astype(np.int64), [(0, 0), (0, 1)], constant_values=node)
+    distinct, which = np.unique(families, axis=0, return_inverse=True)
+    return distinct, which.reshape(-1)
+
+
+def _regress_families(model: Model, group: int, families: Indices) -> _Regression:
+    variables = np.unique(families)
     matrix = model.covariance_matrices(group, group + 1, variables)[0]
-    places = np.searchsorted(variables, sets)
-    return _regress(matrix[places[:, :, None], places[:, None, :]], sets[:, :-1] != sets[:, -1:])
+    places = np.searchsorted(variables, families)
+    return _regress(matrix[places[:, :, None], places[:, None, :]], families[:, :-1] != families[:, -1:])
 
 
 def _regress(matrices: Floats, is_parent: NDArray[np.bool_]) -> _Regression:

@@ -11,7 +11,7 @@ from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.base import parent_cap
 from pcalg_joint.scores.joint import GroupScore
-from pcalg_joint.settings import check_choice, check_number
+from pcalg_joint.settings import check_choice, check_number, check_share
 
 PUBLISHED_PRIORS = ("poisson", "complexity")
 COMMON_SUPPORTS = ("common", "identical")
@@ -34,7 +34,7 @@ class Hyperparameters:
         check_choice("prior", self.prior, ("learned", *PUBLISHED_PRIORS))
         check_choice("support", self.support, ("separate", *COMMON_SUPPORTS))
         check_number("coupling", self.coupling, "a number from 0 up", lambda value: value >= 0, or_auto=True)
-        check_number("alpha", self.alpha, "a number between 0 and 1", lambda value: 0 < value < 1)
+        check_share("alpha", self.alpha)
         check_number("gamma", self.gamma, "a number above 0", lambda value: value > 0, or_auto=True)
         check_number("nu0", self.nu0, "a number from 0 up", lambda value: value >= 0)
         check_number("c1", self.c1, "a number from 0 up", lambda value: value >= 0)

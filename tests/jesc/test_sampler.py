@@ -126,7 +126,7 @@ def test_candidates_beyond_the_shortlist_and_the_window(sizes, cap):
     groups = random_groups(np.random.default_rng(1), 2 * WINDOW + 5, sizes, 0.2)
     model = model_of(groups, "poisson", coupling=1, max_parents=cap)
     expected = inclusion(*exact(groups, model, model.coupling_rewards()))
-    estimates, _ = sampled(model, model.coupling_rewards())
+    estimates, _ = sampled(model, model.coupling_rewards(), 16384)
     np.testing.assert_allclose(estimates, expected, atol=0.015)
     np.testing.assert_allclose(estimates.sum(axis=1), expected.sum(axis=1), atol=0.03)
 
