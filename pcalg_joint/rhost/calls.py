@@ -9,6 +9,7 @@ from typing import Any
 from joblib.externals.loky import get_reusable_executor
 
 import pcalg_joint
+import pcalg_joint.scores.base  # loads numba now, while R stands ready to explain a failure
 from pcalg_joint.errors import PcalgJointError
 from pcalg_joint.rhost import arguments, results
 from pcalg_joint.rsession.classes import r_names

@@ -117,7 +117,13 @@ data_for_python <- function(x, group) {
   } else {
     list(table = table_for_python(x))
   }
-  c(data, group_for_python(group))
+  c(data, group_for_python(in_row_order(group, rownames(x))))
+}
+
+# Labels that carry the rows' names follow those names, not their position.
+in_row_order <- function(group, rows) {
+  named_alike <- is.atomic(group) && length(rows) && !anyDuplicated(rows) && identical(sort(names(group)), sort(rows))
+  if (named_alike) group[rows] else group
 }
 
 group_for_python <- function(group) {

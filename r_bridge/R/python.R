@@ -41,8 +41,10 @@ python_session <- function() reticulate::import("pcalg_joint.rsession.session")
 explain_import <- function(condition) {
   cause <- conditionMessage(condition)
   config <- reticulate::py_config()
-  remedy <- if (grepl("CXXABI|GLIBCXX", cause)) {
-    paste0("Start R with: LD_PRELOAD=", file.path(config$prefix, "lib", "libstdc++.so.6"))
+  # conda's compiled packages need conda's C++ library, and R has already loaded the system's older one.
+  conda_library <- file.path(config$prefix, "lib", "libstdc++.so.6")
+  remedy <- if (!inherits(condition, "python.builtin.ModuleNotFoundError") && file.exists(conda_library)) {
+    paste0("Start R with: LD_PRELOAD=", conda_library)
   } else {
     paste("Run:", shQuote(config$python), "-m pip install", paste(shQuote(python_needs()$dependencies), collapse = " "))
   }

@@ -13,6 +13,7 @@ test_that("every form of the data gives the same fit", {
 
   expect_equal(joint_ges(as.matrix(x), factor(halves, c("one", "unused", "two"))), expected)
   expect_equal(joint_ges(cbind(x, kind = halves), "kind"), expected)
+  expect_equal(joint_ges(x, rev(stats::setNames(halves, rownames(x)))), expected)
   expect_equal(joint_ges(tables), expected)
   expect_equal(suppressWarnings(joint_ges(path, "kind")), expected)
   expect_equal(joint_ges(read_data(path, "kind")), expected)
