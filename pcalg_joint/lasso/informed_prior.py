@@ -29,7 +29,7 @@ _MOST_KINDS = 16
 _SHAPE_STEPS = 6
 # Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
 _EMPTY_PAIRS = 100
-_PRIVATE_OR_SHARED_EDGES = 3.0
+_PRIVATE_EDGES, _SHARED_EDGES = 3.0, 1.0
 _EDGES_OF_OTHER_KINDS = 0.25
 _TYPICAL_EDGES = 50.0
 _EFFECTS_OF_EACH_SHAPE = 0.2
@@ -104,7 +104,7 @@ class PriorLearner:
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
         self._added = np.full(self._typical.shape[1] + 1, _EDGES_OF_OTHER_KINDS)
-        self._added[[0, -2]] = _PRIVATE_OR_SHARED_EDGES
+        self._added[[0, -2]] = _PRIVATE_EDGES, _SHARED_EDGES
         self._set(n_edges, 0.5, self._added, self._typical)
 
     def empty_tally(self) -> Tally:

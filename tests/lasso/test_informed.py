@@ -129,7 +129,7 @@ def test_a_required_edge_is_certain_in_every_group():
 
 def test_probabilities_are_calibrated():
     stated, held = [], []
-    for seed in range(10):
+    for seed in range(40):
         rng = np.random.default_rng(seed)
         weights = random_weights((4, 60), rng) * (rng.random((4, 60)) < 0.7)
         data = sample(50, [100] * 4, random_arcs(50, 60, rng), weights, random_state=rng)
