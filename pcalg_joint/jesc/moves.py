@@ -17,7 +17,7 @@ from pcalg_joint.scores.kernel import addition_gains, removal_gains
 # One sweep in this many is full: it visits every candidate. The others keep to a shortlist.
 CYCLE = 32
 # Redrawing an edge costs the square of the number of sets, so only full sweeps take more than this at once.
-_SETS_AT_ONCE = 64
+_SETS_AT_ONCE = 256
 _SHARE_IN_ONE_SET = 0.25
 
 

@@ -131,7 +131,7 @@ def test_candidates_beyond_the_shortlist_and_the_window(sizes, cap):
     np.testing.assert_allclose(estimates.sum(axis=1), expected.sum(axis=1), atol=0.03)
 
 
-@pytest.mark.parametrize("n_groups", [12, 2 * moves._SETS_AT_ONCE + 5])
+@pytest.mark.parametrize("n_groups", [12, moves._SETS_AT_ONCE + 20])
 def test_many_groups_agree_with_a_sum_over_counts(n_groups):
     rng = np.random.default_rng(n_groups)
     groups = check_groups({k: rng.normal(size=(20, 2)) @ [[1, 0.3], [0, 1]] for k in range(n_groups)})
