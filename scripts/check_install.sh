@@ -8,6 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
+export PIP_ROOT_USER_ACTION=ignore
 
 "$python" -m build --no-isolation --outdir dist "$root" >build.log
 "$python" -c 'from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)'
@@ -18,8 +19,8 @@ for source in dist/*.whl dist/*.tar.gz "git+file://$root"; do
     "$python" -m pip install --quiet --no-index --no-build-isolation --no-deps --target site "$source"
     job=("PYTHONPATH=$scratch/site" site/bin/pcalg-joint joint wine.csv --group target)
     PYTHONPATH=site "$python" -c 'import pcalg_joint; assert "/site/" in pcalg_joint.__file__'
-    env -u R_HOME PATH= "${job[@]}" --out without-r
-    "$root/scripts/with_r.sh" env "${job[@]}" --engine pcalg --out with-r
+    env -u R_HOME PATH= "${job[@]}" --out without-r | grep -x "Engine: builtin"
+    "$root/scripts/with_r.sh" env "${job[@]}" --engine pcalg --out with-r >with-r.log
     [[ ! -d with-r ]] || cmp with-r/edges.csv without-r/edges.csv
 done
 
