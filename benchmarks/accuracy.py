@@ -18,7 +18,7 @@ from pcalg_joint.simulate import Simulation
 Design = Callable[[int], Simulation]
 
 # The constants c, in a penalty of c log p, among which each baseline takes its best in hindsight.
-JOINT_CONSTANTS, SEPARATE_CONSTANTS = (2, 2.5, 3, 3.5, 4, 5), (1.5, 2, 2.5, 3, 4)
+JOINT_CONSTANTS, SEPARATE_CONSTANTS = (2, 2.5, 3, 3.5, 4, 5), (1, 1.25, 1.5, 2, 2.5, 3)
 # On dense graphs both do best at larger constants.
 DENSE_CONSTANTS = (3, 5, 8, 12, 20, 30, 50, 80)
 OTHER_SHARING: dict[str, Design] = {
@@ -89,7 +89,7 @@ def judge_noise(card: Scorecard, seeds: range) -> None:
             card.at_most(name + suffix, mean, 0.99)
 
 
-def main(seeds: int = 10, first_seed: int = 50_000, out: Path = Path("docs/images")) -> None:
+def main(seeds: int = 10, first_seed: int = 60_000, out: Path = Path("docs/images")) -> None:
     """Each cell of the grid has seeds of its own, so that no two share a graph."""
     chosen = range(first_seed, first_seed + seeds)
     stated: dict[str, list[pd.DataFrame]] = {"The paper's grid": [], "Other kinds of sharing": []}

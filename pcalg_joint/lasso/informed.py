@@ -15,7 +15,8 @@ from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets, within_two_steps
 
-_LEARNING_STEPS = 15
+_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
+_PRICE_OF_PARTIAL_SHARING = 1.5
 # From drawing graphs from the posterior, through cooling, to taking gains alone.
 _TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
 _ROOM_TO_GROW = 8
@@ -46,7 +47,7 @@ def informed_lasso(
     bar : Progress
     """
     model = _Model(groups, score, member_dag(union, groups.column_ranks), constraints, bar)
-    fits = model.learn_prior()
+    _, fits = model.learn_prior()
     if revise:
         promising = promising_pairs(groups, fits.arcs, fits.coefficients, model.sets.banned, bar)
         others = np.concatenate([promising, within_two_steps(fits.arcs, len(groups.names))])
@@ -55,7 +56,13 @@ def informed_lasso(
     else:
         pairs = model.in_rank_order(union.lines)
     model.anneal(pairs, keeps_class=not revise)
-    arcs, coefficients, unexplained, probabilities = model.learn_prior()
+    evidence, fits = model.learn_prior()
+    # A weak effect can pass for an absent one, so sharing by only some groups must earn its parameters.
+    model.learner.simplify()
+    simpler_evidence, simpler_fits = model.learn_prior(_STEPS_WHEN_SIMPLIFIED)
+    if simpler_evidence + _PRICE_OF_PARTIAL_SHARING > evidence:
+        fits = simpler_fits
+    arcs, coefficients, unexplained, probabilities = fits
     kept = np.flatnonzero((probabilities > 0.5).any(axis=0) | (not revise))
     kept = kept[np.lexsort(arcs[kept].T)]
     return Fits(arcs[kept], coefficients[:, kept], unexplained, probabilities[:, kept])
@@ -73,20 +80,22 @@ class _Model:
         self.learner = PriorLearner(self.table.terms["freedom"], len(self.ranks), dag.n_edges)
         self.work = Scratch.for_sets(self.sets, self.learner.prior)
 
-    def learn_prior(self) -> Fits:
-        """Fit the prior to the DAG, and the groups under that prior."""
+    def learn_prior(self, n_steps: int = _LEARNING_STEPS) -> tuple[float, Fits]:
+        """Fit the prior to the DAG. Returns the DAG's log evidence and the groups' fits under that prior."""
         arcs, sizes = self.sets.arcs(), self.sets.sizes[: len(self.ranks)]
         children, starts = np.flatnonzero(sizes), sizes.cumsum() - sizes
         shape = len(self.table.terms), len(arcs)
         fits = Fits(arcs, np.empty(shape), self.table.variances.copy(), np.empty(shape))
-        for step in range(_LEARNING_STEPS):
+        for step in range(n_steps):
             prior, tally = self.learner.prior, self.learner.empty_tally()
-            for some in self.pacer.slices(len(children)):
+            evidence = sum(
                 fit_families(self.table, prior, self.sets, children[some], starts, self.work, tally, fits)
+                for some in self.pacer.slices(len(children))
+            )
             if step == 0:
                 self.learner.rescale(tally)
             self.learner.update(tally)
-        return fits
+        return evidence, fits
 
     def anneal(self, pairs: Indices, keeps_class: bool) -> None:
         """Improve the DAG by moves on some pairs. The seed is fixed, so the data alone decide the result."""

@@ -274,11 +274,14 @@ def fit_families(
     work: Scratch,
     tally: Tally,
     fits: Fits,
-) -> None:
-    """Fill in the fits of some nodes, whose first arcs are at ``starts``."""
+) -> float:
+    """Fill in the fits of some nodes, whose first arcs are at ``starts``, and return their evidence."""
+    evidence = 0.0
     for node in nodes:
         size = sets.sizes[node]
-        family_evidence(table, prior, node, sets.members[node, :size], sets.n_required[node], work, tally)
+        evidence += family_evidence(
+            table, prior, node, sets.members[node, :size], sets.n_required[node], work, tally
+        )
         for group in range(len(work.groups)):
             fits.unexplained[group, node] = work.matrices[group, size, size]
             for parent in range(size):
@@ -287,3 +290,4 @@ def fit_families(
                     work.matrices[group, size, parent] if is_held else 0.0
                 )
                 fits.probabilities[group, starts[node] + parent] = min(work.probabilities[parent, group], 1.0)
+    return evidence

@@ -27,6 +27,7 @@ _BUMP_WIDTH = 0.25
 _LEVELS = (0.15, 0.4, 1.0)
 _MOST_KINDS = 16
 _SHAPE_STEPS = 6
+_RULED_OUT = 0.01
 # Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
 _EMPTY_PAIRS = 100
 _PRIVATE_EDGES, _SHARED_EDGES = 3.0, 1.0
@@ -105,6 +106,7 @@ class PriorLearner:
         self._place_shapes(_FIRST_MEDIAN)
         self._added = np.full(self._typical.shape[1] + 1, _EDGES_OF_OTHER_KINDS)
         self._added[[0, -2]] = _PRIVATE_EDGES, _SHARED_EDGES
+        self._allowed = np.ones(len(self._added))
         self._set(n_edges, 0.5, self._added, self._typical)
 
     def empty_tally(self) -> Tally:
@@ -120,6 +122,10 @@ class PriorLearner:
             median = effects[order[np.searchsorted(counts, counts[-1] / 2)]]
             self._place_shapes(float(np.clip(median, 1 / self._z_per_effect[:-1].max(), _LARGEST_EFFECT / 2)))
 
+    def simplify(self) -> None:
+        """From now on, all but rule out the kinds between private and shared."""
+        self._allowed[1:-2] = _RULED_OUT
+
     def update(self, tally: Tally) -> None:
         """One step, from counts made under the current prior."""
         # The shapes overlap, so their weights need more steps than the rest.
@@ -131,7 +137,7 @@ class PriorLearner:
         chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
         agreement = (tally.totals[AGREEING] + 1) / (tally.held.sum() + 2)
         counts = np.append(tally.kinds, tally.totals[ALIKE])
-        self._set(counts.sum(), agreement, counts + self._added, chances)
+        self._set(counts.sum(), agreement, (counts + self._added) * self._allowed, chances)
 
     def _place_shapes(self, median: float) -> None:
         """Tabulate the density of z, times the root of 2 pi, under each shape of the mixture.
