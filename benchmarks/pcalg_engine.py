@@ -1,13 +1,15 @@
 """Our scores under pcalg's search, and step 2, beside plain R and pcalg's own C++ score."""
 
 import contextlib
+import gc
 import os
-import resource
 import signal
 import threading
 import time
+import tracemalloc
 
 import numpy as np
+import psutil
 
 from benchmarks import peers, workloads
 from benchmarks.harness import Scorecard, best_time
@@ -28,14 +30,19 @@ def compare_search(
     return seconds
 
 
-def peak_growth_over_500_fits() -> float:
-    """Megabytes added to the process's peak memory, on Linux, once 100 fits have warmed it up."""
-    data, peaks = workloads.paper(20, 3, 600, 6), []
+def measure_memory(card: Scorecard) -> None:
+    """What 500 fits add, after 100 others. Resident memory also rises and falls with R's collector."""
+    data, live, resident = workloads.paper(20, 3, 600, 6), [], []
+    tracemalloc.start()
     for count in 100, 500:
         for _ in range(count):
             ges(JointBIC(data.X, data.y), engine="pcalg")
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-    return peaks[1] - peaks[0]
+        gc.collect()
+        live.append(run("function() sum(gc()[, 2])")[0] + tracemalloc.get_traced_memory()[0] / 2**20)
+        resident.append(psutil.Process().memory_info().rss / 2**20)
+    tracemalloc.stop()
+    card.at_most("500 fits: growth of live memory in R and Python", live[1] - live[0], 1, "MB")
+    card.note("500 fits: change in resident memory", resident[1] - resident[0], "MB")
 
 
 def slowest_ctrl_c() -> float:
@@ -53,7 +60,7 @@ def slowest_ctrl_c() -> float:
 
 def main() -> None:
     with Scorecard("The pcalg engine") as card:
-        card.at_most("growth of peak memory over 500 fits", peak_growth_over_500_fits(), 10, "MB")
+        measure_memory(card)
         card.at_most("slowest of 20 Ctrl-Cs", slowest_ctrl_c(), 1, "s")
         for p, repeats in (100, 5), (500, 1):
             data = workloads.single(p)

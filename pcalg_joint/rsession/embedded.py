@@ -74,11 +74,12 @@ def _on_r_thread(job: Callable[[Event], Any]) -> Any:
 
     # A thread per call, because a lasting one would be missing from a forked child.
     worker = ThreadPoolExecutor(1, thread_name_prefix="R")
+    future = worker.submit(copy_context().run, locked)
     try:
-        return worker.submit(copy_context().run, locked).result()
+        return future.result()
     finally:
         abandoned.set()
-        worker.shutdown(wait=False)
+        worker.shutdown(wait=future.done())
 
 
 def _load(loader: str) -> None:

@@ -1,5 +1,5 @@
 skip_without_python <- function() {
-  if (!identical(Sys.getenv("CI"), "true")) testthat::skip_if_not(has_python(), "Python or one of its packages is missing")
+  if (!identical(Sys.getenv("CI"), "true")) testthat::skip_if_not(has_python(), "Python cannot be loaded")
 }
 
 # Two groups of 200 rows from A -> C <- B, C -> D.
