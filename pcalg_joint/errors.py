@@ -42,9 +42,13 @@ def listed(items: Iterable[Hashable], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
-def unknown_name(name: Hashable, known: Iterable[Hashable], what: str) -> InputError:
-    """The error for a name that is not among ``known``, with the nearest one that is."""
+def nearest_name(name: Hashable, known: Iterable[Hashable]) -> str:
+    """A sentence that offers the most similar of the known names, if there is any."""
     by_folded = {str(item).casefold(): item for item in known}
     nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)
-    hint = f" The nearest name is {by_folded[nearest[0]]!r}." if nearest else ""
-    return InputError(f"Unknown {what} {name!r}.{hint}")
+    return f" The nearest name is {by_folded[nearest[0]]!r}." if nearest else ""
+
+
+def unknown_name(name: Hashable, known: Iterable[Hashable], what: str) -> InputError:
+    """The error for a name that is not among ``known``."""
+    return InputError(f"Unknown {what} {name!r}.{nearest_name(name, known)}")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.dependence import check_independent
+from pcalg_joint.data.files.identifiers import named_identifiers
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, labelled_rows
@@ -50,6 +51,7 @@ def check_groups(
     means, scales = standardise(columns, offsets)
     if not (np.isfinite(scales).all() and np.isfinite(means).all()):
         raise _unusable_values_error(table)
+    _check_no_identifiers(table)
     groups = Groups(table.names, table.labels, columns, offsets, means, scales, rows)
     _check_varying(groups, targets)
     if targets is None:
@@ -114,6 +116,14 @@ def _unusable_values_error(table: LabelledRows) -> InputError:
         f"Missing or infinite values (NaN, NA, Inf), by column: {shown}{more}. "
         "Fill them in, or leave those rows out with missing='drop'."
     )
+
+
+def _check_no_identifiers(table: LabelledRows) -> None:
+    if found := named_identifiers(table.values, list(map(str, table.names)), table.codes):
+        raise InputError(
+            f"Column(s) {listed(found)} hold row numbers or sample IDs, not measurements. Leave them out, "
+            "or read the file with read_data, which does."
+        )
 
 
 def _check_varying(groups: Groups, targets: Mapping[Hashable, Any] | None) -> None:

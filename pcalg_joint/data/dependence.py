@@ -12,7 +12,11 @@ from pcalg_joint.errors import DependentColumnsError, listed
 EXACT_FIT = 1e-10
 # With fewer degrees of freedom to spare, such a fit can be chance.
 SPARE_FREEDOM = 3
-_NEGLIGIBLE_COEFFICIENT = 1e-4
+# A fit this close may be an exact one that rounding has blurred.
+_ROUNDED_FIT = 1e-4
+_FEWEST_GAPS = 10
+# As a multiple of the residual's standard deviation.
+_NEGLIGIBLE_COEFFICIENT = 10
 _MOST_REPORTED = 3
 # Factorising a larger matrix would take longer than the search.
 _MOST_FACTORISED = 3000
@@ -41,27 +45,48 @@ def check_independent(
     With too few samples every variable depends on the others. Then, and for thousands of variables, only
     copies and fixed totals are found here, and the search reports any other exact fit that it meets.
     """
-    if len(names) <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED):
-        sets = dependent_sets(mean_products(block) if correlation is None else correlation)
-    elif freedom > SPARE_FREEDOM:
-        sets = _copies(block) or _fixed_total(block, scales)
-    else:
+    if freedom <= SPARE_FREEDOM:
         return
+    if len(names) <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED):
+        sets = dependent_sets(mean_products(block) if correlation is None else correlation, block)
+    else:
+        sets = _copies(block)
+    sets = sets or _fixed_total(block, scales)
     if sets:
         raise dependent_columns_error([[names[index] for index in found] for found in sets], where)
 
 
-def dependent_sets(correlation: Floats) -> list[list[int]]:
-    """For each variable that others determine, its position and theirs. Constants are passed over."""
-    factor, pivots, rank, _ = lapack.dpstrf(correlation.T, tol=EXACT_FIT, lower=True)
+def dependent_sets(correlation: Floats, block: Floats | None = None) -> list[list[int]]:
+    """For each variable that others determine, its position and theirs. Constants are passed over.
+
+    Given the samples, a fit also counts if it leaves no more than their rounding explains.
+    """
+    tolerance = EXACT_FIT if block is None else _ROUNDED_FIT
+    factor, pivots, rank, _ = lapack.dpstrf(correlation.T, tol=tolerance, lower=True)
     if rank == len(correlation):
         return []
     kept, determined = pivots[:rank] - 1, pivots[rank:] - 1
-    weights = solve_triangular(factor[:rank, :rank], factor[rank:, :rank].T, lower=True, trans="T")
-    involved = np.abs(weights.T) > _NEGLIGIBLE_COEFFICIENT
+    weights = solve_triangular(factor[:rank, :rank], factor[rank:, :rank].T, lower=True, trans="T").T
+    left = correlation.diagonal()[determined] - np.square(factor[rank:, :rank]).sum(axis=1)
+    if block is not None:
+        rounding = np.array([_rounding_variance(variable) for variable in block])
+        is_rounding = left <= 2 * (rounding[determined] + weights**2 @ rounding[kept])
+        if not is_rounding.any():
+            return dependent_sets(correlation)
+        determined, weights, left = determined[is_rounding], weights[is_rounding], left[is_rounding]
+    involved = np.abs(weights) > np.sqrt(np.maximum(left, EXACT_FIT))[:, None] * _NEGLIGIBLE_COEFFICIENT
     return sorted(
         sorted([own, *kept[others]]) for own, others in zip(determined, involved, strict=True) if others.any()
     )
+
+
+def _rounding_variance(values: Floats) -> float:
+    """The variance that rounding has added, if the values lie on a fine grid."""
+    gaps = np.diff(np.unique(values))
+    if len(gaps) < _FEWEST_GAPS:
+        return 0.0
+    steps = gaps / gaps.min()
+    return gaps.min() ** 2 / 12 if np.allclose(steps, steps.round(), rtol=0, atol=0.01) else 0.0
 
 
 def _copies(block: Floats) -> list[list[int]]:
@@ -85,4 +110,4 @@ def _copies(block: Floats) -> list[list[int]]:
 
 def _fixed_total(block: Floats, scales: Floats) -> list[list[int]]:
     totals = scales @ block
-    return [list(range(len(block)))] if totals.var() < EXACT_FIT * (scales @ scales) else []
+    return [list(range(len(block)))] if totals.var() < _ROUNDED_FIT * (scales @ scales) else []

@@ -26,6 +26,8 @@ class LabelledRows(NamedTuple):
 
 def labelled_rows(X: Any, y: Any) -> LabelledRows:
     """Join a table to its labels, or stack a mapping from label to table."""
+    if hasattr(X, "covariates") and hasattr(X, "notes"):
+        raise InputError("X is a whole Dataset from read_data. Pass its parts: data.X and data.y.")
     if isinstance(X, Mapping):
         if y is not None:
             raise InputError("X maps each group to its table, so y must be left out.")
@@ -35,7 +37,7 @@ def labelled_rows(X: Any, y: Any) -> LabelledRows:
     values, names = numeric_matrix(X)
     if y is None:
         return LabelledRows(values, names, np.zeros(len(values), np.int64), (ONLY_GROUP,))
-    return LabelledRows(values, names, *_encode(in_row_order(y, X), len(values)))
+    return LabelledRows(values, names, *encode_labels(y, X, len(values)))
 
 
 def numeric_matrix(table: Any) -> tuple[NDArray[Any], tuple[Hashable, ...]]:
@@ -120,14 +122,31 @@ def _split_off_labels(X: Any, column: str) -> tuple[Any, pd.Series]:
 
 
 def in_row_order(y: Any, X: Any) -> Any:
-    """Labels indexed by the same sample names as the rows follow those names, not their position."""
-    if not (isinstance(y, pd.Series) and isinstance(X, pd.DataFrame)) or y.index.dtype.kind in "iu":
+    """Labels indexed by the rows' sample names follow those names, not their position."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    rows = getattr(X, "obs_names", None) if hasattr(X, "var_names") else getattr(X, "index", None)
+    if not (isinstance(y, pd.Series) and isinstance(rows, pd.Index)):
         return y
-    named_alike = y.index.is_unique and len(y) == len(X) and X.index.isin(y.index).all()
-    return y.loc[X.index] if named_alike else y
+    # Row numbers are left over from earlier tables too often to be trusted as names.
+    if y.index.dtype.kind in "iu" or rows.dtype.kind in "iu" or y.index.equals(rows):
+        return y
+    is_labelled = rows.isin(y.index)
+    if not is_labelled.any():
+        return y
+    if not y.index.is_unique:
+        raise InputError(f"The labels name some samples twice: {listed(y.index[y.index.duplicated()])}.")
+    if not is_labelled.all():
+        raise InputError(
+            f"The labels are indexed by sample name, but lack {listed(rows[~is_labelled])}. "
+            "Mend the names, or pass a plain array to go by position."
+        )
+    return y.loc[rows]
 
 
-def _encode(y: Any, n_rows: int) -> tuple[Indices, tuple[Hashable, ...]]:
+def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[Indices, tuple[Hashable, ...]]:
+    """Each row's position among the sorted labels, or -1 for a missing or blank one; and those labels."""
+    y = in_row_order(y, X)
     if not isinstance(y, pd.Series | pd.Categorical | pd.Index):
         y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
         y = y[:, 0] if y.shape[1:] == (1,) else y
@@ -137,7 +156,9 @@ def _encode(y: Any, n_rows: int) -> tuple[Indices, tuple[Hashable, ...]]:
         )
     codes, labels = pd.factorize(y, sort=True)
     check_group_count(len(labels))
-    return codes.astype(np.int64), tuple(labels.tolist())
+    is_real = np.array([not isinstance(label, str) or bool(label.strip()) for label in labels], bool)
+    renumbered = np.append(np.where(is_real, is_real.cumsum() - 1, -1), -1)
+    return renumbered[codes].astype(np.int64), tuple(labels[is_real].tolist())
 
 
 def _stack(tables: Mapping[Hashable, Any]) -> LabelledRows:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.errors import InputError, nearest_name, unknown_name
 
 
 class NameIndex:
@@ -46,10 +46,10 @@ def resolve_targets(
         try:
             own = targets[described[conditions[label]]]
         except InputError:
-            nearest = unknown_name(label, described, "condition")
+            spare = set(map(str, described)) - set(map(str, labels))
             raise InputError(
-                f"Condition {listed([label])} is missing from targets; a control needs an empty entry. "
-                f"{nearest}"
+                f"Condition {label!r} is missing from targets, where a control needs an empty entry too."
+                + nearest_name(label, sorted(spare) or described)
             ) from None
         resolved.append(tuple(sorted(set(variables.several(own)))))
     return tuple(resolved)

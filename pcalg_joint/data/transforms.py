@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from pcalg_joint.data.tables import encode_labels
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.settings import check_choice
 
@@ -46,9 +47,7 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
         values = _logarithm(values, method, table.columns)
     else:
         pooled = y is None or method == "pooled-rank-normal"
-        codes = np.zeros(len(values), dtype=int) if pooled else pd.factorize(pd.Series(y))[0]
-        if len(codes) != len(values):
-            raise InputError(f"y has {len(codes)} labels, but X has {len(values)} rows.")
+        codes = np.zeros(len(values), dtype=int) if pooled else encode_labels(y, X, len(values))[0]
         values = _normal_scores(values, codes)
     return pd.DataFrame(values, index=table.index, columns=table.columns, copy=False)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from pcalg_joint import InputError, JointBIC, ges
+from pcalg_joint import InputError, JointBIC, ges, transform
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.errors import DependentColumnsError, LimitError
 
@@ -79,6 +79,7 @@ def test_dependent_columns_are_found_in_wide_data(change, message):
         (lambda X: (X.assign(E=X["A"] * 1e200), LABELS), "'E' has values too large"),
         (lambda X: (X, LABELS[1:]), "each of the 60 rows"),
         (lambda X: (X, [None, *LABELS[1:]]), "label is missing in 1 row"),
+        (lambda X: (X, ["", " ", *LABELS[2:]]), "label is missing in 2 row"),
         (lambda X: (X.assign(kind=LABELS), "Kind"), "nearest name is 'kind'"),
         (lambda X: (X["A"], None), "must be a table"),
         (lambda X: (X[[]], LABELS), "empty"),
@@ -96,3 +97,34 @@ def test_a_table_too_large_is_refused_before_it_is_allocated():
         check_groups(sparse.coo_array((50, 200_000)))
     with pytest.raises(LimitError, match="GB of memory"):
         check_groups(sparse.coo_array((10_000_000, 50_000)))
+
+
+@pytest.mark.parametrize("digits", [3, 4, 5, 6])
+def test_rounding_does_not_hide_dependent_columns(digits):
+    amounts = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 8)), columns=list("ABCDEFGH"))
+    with pytest.raises(DependentColumnsError, match="'A', 'B', 'C', 'D', 'E', 'F', 'G', 'H'"):
+        check_groups(amounts.div(amounts.sum(axis=1), axis=0).round(digits))
+    with pytest.raises(DependentColumnsError, match=r": 'A', 'B', 'sum'\."):
+        check_groups(amounts.assign(sum=amounts["A"] + amounts["B"]).round(digits))
+
+
+def test_a_close_fit_that_rounding_does_not_explain_is_accepted(frame):
+    close = frame.assign(E=frame["A"] + np.random.default_rng(1).normal(0, 0.003, 60))
+    assert len(check_groups(close).names) == len(check_groups(close.round(3)).names) == 5
+
+
+def test_named_labels_follow_the_sample_names_or_are_refused(frame):
+    anndata = pytest.importorskip("anndata")
+    named = frame.rename(index=lambda row: f"s{row}")
+    labels = pd.Series(LABELS, named.index).iloc[::-1]
+    for X, y in [(named, labels.to_frame()), (anndata.AnnData(named), labels), (named[:50], labels)]:
+        np.testing.assert_allclose(check_groups(X, y).values(0), frame[1 : len(X) : 2])
+    assert transform(named, "rank-normal", labels).equals(transform(named, "rank-normal", LABELS))
+    with pytest.raises(InputError, match="lack 's1'"):
+        check_groups(named, labels.rename({"s1": "S1"}))
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "X", "sample_id"])
+def test_row_numbers_never_become_a_variable(frame, name):
+    with pytest.raises(InputError, match=f"'{name}' hold row numbers"):
+        check_groups(frame.assign(**{name: np.arange(1, 61)}), LABELS)

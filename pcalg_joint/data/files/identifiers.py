@@ -108,3 +108,12 @@ def _expected_repeats(block: np.ndarray) -> np.ndarray:
 
 def _counts_up(block: np.ndarray) -> np.ndarray:
     return (np.diff(block, axis=0) == 1).all(axis=0)
+
+
+def named_identifiers(values: np.ndarray, names: list[str], codes: np.ndarray) -> list[str]:
+    """The columns whose names and values both show that they number the rows."""
+    if len(values) < _FEWEST_ROWS or not _is_whole(values[:_FEWEST_ROWS]).any():
+        return []
+    certain, doubtful = ([names[j] for j in found] for found in find_identifiers(values, names, codes))
+    counters = [name for name in certain if _COUNTER.fullmatch(folded(name))]
+    return counters + [name for name in certain + doubtful if is_label_name(name)]
