@@ -34,10 +34,13 @@ def data_and_settings(data: dict[str, Any], raw: Any) -> tuple[Any, Any, dict[st
     """X, y, and the keyword arguments of an estimator or score."""
     X, y, covariates = _data(data)
     options = settings(raw)
+    names = list(next(iter(X.values()), ()) if isinstance(X, dict) else X)
     if isinstance(options.get("targets"), str):
-        options["targets"] = pcalg_joint.read_targets(options["targets"])
+        options["targets"] = pcalg_joint.read_targets(options["targets"], known=names)
     elif options.get("targets") is not None:
-        options["targets"] = _named_targets(options["targets"], X)
+        options["targets"] = {label: _named(own, names) for label, own in options["targets"].items()}
+    if options.get("order") is not None:
+        options["order"] = _named(options["order"], names)
     if isinstance(options.get("knowledge"), str):
         options["knowledge"] = pcalg_joint.read_knowledge(options["knowledge"])
     elif isinstance(options.get("knowledge"), dict):
@@ -70,14 +73,9 @@ def _data(data: dict[str, Any]) -> tuple[Any, Any, Any]:
     return read.X, y if "group" in data else read.y, read.covariates if names else covariates
 
 
-def _named_targets(targets: dict[str, list[Any]], X: Any) -> dict[str, list[Any]]:
+def _named(columns: list[Any], names: list[str]) -> list[Any]:
     """Turn column numbers, which count from 1, into names."""
-    if all(isinstance(hit, str) for own in targets.values() for hit in own):
-        return targets
-    columns = (next(iter(X.values())) if isinstance(X, dict) else X).columns
-    names = dict(enumerate(columns, 1))
-    for own in targets.values():
-        for hit in own:
-            if not isinstance(hit, str) and hit not in names:
-                raise InputError(f"Target {hit:g} is not a column number from 1 to {len(names)}.")
-    return {label: [names.get(hit, hit) for hit in own] for label, own in targets.items()}
+    for column in columns:
+        if not isinstance(column, str) and column not in range(1, len(names) + 1):
+            raise InputError(f"{column:g} is not a column number from 1 to {len(names)}.")
+    return [column if isinstance(column, str) else names[int(column) - 1] for column in columns]

@@ -101,7 +101,7 @@ data_for_python <- function(x, group) {
     if (is.character(x$covariates)) {
       data$covariate_names <- as_names(x$covariates)
     } else if (!is.null(x$covariates)) {
-      data$covariates <- table_for_python(as.data.frame(x$covariates))
+      data$covariates <- table_for_python(as.data.frame(in_row_order(x$covariates, x$x, "covariates")))
     }
     return(data)
   }
@@ -117,13 +117,32 @@ data_for_python <- function(x, group) {
   } else {
     list(table = table_for_python(x))
   }
-  c(data, group_for_python(in_row_order(group, rownames(x))))
+  c(data, group_for_python(in_row_order(group, x, "group")))
 }
 
-# Labels that carry the rows' names follow those names, not their position.
-in_row_order <- function(group, rows) {
-  named_alike <- is.atomic(group) && length(rows) && !anyDuplicated(rows) && identical(sort(names(group)), sort(rows))
-  if (named_alike) group[rows] else group
+# The names of a table's rows or a vector's values. A data frame's row numbers are not names.
+sample_names <- function(values) {
+  if (is.data.frame(values)) {
+    if (is.character(attr(values, "row.names"))) rownames(values)
+  } else if (length(dim(values)) == 2) {
+    rownames(values)
+  } else if (is.atomic(values)) {
+    names(values)
+  }
+}
+
+# Labels or covariates that carry the names of the rows of `x` follow those names, not their position.
+in_row_order <- function(values, x, what) {
+  rows <- if (length(dim(x)) == 2) sample_names(x)
+  own <- sample_names(values)
+  if (identical(own, rows) || !any(rows %in% own)) {
+    return(values)
+  }
+  if (anyDuplicated(own) || !all(rows %in% own)) {
+    odd <- c(setdiff(rows, own), own[duplicated(own)])[1]
+    fail("`", what, "` is named by sample, but lacks or repeats '", odd, "'. It must have each row name of `x` once.")
+  }
+  if (length(dim(values)) == 2) values[match(rows, own), , drop = FALSE] else values[match(rows, own)]
 }
 
 group_for_python <- function(group) {
@@ -131,8 +150,17 @@ group_for_python <- function(group) {
   if (is_string(group)) {
     list(group_column = group)
   } else if (!is.null(group)) {
-    list(group = column_for_python(factor(group, exclude = c(NA, if (is.double(group)) NaN))))
+    list(group = column_for_python(as_labels(group)))
   }
+}
+
+# As factor(), except that 100000 does not become "1e+05", and NaN is missing.
+as_labels <- function(values) {
+  if (!is.numeric(values)) {
+    return(factor(values))
+  }
+  levels <- sort(unique(as.vector(values)))
+  factor(match(values, levels), labels = trimws(formatC(levels, digits = 15, format = "fg")))
 }
 
 is_string <- function(value) is.character(value) && length(value) == 1
@@ -150,12 +178,13 @@ settings_for_python <- function(settings) {
   settings$seed <- NULL
   for (name in names(Filter(Negate(is.null), settings))) {
     value <- settings[[name]]
+    if (name == "targets" && is.data.frame(value)) value <- targets_by_condition(value)
     # reticulate would turn a logical NA into TRUE.
     if (anyNA(value, recursive = TRUE)) fail("`", name, "` must not be NA.")
     settings[[name]] <- switch(name,
       targets = targets_for_python(value),
       multipliers = as.list(value),
-      order = ,
+      order = names_or_numbers(value),
       variables = ,
       exclude = ,
       keep = ,
@@ -166,6 +195,13 @@ settings_for_python <- function(settings) {
   settings
 }
 
+# From a table with a row per condition and target, where a control's target is NA or empty.
+targets_by_condition <- function(table) {
+  if (all(c("condition", "target") %in% names(table))) table <- table[c("condition", "target")]
+  if (ncol(table) != 2) fail("A table of targets needs the two columns `condition` and `target`.")
+  lapply(split(table[[2]], as_labels(table[[1]])), function(hit) hit[!is.na(hit) & hit != ""])
+}
+
 targets_for_python <- function(targets) {
   if (is_string(targets) && is.null(names(targets))) {
     return(path.expand(targets))
@@ -173,5 +209,7 @@ targets_for_python <- function(targets) {
   if (is.null(names(targets)) || anyDuplicated(names(targets))) {
     fail("`targets` must name each condition once, as in list(control = NULL, u0126 = \"Mek\").")
   }
-  lapply(targets, function(hit) if (is.numeric(hit)) as.list(hit) else as_names(hit))
+  lapply(targets, names_or_numbers)
 }
+
+names_or_numbers <- function(columns) if (is.numeric(columns)) as.list(unname(columns)) else as_names(columns)

@@ -4,7 +4,8 @@
 #'
 #' @param x A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
 #'   (or of one per group), or the result of [read_data()] or [adjust_covariates()].
-#' @param group A label per row, or the name of the column that holds them. `NULL` means one group.
+#' @param group A label per row, or the name of the column that holds them. `NULL` means one group. Labels
+#'   named by sample are matched to the row names of `x`.
 #' @param penalty `"auto"`, `"bic"`, or the cost of an edge in log-likelihood units, like pcalg's `lambda`.
 #' @param max_parents The most parents that a variable may have. `NULL` takes a safe bound from the smallest group.
 #' @param refine Whether to improve the search's result by reordering the variables.
@@ -42,7 +43,7 @@ joint_ges <- function(x, group = NULL, penalty = "auto", max_parents = NULL, ref
 #'
 #' @inheritParams joint_ges
 #' @param targets A named list that gives each condition's targets, by name or by column number, with `NULL` for a
-#'   control. Or the path of a targets file.
+#'   control. Or a data frame of `condition` and `target`, or the path of a targets file.
 #' @param center `"condition"` gives each condition its own means, so that batch shifts do no harm. `"pooled"` is
 #'   pcalg's choice.
 #' @inherit joint_ges return
@@ -65,8 +66,8 @@ fit_gies <- function(x, group = NULL, targets, center = "condition", penalty = "
 #' JESC samples each group's parent sets, given an order of the variables.
 #'
 #' @inheritParams joint_ges
-#' @param order All column names, causes first. `NULL` takes an order from [joint_ges()], and the probabilities are
-#'   then conditional on it.
+#' @param order All columns, by name or number, causes first. `NULL` takes an order from [joint_ges()], and the
+#'   probabilities are then conditional on it.
 #' @param prior `"learned"` learns sparsity and coupling from the data. `"poisson"` is the prior of the authors'
 #'   program, and `"complexity"` that of their theory.
 #' @param coupling `"auto"`, or the reward for an edge that groups share (the paper's c2).

@@ -23,7 +23,8 @@ differential_edges(
 \item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
 (or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group.}
+\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
+named by sample are matched to the row names of \code{x}.}
 
 \item{...}{Arguments of \code{\link[=joint_ges]{joint_ges()}}.}
 

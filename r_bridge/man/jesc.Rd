@@ -31,10 +31,11 @@ jesc(
 \item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
 (or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group.}
+\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
+named by sample are matched to the row names of \code{x}.}
 
-\item{order}{All column names, causes first. \code{NULL} takes an order from \code{\link[=joint_ges]{joint_ges()}}, and the probabilities are
-then conditional on it.}
+\item{order}{All columns, by name or number, causes first. \code{NULL} takes an order from \code{\link[=joint_ges]{joint_ges()}}, and the
+probabilities are then conditional on it.}
 
 \item{prior}{\code{"learned"} learns sparsity and coupling from the data. \code{"poisson"} is the prior of the authors'
 program, and \code{"complexity"} that of their theory.}

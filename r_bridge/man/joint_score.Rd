@@ -42,7 +42,8 @@ jesc_score(
 \item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
 (or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group.}
+\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
+named by sample are matched to the row names of \code{x}.}
 
 \item{penalty}{\code{"auto"}, \code{"bic"}, or the cost of an edge in log-likelihood units, like pcalg's \code{lambda}.}
 
@@ -51,7 +52,7 @@ jesc_score(
 \item{missing}{\code{"error"} refuses missing values, and \code{"drop"} leaves their rows out.}
 
 \item{targets}{A named list that gives each condition's targets, by name or by column number, with \code{NULL} for a
-control. Or the path of a targets file.}
+control. Or a data frame of \code{condition} and \code{target}, or the path of a targets file.}
 
 \item{center}{\code{"condition"} gives each condition its own means, so that batch shifts do no harm. \code{"pooled"} is
 pcalg's choice.}

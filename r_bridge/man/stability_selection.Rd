@@ -25,7 +25,8 @@ stability_selection(
 \item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
 (or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group.}
+\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
+named by sample are matched to the row names of \code{x}.}
 
 \item{method}{The name of the fit to repeat: \code{"joint_ges"}, \code{"fit_gies"} or \code{"jesc"}.}
 

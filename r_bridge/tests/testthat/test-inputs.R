@@ -13,13 +13,33 @@ test_that("every form of the data gives the same fit", {
 
   expect_equal(joint_ges(as.matrix(x), factor(halves, c("one", "unused", "two"))), expected)
   expect_equal(joint_ges(cbind(x, kind = halves), "kind"), expected)
-  expect_equal(joint_ges(x, rev(stats::setNames(halves, rownames(x)))), expected)
   expect_equal(joint_ges(tables), expected)
   expect_equal(suppressWarnings(joint_ges(path, "kind")), expected)
   expect_equal(joint_ges(read_data(path, "kind")), expected)
   expect_equal(joint_ges(paths), expected)
   expect_equal(joint_ges(x, halves, engine = "pcalg")$edges, expected$edges)
   expect_equal(joint_ges(unname(as.matrix(x)), halves)$nodes, c("1", "2", "3", "4"))
+})
+
+test_that("labels and covariates named by sample follow the row names", {
+  x <- collider()
+  rownames(x) <- paste0("s", 1:400)
+  sheet <- data.frame(kind = halves, age = x$A + rnorm(400), row.names = rownames(x))
+  shuffled <- sheet[sample(400), ]
+  named <- stats::setNames(shuffled$kind, rownames(shuffled))
+  expected <- joint_ges(x, halves)
+  expect_equal(joint_ges(as.matrix(x), named), expected)
+  expect_equal(joint_ges(x, shuffled["kind"]), expected)
+  expect_equal(
+    joint_ges(adjust_covariates(x, named, shuffled["age"])),
+    joint_ges(adjust_covariates(x, halves, data.frame(age = sheet$age)))
+  )
+  expect_error(joint_ges(x, stats::setNames(halves, paste0("s", 2:401))), "'s1'")
+})
+
+test_that("numbers serve as labels and as an order", {
+  expect_equal(joint_ges(collider(), rep(c(1e5, 0.5), each = 200))$groups, c("0.5", "100000"))
+  expect_equal(jesc(collider(), halves, order = 4:1)$order, c("D", "C", "B", "A"))
 })
 
 test_that("whole doubles are taken for integers, and fractions are not", {
@@ -34,6 +54,7 @@ test_that("targets may be bare strings, numbers, NULL or empty", {
   expected <- fit_gies(x, halves, list(one = character(), two = list("A")))
   expect_equal(fit_gies(x, halves, list(one = NULL, two = "A")), expected)
   expect_equal(fit_gies(x, halves, list(one = integer(), two = 1)), expected)
+  expect_equal(fit_gies(x, halves, data.frame(target = c(NA, "A"), condition = c("one", "two"))), expected)
   expect_error(fit_gies(x, halves, list(one = NULL, two = "a")), "nearest name is 'A'")
   expect_error(fit_gies(x, halves, list(one = NULL, two = 0)), "from 1 to 4")
   expect_error(fit_gies(x, halves, list(NULL, "A")), "must name each condition")
