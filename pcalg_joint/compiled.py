@@ -1,4 +1,4 @@
-"""The two ways in which this package compiles a function with numba.
+"""How this package compiles a function with numba.
 
 Compiled code never allocates: callers pass work arrays in. That lets numba drop reference counting,
 which would otherwise cost more than the small functions of a search, and halves the time to compile.
@@ -31,6 +31,11 @@ _INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 def inner(function: Function) -> Function:
     """Compile a function that only compiled code calls. Import it by name, so that `entry` can see it."""
     return cast(Function, njit(**_INNER_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, for a short function whose many arrays would cost more to pass than to use."""
+    return cast(Function, njit(forceinline=True, **_INNER_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalg_joint.compiled import entry
+from pcalg_joint.compiled import entry, inlined
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.lasso.informed_evidence import Scratch, family_evidence
 from pcalg_joint.lasso.informed_prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
-from pcalg_joint.search.inlining import inlined
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
 # No prior on directions makes up for a larger loss.
