@@ -13,6 +13,7 @@ from pcalg_joint.cli.options import (
     FitOptions,
     Jobs,
     LassoOptions,
+    Order,
     OutputOptions,
     PosteriorOptions,
     Scheduler,
@@ -87,9 +88,7 @@ def gies(
 def jesc(
     data: DataOptions,
     *,
-    order: Annotated[
-        str | None, model_option("All variables, causes first. By default from jointGES.", "FILE|A,B")
-    ] = None,
+    order: Order = None,
     posterior: PosteriorOptions,
     fit: FitOptions,
     jobs: Jobs = None,
@@ -123,6 +122,9 @@ def stability(
     center: Centring = Center.condition,
     search: SearchOptions,
     lasso: LassoOptions,
+    jesc: Annotated[bool, model_option("Resample JESC in place of jointGES.", None, "--jesc")] = False,
+    order: Order = None,
+    posterior: PosteriorOptions,
     fit: FitOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -130,12 +132,22 @@ def stability(
 ) -> None:
     """Keep the edges that most subsamples find, and rank the hubs.
 
-    The defaults are the jointGES paper's protocol. With --targets the estimator is GIES.
+    The defaults are the jointGES paper's protocol. With --targets the estimator is GIES, with --jesc JESC.
 
     Example: pcalg-joint stability data.csv --group subtype --jobs 2 --out results/
     """
+    from pcalg_joint.output.contents import settings_of
+
     with running(data, output) as job:
-        if targets is None:
+        if jesc and (targets, search, lasso) != (None, SearchOptions(), LassoOptions()):
+            raise pcalg_joint.InputError(
+                "`jesc` takes neither `targets` nor the search's or lasso's options."
+            )
+        if not jesc and (order, posterior) != (None, PosteriorOptions()):
+            raise pcalg_joint.InputError("`order` and the options of the prior and the sampler need `jesc`.")
+        if jesc:
+            model, groups = posterior_model(job, order, posterior, fit, jobs=None)
+        elif targets is None:
             model, groups = joint_model(job, search, lasso, fit)
         else:
             model, groups = interventional_model(job, targets, center, search, fit)
@@ -151,7 +163,10 @@ def stability(
         if compare_methods:
             methods = pcalg_joint.compare_methods(groups, n_subsamples=subsamples, **workers)
         selection = pcalg_joint.stability_selection(model, groups, **protocol, **workers)
-        job.finish(selection, protocol, methods=methods)
+        settings = (
+            protocol | {"multipliers": list(selection.multipliers)} | (settings_of(model) if jesc else {})
+        )
+        job.finish(selection, settings, methods=methods)
 
 
 @app.command()

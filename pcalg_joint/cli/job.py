@@ -15,7 +15,7 @@ import pcalg_joint
 from pcalg_joint.cli.options import DataOptions, OutputOptions, Transform, names_or_file, split_names
 from pcalg_joint.errors import PcalgJointError
 
-_ARGUMENT = re.compile(r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior)=['\"](\w+)['\"]")
+_ARGUMENT = re.compile(r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label)=['\"](\w+)['\"]")
 _AS_OPTION = {
     "n_jobs": "--jobs",
     "n_chains": "--chains",
@@ -64,9 +64,10 @@ class Job:
             covariates=split_names(data.covariates),
             transform=transform,
             genes_in_rows=data.genes_in_rows,
-            sheet=data.sheet,
+            sheet=split_names(data.sheet),
             layer=data.layer,
             decimal=data.decimal,
+            na_label=None if data.na_label is None else str(data.na_label),
         )
         for note in dataset.notes:
             self.tell("Note", note)
@@ -130,7 +131,8 @@ def in_options(message: str) -> str:
     """A message about Python's arguments, in the words of the command line."""
 
     def option(match: re.Match[str]) -> str:
-        return f"--{match[1].replace('_', '-')}" if match[1] else f"--{match[2]} {match[3]}"
+        flag = f"--{(match[1] or match[2]).replace('_', '-')}"
+        return flag if match[1] else f"{flag} {match[3]}"
 
     named = re.sub(rf"`?\b({'|'.join(_AS_OPTION)})\b`?", lambda match: _AS_OPTION[match[1]], message)
     return _ARGUMENT.sub(option, named)

@@ -15,6 +15,7 @@ import typer
 
 Transform = StrEnum("Transform", {"log": "log", "log1p": "log1p", "rank_normal": "rank-normal"})
 Missing = StrEnum("Missing", ["error", "drop"])
+NaLabel = StrEnum("NaLabel", ["group", "missing"])
 Engine = StrEnum("Engine", ["auto", "builtin", "pcalg"])
 Member = StrEnum("Member", ["canonical", "sparsest"])
 Center = StrEnum("Center", ["condition", "pooled"])
@@ -34,6 +35,9 @@ analysis_option, run_option, output_option = _panel("Analysis"), _panel("Running
 
 Jobs = Annotated[int | None, run_option("Workers; -1 for one per core. Results do not depend on it.", "N")]
 Scheduler = Annotated[str | None, run_option("A Dask scheduler to send the work to.", "ADDRESS")]
+Order = Annotated[
+    str | None, model_option("JESC: all variables, causes first. By default from jointGES.", "FILE|A,B")
+]
 Targets = Annotated[Path | None, model_option("A table with the columns condition and target.", "FILE")]
 
 
@@ -65,9 +69,10 @@ class DataOptions:
     genes_in_rows: Annotated[
         bool, data_option("Variables are rows. A sample sheet shows this by itself.", None, "--genes-in-rows")
     ] = False
-    sheet: Annotated[str | None, data_option("The sheet of a workbook.", "NAME")] = None
+    sheet: Annotated[list[str] | None, data_option("A workbook's sheet, or one per group.", "A,B")] = None
     layer: Annotated[str | None, data_option("The layer of an h5ad file, in place of X.", "NAME")] = None
     decimal: Annotated[str | None, data_option("The decimal mark, if the values leave doubt.", ".|,")] = None
+    na_label: Annotated[NaLabel | None, data_option("What a group label such as NA means.")] = None
 
 
 @dataclass

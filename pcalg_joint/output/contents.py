@@ -49,7 +49,7 @@ def contents_of(result: Any) -> Contents:
     return Contents("Networks", result, networks, {"edges.csv": networks.edges})
 
 
-def _settings_of(estimator: Any) -> dict[str, Any]:
+def settings_of(estimator: Any) -> dict[str, Any]:
     """An estimator's name and parameters, as plain values."""
     settings = {"estimator": type(estimator).__name__}
     for name, value in estimator.get_params(deep=False).items():
@@ -82,7 +82,7 @@ def _plain(value: Any) -> Any:
 
 def _of_estimator(model: Any, networks: NetworkView) -> Contents:
     tables = {"edges.csv": model.edges_, "union.csv": model.graph_.edges()}
-    contents = Contents(f"{type(model).__name__} networks", model, networks, tables, _settings_of(model))
+    contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
     contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"
     if hasattr(model, "penalty_"):
         contents.facts |= {"Penalty per edge": f"{model.penalty_:.4g}", "Engine": model.engine_}
@@ -127,7 +127,7 @@ def _of_stability(selection: Any) -> Contents:
         "Subsamples": f"{selection.n_subsamples:,}",
         "Threshold": f"{selection.threshold:g}",
     }
-    settings = {} if model is None else _settings_of(model)
+    settings = {} if model is None else settings_of(model)
     settings |= {
         name: _plain(getattr(selection, name)) for name in ("n_subsamples", "multipliers", "threshold")
     }

@@ -10,7 +10,8 @@
 #' @param top Keep only this many of the most variable columns.
 #' @param transform One of `"log"`, `"log1p"`, `"rank-normal"` and `"pooled-rank-normal"`.
 #' @param genes_in_rows Whether the file has a row per variable and a column per sample.
-#' @param ... Further options of Python's `read_data`: `exclude`, `keep`, `covariates`, `sheet`, `layer`, `decimal`.
+#' @param ... Further options of Python's `read_data`: `exclude`, `keep`, `covariates`, `sheet`, `layer`,
+#'   `decimal`, `na_label`.
 #' @return A list of the data frame `x`, the vector `group`, any `covariates`, and `notes` on what was left out. Pass
 #'   it whole as the `x` of any fitting function.
 #' @examplesIf has_python()

@@ -30,7 +30,8 @@ read_data(
 
 \item{genes_in_rows}{Whether the file has a row per variable and a column per sample.}
 
-\item{...}{Further options of Python's \code{read_data}: \code{exclude}, \code{keep}, \code{covariates}, \code{sheet}, \code{layer}, \code{decimal}.}
+\item{...}{Further options of Python's \code{read_data}: \code{exclude}, \code{keep}, \code{covariates}, \code{sheet}, \code{layer},
+\code{decimal}, \code{na_label}.}
 }
 \value{
 A list of the data frame \code{x}, the vector \code{group}, any \code{covariates}, and \code{notes} on what was left out. Pass

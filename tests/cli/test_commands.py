@@ -102,6 +102,24 @@ def test_jesc(folder, order):
     assert ("conditional on an order" in printed) == (not order)
 
 
+def test_stability_of_jesc(folder):
+    run("stability t.csv --group subtype --jesc --order A,B,C,D --subsamples 3 --out out")
+    assert edge_set() == edge_set("out/union.csv") == ARCS
+    settings = json.loads((folder / "out/run.json").read_text())["settings"]
+    assert (settings["estimator"], settings["multipliers"]) == ("JESC", [1])
+
+
+def test_sheets_as_groups_and_a_group_called_na():
+    with pd.ExcelWriter("t.xlsx") as book:
+        T.iloc[:200, 1:].to_excel(book, sheet_name="x")
+        T.iloc[200:, 1:].to_excel(book, sheet_name="y")
+    run("joint t.xlsx --sheet x,y --engine builtin --no-report --out out")
+    assert set(read_edges("out/edges.csv")["group"]) == {"x", "y"}
+    T.replace("ctrl", "NA").to_csv("na.csv")
+    assert "--na-label group or --na-label missing" in run("joint na.csv --group subtype", status=1)
+    assert "A -> C" in run("joint na.csv --group subtype --na-label group --engine builtin")
+
+
 def test_knowledge_holds(folder):
     (folder / "known.csv").write_text("rule,source,target\nrequired,A,B\nunlinked,C,D\n")
     run("joint t.csv --group subtype --knowledge known.csv --no-report --out out")
@@ -162,6 +180,8 @@ def test_missing_values_are_refused_or_dropped_aloud():
         ("joint t.csv --group subtype --time-limit 1e-9 --engine builtin", "time limit"),
         ("jesc t.csv --group subtype --order A,B", "order"),
         ("stability t.csv --group subtype --multipliers 1,x", "multipliers must be"),
+        ("stability t.csv --group subtype --order A,B,C,D", "need --jesc"),
+        ("stability t.csv --group subtype --jesc --penalty 3", "--jesc takes neither"),
         ("differences t.csv --group subtype --reference ctr", "nearest name is 'ctrl'"),
     ],
 )

@@ -106,6 +106,16 @@ def test_workbook_with_two_tables_needs_a_choice(tmp_path):
     assert_reads_as(read_data(path, "subtype", sheet="final"), T)
 
 
+def test_workbook_with_a_sheet_per_group(tmp_path):
+    path = tmp_path / "t.xlsx"
+    with pd.ExcelWriter(path) as book:
+        T.iloc[:20, 1:].to_excel(book, sheet_name="ctrl")
+        T.iloc[20:, :0:-1].to_excel(book, sheet_name="type b")
+    with pytest.raises(InputError, match="several there if each is a group"):
+        read_data(path)
+    assert_reads_as(read_data(path, sheet=["ctrl", "type b"]), T)
+
+
 def test_gene_names_that_excel_turned_into_dates_are_refused(tmp_path):
     T.rename(columns={"NA": datetime.datetime(2024, 9, 2)}).to_excel(tmp_path / "t.xlsx", index=False)
     with pytest.raises(InputError, match=r"2024-09-02.*SEPT2"):
@@ -116,7 +126,7 @@ def test_values_are_exact_across_blocks(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 10))).add_prefix("g")
     table.insert(0, "subtype", ["01", "1", "NA"] * 10_000)
     table.to_csv(tmp_path / "t.csv")
-    assert_reads_as(read_data(tmp_path / "t.csv", "subtype"), table)
+    assert_reads_as(read_data(tmp_path / "t.csv", "subtype", na_label="group"), table)
 
 
 @pytest.mark.parametrize("separator", [",", ";"])

@@ -14,6 +14,7 @@ import scipy.sparse
 from pcalg_joint.data import limits, transforms
 from pcalg_joint.data.files import annotated, labels
 from pcalg_joint.data.files.formats import FilePath, check_cells, read_table
+from pcalg_joint.data.files.gene_rows import refuse_shared_columns
 from pcalg_joint.data.files.identifiers import find_identifiers
 from pcalg_joint.data.files.layouts import measurements_of
 from pcalg_joint.data.files.lists import read_names
@@ -57,9 +58,10 @@ def read_data(
     covariates: str | Iterable[str] = (),
     transform: str | None = None,
     genes_in_rows: bool = False,
-    sheet: str | None = None,
+    sheet: str | Iterable[str] | None = None,
     layer: str | None = None,
     decimal: str | None = None,
+    na_label: str | None = None,
 ) -> Dataset:
     """Read measurements and their groups, leaving out row indices, sample IDs and columns of text.
 
@@ -86,10 +88,14 @@ def read_data(
         See `transform`.
     genes_in_rows : bool
         The variables are the rows. Needed only where there is no sample sheet to show it.
-    sheet, layer : str, optional
-        The sheet of a workbook that has several tables; the layer of an AnnData to read in place of X.
+    sheet : str or list of str, optional
+        The sheet of a workbook that has several tables. Several sheets are stacked as several files are.
+    layer : str, optional
+        The layer of an AnnData to read in place of X.
     decimal : {".", ","}, optional
         The decimal mark, where the values do not show it.
+    na_label : {"group", "missing"}, optional
+        What a group label such as NA means. By default it is missing if rare, and otherwise an error.
 
     Returns
     -------
@@ -106,7 +112,7 @@ def read_data(
     ... # doctest: +SKIP
     >>> JointGES().fit(data.X, data.y)  # doctest: +SKIP
     """
-    _check_settings(top, transform, decimal)
+    _check_settings(top, transform, decimal, na_label)
     covariates = _names(covariates)
     label_names = (*([] if group is None else [str(group)]), *covariates)
     if isinstance(variables, str | PathLike):
@@ -121,10 +127,14 @@ def read_data(
         decimal=decimal,
     )
     sources = _labelled(source, need_labels=group is None)
+    sheets = [sheet] if sheet is None or isinstance(sheet, str) else list(dict.fromkeys(sheet)) or [None]
+    if len(sheets) > 1 and len(sources) > 1:
+        raise InputError("Give several sheets of one workbook, or several files, but not both.")
+    own_labels = sheets if len(sheets) > 1 else [label for label, _ in sources]
     with ExitStack() as files:
-        parts = [_read(one, request, top, sheet, layer, files) for _, one in sources]
+        parts = [_read(one, request, top, name, layer, files) for _, one in sources for name in sheets]
         _check_exclusions(parts, request)
-        y = _groups(parts, [label for label, _ in sources], group, request)
+        y = _groups(parts, own_labels, group, request, na_label)
         adjusting = _covariates(parts, covariates, decimal)
         data = parts[0] if len(parts) == 1 else _stacked(parts)
         codes = np.zeros(data.matrix.shape[0], dtype=int) if y is None else pd.factorize(y)[0]
@@ -141,7 +151,11 @@ def read_data(
     return Dataset(X, y, adjusting, tuple(dict.fromkeys(data.notes)))
 
 
-def _check_settings(top: int | None, transform: str | None, decimal: str | None) -> None:
+def _check_settings(
+    top: int | None, transform: str | None, decimal: str | None, na_label: str | None
+) -> None:
+    if na_label is not None:
+        check_choice("na_label", na_label, ("group", "missing"))
     if top is not None:
         check_whole("top", top, 1)
     if decimal is not None:
@@ -218,11 +232,14 @@ def _check_exclusions(parts: list[Measurements], request: Request) -> None:
 
 
 def _groups(
-    parts: list[Measurements], file_labels: list[str | None], group: str | None, request: Request
+    parts: list[Measurements],
+    file_labels: list[str | None],
+    group: str | None,
+    request: Request,
+    na_label: str | None,
 ) -> pd.Series | None:
     if group is not None:
-        each = [labels.read_groups(part, str(group)) for part in parts]
-        return pd.concat(each, ignore_index=True).astype("category")
+        return labels.read_groups(parts, str(group), na_label)
     if file_labels[0] is None:
         labels.refuse_forgotten_groups(parts[0], (*request.labels, *request.exclude, *request.named))
         return None
@@ -258,6 +275,7 @@ def _stacked(parts: list[Measurements]) -> Measurements:
         column_of = dict(zip(part.names, part.columns, strict=True))
         columns = [column_of[name] for name in first.names]
         blocks.append(part.matrix[:, columns] if sparse else read_columns(part.matrix, columns))
+    refuse_shared_columns(parts, blocks)
     return Measurements(
         origin="The data",
         matrix=scipy.sparse.vstack(blocks) if sparse else np.vstack(blocks),

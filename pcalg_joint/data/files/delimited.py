@@ -19,6 +19,7 @@ from pcalg_joint.errors import InputError
 # Titles and comments are short, so a few long lines show that the table has begun.
 _LONG_LINE, _ENOUGH_LONG_LINES = 500, 8
 _LONGEST_LINE = 1 << 25
+_GEO_METADATA = re.compile(r'"?!(series|sample)_', re.IGNORECASE)
 
 
 class _Dialect(NamedTuple):
@@ -77,12 +78,16 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 
 
 def _head(path: Path) -> list[str]:
-    lines, n_long = [], 0
+    lines, n_long, n_metadata = [], 0, 0
     with _open(path) as file:
         for line in _lines(file, path):
+            if _GEO_METADATA.match(line):
+                lines.append("\n")
+                n_metadata += 1
+                continue
             lines.append(line)
             n_long += len(line) > _LONG_LINE
-            if len(lines) == HEAD_ROWS or n_long == _ENOUGH_LONG_LINES:
+            if len(lines) - n_metadata == HEAD_ROWS or n_long == _ENOUGH_LONG_LINES:
                 break
     return lines
 
@@ -106,7 +111,7 @@ def _separator(lines: list[str], candidates: str) -> str:
 
 def _holds_data(row: Sequence[str]) -> bool:
     filled = list(islice(filter(None, map(str.strip, row)), 2))
-    return bool(filled) and not (len(filled) == 1 and filled[0].startswith(("#", "```")))
+    return bool(filled) and not (len(filled) == 1 and filled[0].startswith(("#", "```", "!")))
 
 
 def _names_for(header: list[str], body: list[list[str]]) -> list[str]:
@@ -174,6 +179,5 @@ def _read_body(
             f"{row.expected_columns}: {row.text[:60]!r}"
         ) from None
     numbers = skipped_lines + 1 + np.arange(n_rows + len(ignored))
-    return Table(
-        path.name, names, pa.Table.from_batches(batches).columns, numbers[~np.isin(numbers, ignored)]
-    )
+    columns, rows = pa.Table.from_batches(batches).columns, numbers[~np.isin(numbers, ignored)]
+    return Table(path.name, names, columns, rows, quotes_text=quotes_text)

@@ -113,8 +113,9 @@ def _read_workbook(
     path: Path, expected: Sequence[str], sheet: str | None, check_shape: Callable[[int, int], None]
 ) -> Table:
     rows = workbook.read_sheet(path, sheet, check_shape)
-    header = find_header(path.name, rows[:HEAD_ROWS], expected)
-    return table_of_rows(path.name, [name.strip() for name in rows[header]], rows[header + 1 :], header + 2)
+    origin = path.name if sheet is None else f"{path.name} (sheet {sheet})"
+    header = find_header(origin, rows[:HEAD_ROWS], expected)
+    return table_of_rows(origin, [name.strip() for name in rows[header]], rows[header + 1 :], header + 2)
 
 
 def _read_parquet(path: Path, check_shape: Callable[[int, int], None]) -> Table:

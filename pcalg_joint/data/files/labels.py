@@ -1,5 +1,6 @@
 """The group label and the covariates of each sample."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,33 +9,71 @@ import pandas as pd
 
 from pcalg_joint.data.files.identifiers import find_codes, is_label_name
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.numbers import MISSING, find_notation, not_a_number, read_numbers
+from pcalg_joint.data.files.numbers import MISSING, NO_VALUE, find_notation, not_a_number, read_numbers
 from pcalg_joint.data.files.table import Table, loosely, trimmed
 from pcalg_joint.errors import InputError, listed, unknown_name
 
-# A spelling this many times rarer than one that differs only in case is taken for a slip.
+# A label this many times rarer than the one that it is compared with is taken for a slip.
 _SLIP_RATIO = 5
+# These name real groups: no treatment, a null genotype, a negative status.
+_PLAUSIBLE = ("None", "null", "-")
+_DOUBTFUL = {*MISSING, *_PLAUSIBLE, "?"} - {*NO_VALUE}
+_WHOLE = re.compile(r"(-?\d+)[.,]00?")
 
 
-def read_groups(part: Measurements, name: str) -> pd.Series:
-    """The labels in the column ``name``, as categories of text. An empty cell is a missing label."""
+def read_groups(parts: Sequence[Measurements], name: str, na_label: str | None) -> pd.Series:
+    """The labels in the column ``name`` of all parts, as categories of text."""
+    groups = pd.concat([_labels(part, name, na_label) for part in parts], ignore_index=True).astype(
+        "category"
+    )
+    for label in groups.cat.categories:
+        if (whole := _WHOLE.fullmatch(label)) and whole[1] in groups.cat.categories:
+            parts[0].notes.append(f"The labels {whole[1]!r} and {label!r} are read as one group.")
+            groups = groups.mask(groups == label, whole[1]).cat.remove_categories(label)
+    return groups
+
+
+def _labels(part: Measurements, name: str, na_label: str | None) -> pd.Series:
     table, position = _locate(part, name)
     cells = trimmed(table.columns[position]).combine_chunks().dictionary_encode()
-    labels = [unicodedata.normalize("NFC", label) or None for label in cells.dictionary.to_pylist()]
+    labels = [unicodedata.normalize("NFC", label) for label in cells.dictionary.to_pylist()]
     groups = pd.Series(pd.Categorical(labels).take(cells.indices.to_numpy()), name=table.names[position])
 
-    if "NA" in labels:
-        part.notes.append("'NA' is read as the name of a group. A missing label is an empty cell.")
+    def place(label: str) -> str:
+        return table.place(int((groups == label).argmax()), position)
+
+    counts = groups.value_counts()
+    missing = [label for label in counts.index if label in NO_VALUE]
+    smallest = min(counts[~counts.index.isin([*missing, *_DOUBTFUL])], default=0)
+    for label in sorted(_DOUBTFUL.intersection(labels)) if na_label != "group" else ():
+        plausible = label in _PLAUSIBLE
+        if _SLIP_RATIO * counts[label] < smallest or (na_label == "missing" and not plausible):
+            missing.append(label)
+        elif not (plausible or (table.quotes_text and label == "NA")):
+            raise InputError(
+                f"{place(label)}: {label!r}, in {counts[label]} row(s), may be a group or a missing label. "
+                "Say which with na_label='group' or na_label='missing'."
+            )
+    if any(missing):
+        part.notes.append(f"Read as a missing group label: {listed(filter(None, missing))}.")
+
     alike = defaultdict(list)
-    for label, count in groups.value_counts().items():
-        alike[loosely(str(label))].append((label, count))
+    for label, count in counts.drop(missing).items():
+        alike[_meaning(str(label))].append((str(label), count))
     for (usual, often), *others in alike.values():
         for label, count in others:
             if count == 1 or _SLIP_RATIO * count < often:
-                place = table.place(int((groups == label).argmax()), position)
-                raise InputError(f"{place}: the group {label!r} is spelt {usual!r} in {often} other rows.")
+                raise InputError(
+                    f"{place(label)}: the group {label!r} is spelt {usual!r} in {often} other rows."
+                )
             part.notes.append(f"The groups {usual!r} and {label!r} are kept apart.")
-    return groups
+    return groups.cat.remove_categories(missing)
+
+
+def _meaning(label: str) -> str | float:
+    """What labels such as 01 and 1, or Ctrl and ctrl, have in common. 1.0 is left for `read_groups`."""
+    is_number = re.fullmatch(r"-?\d{1,15}(\.\d+)?", label) and not _WHOLE.fullmatch(label)
+    return float(label) if is_number else loosely(label)
 
 
 def read_covariate(part: Measurements, name: str, decimal: str | None) -> pd.Series:
@@ -44,7 +83,7 @@ def read_covariate(part: Measurements, name: str, decimal: str | None) -> pd.Ser
     notation = find_notation(table, [position], decimal)
     (values,), (unread,) = read_numbers(table, [position], notation)
     if is_label_name(str(cells.name)) or 2 * unread >= (~cells.isin(MISSING)).sum():
-        return cells.mask(cells.isin(("", "NA"))).astype(object)
+        return cells.mask(cells.isin(MISSING) & ~cells.isin(_PLAUSIBLE)).astype(object)
     if unread:
         raise not_a_number(table, position, notation, "A covariate holds numbers or categories, not both.")
     return pd.Series(values, name=cells.name)

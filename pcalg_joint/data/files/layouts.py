@@ -5,6 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from pcalg_joint.data.files.gene_rows import (
+    GENE_COLUMN,
+    gene_details,
+    refuse_genes_in_rows,
+    refuse_summary_column,
+)
 from pcalg_joint.data.files.identifiers import is_id_name, is_index_name, is_label_name
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.files.numbers import (
@@ -18,11 +24,6 @@ from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
 from pcalg_joint.data.files.table import Table, folded
 from pcalg_joint.errors import InputError, listed
 
-_GENE_COLUMN = re.compile(
-    r"(gene|probe|probeset|feature|protein|transcript|hugo|entrez|symbol)s?(id|name|symbol)?"
-)
-_GENE_DETAIL = re.compile(r"(gene)?(length|start|end|stop|strand|chr|chrom|chromosome)|entrez.*")
-_SAMPLE_NAME = re.compile(r".*(sample|patient|subject|rep|replicate)\d+|(gsm|srr|err)\d{5,}|tcga.+")
 _SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
 _EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d(T00:00:00)?|\d{1,2}-(Mar|Sep|Oct|Dec|Feb|Nov|Apr)")
 _LEADING_COLUMNS = 20
@@ -61,7 +62,7 @@ def _possible_ids(table: Table) -> list[int]:
 def _genes_in_columns(table: Table, request: Request, id_name: str | None = None) -> Measurements:
     labels = {table.find(name) for name in request.labels}
     if not labels - {None} and request.samples is None:
-        _refuse_genes_in_rows(table)
+        refuse_genes_in_rows(table, request.exclude)
     named = request.named
     positions = [j for j in request.choose(table.origin, table.names) if j not in labels]
     ids = {
@@ -122,24 +123,32 @@ def _genes_in_rows(table: Table, request: Request, ids: pd.Series | None) -> Mea
         raise InputError(f"{table.place(genes.index(''), gene_column)}: the variable has no name.")
     _refuse_dates(table.origin, genes)
 
-    details = {
-        j
-        for j, name in enumerate(table.names)
-        if name not in samples and (is_label_name(name) or _GENE_DETAIL.fullmatch(folded(name)))
-    }
+    details = {j for j in gene_details(table.names) if table.names[j] not in samples}
     positions = [j for j in included if j != gene_column and j not in details]
     values, kept, text = _numeric_columns(table, positions, samples, request)
     _refuse_summary_row(table, values, [gene_column])
     sample_names = [table.names[j] for j in kept]
     refuse_repeats(table.origin, sample_names, "sample")
-    annotations = []
+    annotations, unconfirmed = [], []
     if request.samples is not None and ids is not None:
         annotations = [
             sheet_rows(table.origin, pd.Series(sample_names, dtype="string"), request.samples, ids)
         ]
+    else:
+        unconfirmed = sample_names
+        refuse_summary_column(table.origin, values, sample_names)
     unused = [table.names[j] for j in sorted({*details, *text} - {gene_column}) if table.names[j]]
     notes = _left_out("not samples", unused)
-    return Measurements(table.origin, values, list(range(len(genes))), genes, annotations, seen, notes)
+    return Measurements(
+        table.origin,
+        values,
+        list(range(len(genes))),
+        genes,
+        annotations,
+        seen,
+        notes,
+        sample_columns=unconfirmed,
+    )
 
 
 def _gene_column(table: Table, candidates: list[int]) -> int:
@@ -149,27 +158,13 @@ def _gene_column(table: Table, candidates: list[int]) -> int:
     for j in ends:
         name, cells = table.names[j], table.text(j)
         numeric = pd.to_numeric(cells.head(100).str.replace(",", "."), errors="coerce").notna().any()
-        if _GENE_COLUMN.fullmatch(folded(name)) or (not numeric and 2 * cells.nunique() > len(cells)):
+        if GENE_COLUMN.fullmatch(folded(name)) or (not numeric and 2 * cells.nunique() > len(cells)):
             return j
         if fallback is None and is_label_name(name) and (cells != "").any():
             fallback = j
     if fallback is None:
         raise InputError(f"{table.origin} has samples in its columns, but no column of variable names.")
     return fallback
-
-
-def _refuse_genes_in_rows(table: Table) -> None:
-    headed = any(
-        _GENE_COLUMN.fullmatch(folded(name)) and 2 * table.text(j).nunique() > len(table)
-        for j, name in enumerate(table.names[:2])
-    )
-    if headed or (
-        len(table.names) > 2 and all(_SAMPLE_NAME.fullmatch(folded(name)) for name in table.names[1:])
-    ):
-        raise InputError(
-            f"{table.origin} seems to have a row per variable: its columns are {listed(table.names, 3)}. "
-            "Give a sample sheet with `samples`, or with one file per group set `genes_in_rows`."
-        )
 
 
 def _measured(table: Table, named_like_ids: list[int]) -> set[int]:

@@ -44,6 +44,7 @@ class Measurements:
     ``names`` belong to the matrix's ``columns``. ``annotations`` have a row per sample.
     ``seen`` are all names in the file, against which a user's exclusions are checked.
     ``from_table`` says that the variables were columns of a table, among which IDs may hide.
+    ``sample_columns`` are the columns that were taken for samples without a sheet to confirm it.
     """
 
     origin: str
@@ -54,6 +55,7 @@ class Measurements:
     seen: set[str]
     notes: list[str] = field(default_factory=list)
     from_table: bool = False
+    sample_columns: Sequence[str] = ()
 
     def drop(self, positions: Sequence[int]) -> None:
         """Forget the variables at these positions of ``names``."""

@@ -10,7 +10,12 @@ import pyarrow.compute as pc
 from pcalg_joint.data.files.table import Table, trimmed
 from pcalg_joint.errors import InputError
 
-MISSING = ("", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", ".")
+# What programs write for no value: spreadsheets' errors, in their commoner languages, and pandas' marks.
+NO_VALUE = (
+    *("", "<NA>", "NaN", "nan", "#N/A", "#N/A!", "#NV", "#N/D", "#N/B", "#ERROR!", "#SPILL!", "#CALC!"),
+    *("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#BEZUG!", "#WERT!", "#VALEUR!", "#VALOR!"),
+)
+MISSING = (*NO_VALUE, "NA", "N/A", "n/a", "na", "NULL", "null", "None", ".")
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _SPACES = "[ \u00a0\u202f']"
 # Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.

@@ -20,6 +20,7 @@ class Table:
 
     ``origin`` names the file in messages, and ``rows`` holds the number that each row has in it.
     ``index_names`` are the columns that the file itself marks as a row index.
+    ``quotes_text`` says that the file tells the text "NA" from a missing value.
     """
 
     origin: str
@@ -27,6 +28,7 @@ class Table:
     columns: list[pa.ChunkedArray]
     rows: np.ndarray
     index_names: frozenset[str] = frozenset()
+    quotes_text: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

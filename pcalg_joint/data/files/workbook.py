@@ -50,7 +50,10 @@ def _only_table(book: CalamineWorkbook, path: Path) -> CalamineSheet:
     tables = [sheet for sheet in tables if sheet.width > 1] or tables
     if len(tables) > 1:
         names = listed(sheet.name for sheet in tables)
-        raise InputError(f"{path.name} has tables on the sheets {names}. Choose one with `sheet`.")
+        raise InputError(
+            f"{path.name} has tables on the sheets {names}. Choose one with `sheet`, or name several there "
+            "if each is a group."
+        )
     return tables[0]
 
 
