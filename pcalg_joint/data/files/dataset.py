@@ -127,7 +127,8 @@ def read_data(
         decimal=decimal,
     )
     sources = _labelled(source, need_labels=group is None)
-    sheets = [sheet] if sheet is None or isinstance(sheet, str) else list(dict.fromkeys(sheet)) or [None]
+    named_sheets = [sheet] if isinstance(sheet, str) else sheet or ()
+    sheets: list[str | None] = [*dict.fromkeys(named_sheets)] or [None]
     if len(sheets) > 1 and len(sources) > 1:
         raise InputError("Give several sheets of one workbook, or several files, but not both.")
     own_labels = sheets if len(sheets) > 1 else [label for label, _ in sources]

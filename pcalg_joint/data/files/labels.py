@@ -58,8 +58,8 @@ def _labels(part: Measurements, name: str, na_label: str | None) -> pd.Series:
         part.notes.append(f"Read as a missing group label: {listed(filter(None, missing))}.")
 
     alike = defaultdict(list)
-    for label, count in counts.drop(missing).items():
-        alike[_meaning(str(label))].append((str(label), count))
+    for label in counts.index.drop(missing):
+        alike[_meaning(label)].append((label, counts[label]))
     for (usual, often), *others in alike.values():
         for label, count in others:
             if count == 1 or _SLIP_RATIO * count < often:
