@@ -145,7 +145,7 @@ class GroupComparison:
                 self._estimates.of_arcs(left), self._spare[left], others, versus
             )
             low, high = differences.intervals(self._confidence)
-            alike[self._edge[left[(np.maximum(-low, high) >= margins[left]).any(axis=0)]]] = False
+            alike[self._edge[left[~(np.maximum(-low, high) < margins[left]).all(axis=0)]]] = False
         return alike
 
     def _long_table(self, groups: dict[str, Indices], columns: dict[str, Any]) -> pd.DataFrame:
@@ -226,7 +226,8 @@ def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: A
         A row for each edge of the union, smallest p-value first: source, target, directed; p_value and
         q_value, for equal weights in all groups; verdict ("differs", "same" or "undetermined"); frequency
         in the subsamples. Then for each group ``weight_<label>``, its interval ``low_<label>`` to
-        ``high_<label>``, and ``status_<label>`` ("present", "absent" or "undetermined").
+        ``high_<label>``, and ``status_<label>`` ("present", "absent" or "undetermined"). A group too small
+        for an edge's regression stays out of its test: its weight is NaN, and its status "undetermined".
     """
     return compare_groups(estimator, X, y, **settings).edges
 

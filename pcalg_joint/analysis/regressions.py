@@ -7,12 +7,15 @@ import numpy as np
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.lasso.families import Block, Families
+from pcalg_joint.scores.small_groups import are_dwarfed
 
 _VALUES_AT_ONCE = 2**20
+# Welch's test has about the degrees of freedom of its poorest group, however large the others are.
+_FREEDOM_BESIDE_LARGE_GROUPS = 10
 
 
 class Estimates(NamedTuple):
-    """Arrays of groups by arcs, in the user's units."""
+    """Arrays of groups by arcs, in the user's units. NaN marks a group too small for the regression."""
 
     weight: Floats
     variance: Floats
@@ -28,25 +31,35 @@ class Estimates(NamedTuple):
 def regress(families: Families) -> Estimates:
     """Regress each child on its parents in each group."""
     groups = families.groups
-    weight, sandwich, classical, freedom = (np.empty(families.shape) for _ in range(4))
+    weight, sandwich, classical, freedom = (np.full(families.shape, np.nan) for _ in range(4))
     for whole in families.blocks:
         n_families, n_parents = whole.edges.shape
-        for group, size in enumerate(groups.sizes):
+        for group in _groups_that_fit(groups.sizes, n_parents):
+            size = groups.sizes[group]
             step = max(1, _VALUES_AT_ONCE // (n_parents * size))
             for start in range(0, n_families, step):
                 some = slice(start, start + step)
                 block = Block(whole.edges[some], whole.gram[group, some], whole.cross[group, some])
                 at = group, block.edges
-                freedom[at] = left = max(size - n_parents - 1, 1)
+                freedom[at] = left = size - n_parents - 1
                 weight[at], sandwich[at], classical[at] = _fit(
                     groups.block(group), families.arcs, block, left
                 )
+    rows = groups.sizes[:, None] * ~np.isnan(freedom)
     # A small group often misses the outliers that its population has, and its own sandwich with them.
-    pooled_inflation = np.average(sandwich / classical, axis=0, weights=groups.sizes)
+    pooled_inflation = np.nansum(rows * sandwich / classical, axis=0) / np.maximum(rows.sum(axis=0), 1)
     variance = np.maximum(sandwich, pooled_inflation * classical)
     deviance = np.log1p(weight**2 / classical / freedom) * groups.sizes[:, None]
     unit = groups.scales[:, families.arcs[:, 1]] / groups.scales[:, families.arcs[:, 0]]
     return Estimates(weight * unit, variance * unit**2, classical * unit**2, freedom, deviance)
+
+
+def _groups_that_fit(sizes: Indices, n_parents: int) -> Indices:
+    """The groups with a residual left, less those that would only blunt a comparison of far larger ones."""
+    freedom = sizes - n_parents - 1
+    blunt = are_dwarfed(sizes) & (freedom < _FREEDOM_BESIDE_LARGE_GROUPS)
+    fit = freedom > 0
+    return np.flatnonzero(fit & ~blunt if (fit & ~blunt).sum() > 1 else fit)
 
 
 def _fit(columns: Floats, arcs: Indices, block: Block, freedom: int) -> tuple[Floats, Floats, Floats]:

@@ -44,15 +44,16 @@ class Statistic(NamedTuple):
 
 def spare_evidence(estimates: Estimates, penalties: Floats) -> Floats:
     """How far each arc's summed squared z statistics could fall before the search would drop it."""
-    wald = (estimates.weight**2 / estimates.classical_variance).sum(axis=0)
-    return wald * (1 - 2 * penalties / estimates.deviance.sum(axis=0))
+    wald = np.nansum(estimates.weight**2 / estimates.classical_variance, axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return wald * (1 - 2 * penalties / np.nansum(estimates.deviance, axis=0))
 
 
 def equality_p_values(estimates: Estimates, spare: Floats) -> Floats:
-    """Welch's (1951) test that an arc has one weight in all groups."""
-    n_groups = len(estimates.weight)
-    share = 1 / estimates.variance / (1 / estimates.variance).sum(axis=0)
-    doubt = ((1 - share) ** 2 / estimates.freedom).sum(axis=0) / (n_groups**2 - 1)
+    """Welch's (1951) test that an arc has one weight in all groups that have one; 1 without two of them."""
+    n_groups = np.isfinite(estimates.weight).sum(axis=0)
+    n_groups = np.where(n_groups > 1, n_groups, np.nan)
+    doubt = np.nansum((1 - _shares(estimates.variance)) ** 2 / estimates.freedom, axis=0) / (n_groups**2 - 1)
     ratio = _spread(estimates.weight, estimates.variance) / (n_groups - 1) / (1 + 2 * (n_groups - 2) * doubt)
     least = _least_share(_spread(estimates.weight, estimates.classical_variance), spare)
     return _truncated_f_tail(ratio, least, n_groups - 1, 1 / (3 * doubt))
@@ -78,16 +79,20 @@ def differences(estimates: Estimates, spare: Floats, groups: Indices, versus: in
     return Statistic(value, variance, variance**2 / spread, _least_share(value**2 / classical, spare))
 
 
+def _shares(variance: Floats) -> Floats:
+    return 1 / variance / np.nansum(1 / variance, axis=0)
+
+
 def _spread(weight: Floats, variance: Floats) -> Floats:
-    return ((weight - np.average(weight, axis=0, weights=1 / variance)) ** 2 / variance).sum(axis=0)
+    return np.nansum((weight - np.nansum(weight * _shares(variance), axis=0)) ** 2 / variance, axis=0)
 
 
 def _least_share(squared: Floats, spare: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         return np.clip(1 - spare / squared, 0, 1)
 
 
-def _truncated_f_tail(ratio: Floats, least: Floats, n_contrasts: int, freedom: Floats) -> Floats:
+def _truncated_f_tail(ratio: Floats, least: Floats, n_contrasts: Floats | int, freedom: Floats) -> Floats:
     tail, possible = (stats.f.sf(bound, n_contrasts, freedom) for bound in (ratio, least * ratio))
     return np.divide(tail, possible, out=np.ones_like(tail), where=possible > tail)
 

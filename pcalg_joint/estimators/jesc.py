@@ -30,6 +30,7 @@ from pcalg_joint.jesc.sampling import RunLength
 from pcalg_joint.jesc.workers import Workers
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
+from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.settings import check_number, check_share, check_whole
 
 _DRAWS_FOR_INTERVALS = 2048
@@ -63,7 +64,7 @@ class JESC(NetworkEstimator):
     c1 : float, default 2
         The complexity prior charges c1 log p for each parent.
     max_parents : int, optional
-        By default a safe bound from each group's rows.
+        By default a safe bound from each group's own rows; with a shared support, from the smallest group's.
     n_chains : int, default 4
     n_sweeps : int or "auto", default "auto"
         The length of each chain, rounded up to a multiple of 128. "auto" doubles it, node by node, until
@@ -180,6 +181,11 @@ class JESC(NetworkEstimator):
             )
             posterior = Posterior.sample(Model(groups, order, constants), length, seed, workers)
         self._record(groups, posterior)
+        searched = ~sit_out(self.max_parents, groups.sizes, len(groups.names))
+        counted = searched | (self.support != "separate")
+        # The search for an order has already spoken for the groups that it took.
+        if self.order is not None or (counted != searched).any():
+            warn_of_cap(groups, counted, self.max_parents, self.dag_)
         return self
 
     @cached_property

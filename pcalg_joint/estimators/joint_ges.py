@@ -1,6 +1,10 @@
 """JointGES: one search for the union of the groups' DAGs, then a lasso in each group."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Groups
@@ -16,7 +20,8 @@ from pcalg_joint.lasso.families import Families
 from pcalg_joint.lasso.informed import informed_lasso
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
-from pcalg_joint.scores.joint import JointBIC
+from pcalg_joint.scores.joint import JointBIC, joint_cost
+from pcalg_joint.scores.small_groups import group_caps, sit_out, warn_of_cap
 from pcalg_joint.settings import check_choice, check_number
 
 
@@ -32,7 +37,9 @@ class JointGES(SearchEstimator):
         Log-likelihood units for each edge of the union, the scale of pcalg's lambda. "auto" admits almost
         no edge on pure noise; "bic" is the low-dimensional penalty of the paper's Remark 4.12.
     max_parents : int, optional
-        The paper's d. By default a safe bound from the smallest group.
+        The paper's d. By default a safe bound from the smallest group in the search. A group far smaller
+        than the rest, with at most 20 rows or too few for this bound, stays out of the search. It still gets
+        its own network in step 2.
     refine : bool, default True
         Improve the search's result by reordering. With ``penalty="auto"`` and ``lasso="informed"``, ``fit``
         then revises the union under the prior that it has learnt. False stops where GES stops.
@@ -127,7 +134,21 @@ class JointGES(SearchEstimator):
 
     def _score(self, X: Any, y: Any) -> tuple[Groups, JointBIC]:
         groups = check_groups(X, y, self.missing)
-        return groups, JointBIC(groups, penalty=self.penalty, max_parents=self.max_parents)
+        score = JointBIC(groups, penalty=self.penalty, max_parents=self.max_parents)
+        if (out := self._sit_out(groups)).any():
+            cost = joint_cost(self.penalty, self.max_parents, groups.sizes[~out], len(groups.names))
+            score = score.with_cost(cost)
+        return groups, score
+
+    def _sit_out(self, groups: Groups) -> NDArray[np.bool_]:
+        return sit_out(self.max_parents, groups.sizes, len(groups.names))
+
+    def _search(self, problem: Problem) -> tuple[Graph, str]:
+        searched = ~self._sit_out(problem.groups)
+        score = cast(JointBIC, problem.score).of_groups(searched)
+        graph, engine = super()._search(replace(problem, score=score))
+        warn_of_cap(problem.groups, searched, self.max_parents, graph)
+        return graph, engine
 
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
         groups, constraints = problem.groups, problem.options.constraints
@@ -140,10 +161,14 @@ class JointGES(SearchEstimator):
                     graph = problem.class_of(Graph.from_indices(groups.names, fits.arcs))
                 return graph, Networks.from_standardised(groups, *fits)
 
+            # The union's cap protects only the groups that were searched.
+            size = len(groups.names)
+            caps = np.where(self._sit_out(groups), group_caps(None, groups.sizes, size), size)
+
             def solve(families: Families) -> Floats:
                 if self.lasso == "cv":
-                    return cross_validated_lasso(families, problem.seed, progress)
-                return lasso(families, self.lasso / 2)
+                    return cross_validated_lasso(families, problem.seed, progress, caps)
+                return lasso(families, self.lasso / 2, caps)
 
             if self.member == "sparsest":
                 dag = sparsest_member(groups, graph, solve, constraints, progress)

@@ -11,9 +11,11 @@ from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError
+from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.estimators.searching import SearchEstimator, seed_from
 from pcalg_joint.lasso.cross_validation import assign_folds
 from pcalg_joint.progress import Progress
+from pcalg_joint.scores.small_groups import sit_out
 from pcalg_joint.settings import check_whole
 
 # Below half of the automatic penalty, noise fills the graph and the search slows.
@@ -33,7 +35,8 @@ def penalty_path(
     """Cross-validate a JointGES or GIES at each of several penalties.
 
     Folds are drawn within groups, and do not depend on the order of the rows. The penalty that predicts
-    best tends to keep more edges than the one that finds the graph best.
+    best tends to keep more edges than the one that finds the graph best. No rows are held out of a group that
+    is too small to take part in the search.
 
     Parameters
     ----------
@@ -75,6 +78,9 @@ def penalty_path(
     if penalties.dtype.kind not in "iuf" or not len(penalties):
         raise InputError(f"penalties must be one or more numbers, not {penalties.tolist()}.")
     folds = _folds(groups, int(n_folds), seed_from(random_state))
+    if isinstance(model, JointGES):
+        # The noisy variances of a group that is not searched would outweigh all that the penalty changes.
+        folds[np.repeat(sit_out(model.max_parents, groups.sizes, len(groups.names)), groups.sizes)] = -1
     n_rows = np.bincount(folds[folds >= 0])
     if len(n_rows) < 2:
         raise InputError("The groups are too small to hold rows out of.")

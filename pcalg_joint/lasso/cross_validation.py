@@ -14,10 +14,12 @@ STEPS = np.geomspace(1.0, 1e-4, 100)
 _COEFFICIENTS_A_BATCH = 2000
 
 
-def cross_validated_lasso(families: Families, random_state: int, progress: Progress) -> np.ndarray:
+def cross_validated_lasso(
+    families: Families, random_state: int, progress: Progress, caps: np.ndarray | None = None
+) -> np.ndarray:
     """Coefficients at the largest penalty whose held-out error is within one standard error of the least.
 
-    `progress` advances by one for each arc.
+    `progress` advances by one for each arc. `caps` is as for `lasso`.
     """
     n_groups = families.shape[0]
     folds = assign_folds(families.groups, N_FOLDS, random_state)
@@ -37,7 +39,7 @@ def cross_validated_lasso(families: Families, random_state: int, progress: Progr
             errors = _held_out_errors(held_out, counts, largest[..., None] * optional)
             thresholds[:, edges] = (largest * STEPS[_one_standard_error(errors, counts)])[..., None]
             progress.advance(edges.size)
-    return lasso(families, thresholds)
+    return lasso(families, thresholds, caps)
 
 
 def assign_folds(groups: Groups, n_folds: int, random_state: int) -> np.ndarray:

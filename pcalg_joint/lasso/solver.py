@@ -19,9 +19,11 @@ _RIDGE = 1e-12
 _MOST_SWEEPS = 3000
 # Bounds a call's memory, and its time, since Ctrl-C waits for it.
 _ENTRIES_A_CALL = 20_000
+# How a penalty rises while it leaves a group too many parents.
+_RISE, _LEAST_RAISED = 1.25, 0.01
 
 
-def lasso(families: Families, thresholds: ArrayLike) -> np.ndarray:
+def lasso(families: Families, thresholds: ArrayLike, caps: np.ndarray | None = None) -> np.ndarray:
     """Minimise ``RSS / (2 n) + sum(threshold * |coefficient|)`` for every family in every group.
 
     Parameters
@@ -29,6 +31,8 @@ def lasso(families: Families, thresholds: ArrayLike) -> np.ndarray:
     families : Families
     thresholds : array, broadcast to (n_groups, n_edges)
         Zero leaves a coefficient unpenalised, as required arcs always are; infinity leaves it out.
+    caps : ndarray of shape (n_groups,), optional
+        The most parents that a family may keep in each group. Its thresholds rise until it has no more.
 
     Returns
     -------
@@ -38,8 +42,18 @@ def lasso(families: Families, thresholds: ArrayLike) -> np.ndarray:
     thresholds = np.where(families.required, 0.0, np.broadcast_to(thresholds, families.shape))
     coefficients = np.zeros(families.shape)
     for edges, gram, cross in families.blocks:
-        coefficients[:, edges] = lasso_paths(gram, cross, thresholds[:, edges], np.ones(1))[..., 0]
+        own, optional = thresholds[:, edges], ~families.required[edges]
+        fits = lasso_paths(gram, cross, own, np.ones(1))[..., 0]
+        while caps is not None and (crowded := _are_crowded(fits != 0, optional, caps)).any():
+            own[crowded] = (np.maximum(own * _RISE, _LEAST_RAISED) * optional)[crowded]
+            fits[crowded] = lasso_paths(gram[crowded], cross[crowded], own[crowded], np.ones(1))[..., 0]
+        coefficients[:, edges] = fits
     return coefficients
+
+
+def _are_crowded(kept: np.ndarray, optional: np.ndarray, caps: np.ndarray) -> np.ndarray:
+    """Whether each group's family is past its cap, and has a parent that it may drop: K x m."""
+    return (kept.sum(axis=-1) > caps[:, None]) & (kept & optional).any(axis=-1)
 
 
 def lasso_paths(gram: np.ndarray, cross: np.ndarray, thresholds: np.ndarray, steps: np.ndarray) -> np.ndarray:

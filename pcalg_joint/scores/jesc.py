@@ -9,8 +9,8 @@ from scipy.special import gammaln
 
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.scores.base import parent_cap
 from pcalg_joint.scores.joint import GroupScore
+from pcalg_joint.scores.small_groups import group_caps
 from pcalg_joint.settings import check_choice, check_number, check_share
 
 PUBLISHED_PRIORS = ("poisson", "complexity")
@@ -68,7 +68,7 @@ class Hyperparameters:
 
     def caps(self, sizes: Indices, n_variables: int) -> Indices:
         """The most parents that a node may have in each group."""
-        caps = np.array([parent_cap(self.max_parents, size - 1, n_variables) for size in sizes.tolist()])
+        caps = group_caps(self.max_parents, sizes, n_variables)
         if self.max_parents is None and self.prior != "learned" and n_variables > 1:
             published = sizes / (math.log10(n_variables) * np.log10(sizes))
             caps = np.minimum(caps, np.maximum(published.astype(np.int64), 1))

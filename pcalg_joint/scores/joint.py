@@ -1,9 +1,11 @@
 """The joint BIC: one parent set for all groups, each with its own coefficients."""
 
+import copy
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import check_groups, in_group
 from pcalg_joint.data.covariances import check_covariances
@@ -17,6 +19,18 @@ class GroupScore(GaussianScore):
     """A score with one term for each group, at every node."""
 
     labels: tuple[Hashable, ...]
+
+    def of_groups(self, kept: NDArray[np.bool_]) -> Self:
+        """The same score, with the same costs, on the terms of some groups only. No samples are copied."""
+        other, numbers = copy.copy(self), np.flatnonzero(kept).tolist()
+        other.table = self.table._replace(
+            node_terms=np.tile(np.array([0, len(numbers)], np.int64), (len(self.nodes), 1)),
+            terms=self.table.terms[numbers],
+            variances=self.table.variances[numbers],
+        )
+        other.means, other.scales = self.means[numbers], self.scales[numbers]
+        other.labels, other.places = tuple(self.labels[k] for k in numbers), [self.places[k] for k in numbers]
+        return other
 
     def _describe(self, groups: Groups, weights: Floats, cost: Floats, matrices: Floats | None) -> None:
         """Build the table. Without ``matrices`` the covariances come from the samples."""
@@ -76,7 +90,7 @@ class JointBIC(GroupScore):
         missing: str = "error",
     ) -> None:
         groups = check_groups(X, y, missing)
-        cost = _cost(penalty, max_parents, groups.sizes, len(groups.names))
+        cost = joint_cost(penalty, max_parents, groups.sizes, len(groups.names))
         self._describe(groups, groups.sizes / 2, cost, groups.correlations)
 
     @classmethod
@@ -98,10 +112,11 @@ class JointBIC(GroupScore):
         """
         groups, correlations = check_covariances(covariances, sizes)
         score = cls.__new__(cls)
-        cost = _cost(penalty, max_parents, groups.sizes, len(groups.names))
+        cost = joint_cost(penalty, max_parents, groups.sizes, len(groups.names))
         score._describe(groups, groups.sizes / 2, cost, correlations)
         return score
 
 
-def _cost(penalty: float | str, max_parents: int | None, sizes: Indices, n_variables: int) -> Floats:
+def joint_cost(penalty: float | str, max_parents: int | None, sizes: Indices, n_variables: int) -> Floats:
+    """The cost of each number of parents, up to the cap, for groups of these sizes."""
     return edge_costs(penalty, sizes, n_variables, parent_cap(max_parents, int(sizes.min()) - 1, n_variables))
