@@ -7,7 +7,7 @@ import numpy as np
 
 def residual_variance(block, node, parents):
     predictors, response = block[:, list(parents)], block[:, node]
-    residuals = response - predictors @ np.linalg.lstsq(predictors, response)[0]
+    residuals = response - predictors @ np.linalg.lstsq(predictors, response, rcond=None)[0]
     return residuals @ residuals / len(block)
 
 

@@ -87,7 +87,7 @@ def test_draws_follow_the_conjugate_posterior():
     X = np.column_stack([causes, causes @ [0.5, -50] + rng.normal(size=40)])
     model = JESC([0, 1, 2], prior="poisson", alpha=0.8, gamma=0.5, nu0=3).fit(X)
     centred = X - X.mean(axis=0)
-    fitted, (rss,), *_ = np.linalg.lstsq(centred[:, :2], centred[:, 2])
+    fitted, (rss,), *_ = np.linalg.lstsq(centred[:, :2], centred[:, 2], rcond=None)
     variance = stats.invgamma((0.8 * 40 + 3) / 2, scale=0.8 * rss / 2)
 
     variances = model.draw_variances(4000).query("node == 2").variance.to_numpy()
