@@ -168,7 +168,7 @@ class JointGES(SearchEstimator):
             def solve(families: Families) -> Floats:
                 if self.lasso == "cv":
                     return cross_validated_lasso(families, problem.seed, progress, caps)
-                return lasso(families, self.lasso / 2, caps)
+                return lasso(families, float(self.lasso) / 2, caps)
 
             if self.member == "sparsest":
                 dag = sparsest_member(groups, graph, solve, constraints, progress)

@@ -129,7 +129,14 @@ class Networks:
         columns = positions_by_name(self.nodes if is_unnamed else names, self.nodes, "X")
         known = NameIndex(self.labels, "group")
         for label, values in zip(labels, tables, strict=True):
-            yield known[label], values[:, columns].astype(np.float64, copy=False)
+            try:
+                group = known[label]
+            except InputError as error:
+                raise InputError(
+                    f"{error} Only fitted groups can be scored. scikit-learn does not draw folds within "
+                    "groups whose labels are fractions, such as 0.5: give those as text, or use penalty_path."
+                ) from None
+            yield group, values[:, columns].astype(np.float64, copy=False)
 
 
 class SquareTables(Mapping[Hashable, pd.DataFrame]):

@@ -120,6 +120,15 @@ def test_a_grid_search_works_on_rows_sorted_by_group():
         assert found.best_params_ == {"penalty": 8.0}
 
 
+def test_fractions_as_labels_get_the_remedy_for_scikit_learns_folds():
+    X, doses = collider_table()[0], np.repeat([0.5, 1.5], 200)
+    grid = GridSearchCV(JointGES(engine="builtin"), {"penalty": [8.0, 1e4]}, cv=2, error_score="raise")
+    with pytest.raises(InputError, match="give those as text"):
+        grid.fit(X, doses)
+    assert grid.fit(X, doses.astype(str)).best_params_ == {"penalty": 8.0}
+    assert penalty_path(JointGES(), X, doses, penalties=[8.0, 1e4]).chosen.tolist() == [True, False]
+
+
 @pytest.mark.parametrize("center", ["condition", "pooled"])
 def test_gies_weights_and_variances_are_those_of_equation_15(center):
     data = simulate_interventions(6, [300, 200, 100], [[], [1, 2], [4]], n_edges=9, random_state=2)
