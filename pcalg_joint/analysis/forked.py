@@ -88,9 +88,8 @@ def _merged(own: Numbered, pipes: list[Connection]) -> Numbered:
 
 
 def _received(pipes: list[Connection], timeout: float | None) -> Numbered:
-    ready: list[Any]
     while pipes and (ready := wait(pipes, timeout)):
-        for pipe in ready:
+        for pipe in [pipe for pipe in pipes if pipe in ready]:
             try:
                 yield pipe.recv()
             except (EOFError, OSError):

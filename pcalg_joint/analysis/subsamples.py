@@ -24,7 +24,7 @@ class Subsamples:
         self._sizes = np.maximum(np.rint(fraction * groups.sizes).astype(int), MIN_GROUP_ROWS)
         # Each group's farthest sample tells it from the others, whatever the groups are called.
         extremes = [np.square(groups.block(k)[:, order[-1]]).sum() for k, order in enumerate(self._orders)]
-        self._turns = np.lexsort(([str(label) for label in groups.labels], np.round(extremes, 6)))
+        self._turns = np.lexsort((np.array([str(label) for label in groups.labels]), np.round(extremes, 6)))
 
     def draw(self, number: int) -> Groups:
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(number,)))
@@ -35,7 +35,7 @@ class Subsamples:
 def prepare(estimator: Any, X: Any, y: Any) -> tuple[Any, Groups]:
     """A copy of the estimator that suits many small fits, and the data checked as it would check them."""
     settings = estimator.get_params()
-    quiet = {"progress": False, "n_jobs": 1}
+    quiet: dict[str, Any] = {"progress": False, "n_jobs": 1}
     if settings.get("engine") == "auto":
         quiet["engine"] = "builtin"
     model = clone(estimator).set_params(**{name: quiet[name] for name in quiet.keys() & settings})
