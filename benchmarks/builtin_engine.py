@@ -1,7 +1,11 @@
 """The built-in engine against pcalg with its own C++ score: one thread, from the data matrix to the graph."""
 
 import os
+import subprocess
+import sys
 from functools import partial
+from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,9 +38,27 @@ def race(card: Scorecard, name: str, problem: Simulation, target: float, repeats
     return peer.seconds
 
 
+def first_calls(card: Scorecard) -> None:
+    """Whole processes, from an empty cache and then from a full one."""
+    program = (
+        "from pcalg_joint import JointGES; from pcalg_joint.simulate import simulate_groups;"
+        "data = simulate_groups(20, [99, 99], random_state=0);"
+        "JointGES(engine='builtin').fit(data.X, data.y).edges_"
+    )
+    with TemporaryDirectory() as cache:
+        for name in "first", "second":
+            start, settings = perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
+            ended = subprocess.run(
+                [sys.executable, "-c", program], env=settings, capture_output=True, check=True
+            )
+            card.at_most(f"the {name} process to make a default fit", perf_counter() - start, 20, "s")
+    card.at_most("times that the second says it is compiling", ended.stderr.count(b"compiling"), 0)
+
+
 def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # For R, which starts afresh.
     with threadpool_limits(1), Scorecard("The built-in engine against pcalg") as card:
+        first_calls(card)
         race(card, "single(100)", workloads.single(100, seed=41), 16, repeats=5)
         pcalg_at_1000 = race(card, "single(1000)", workloads.single(1000, seed=42), 40, repeats=1)
         race(card, "p = 500, 50 targets", workloads.interventional(500, 50, seed=43), 40, repeats=1)
