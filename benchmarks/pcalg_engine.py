@@ -47,6 +47,7 @@ def measure_memory(card: Scorecard) -> None:
 
 def slowest_ctrl_c() -> float:
     """Seconds from SIGINT until R is free again, at worst, over 20 moments of a search."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     score, waits = JointBIC(workloads.single(500).X), []
     for delay in np.linspace(0.01, 0.5, 20):
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()

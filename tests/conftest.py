@@ -1,6 +1,7 @@
 """What every test may use: the ``needs_pcalg`` marker and the ``shared_data`` fixture."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from pcalg_joint.rsession.session import start
 
 
 def pytest_configure(config):
+    # A job started in the background ignores Ctrl-C, which some tests send.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "needs_pcalg: runs R's pcalg; skipped without it, except in CI")
 
 

@@ -46,7 +46,8 @@ def is_label_name(name: str) -> bool:
 
 def _is_whole(values: np.ndarray) -> np.ndarray:
     """For each column, whether it holds whole numbers only."""
-    return (values == np.round(values)).all(axis=0)
+    with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
+        return (values == np.round(values)).all(axis=0)
 
 
 def find_identifiers(values: np.ndarray, names: list[str], codes: np.ndarray) -> tuple[list[int], list[int]]:
