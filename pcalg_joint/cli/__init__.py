@@ -1,5 +1,7 @@
 """The ``pcalg-joint`` command. Heavy libraries are imported only once a command runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,4 +16,7 @@ def main() -> None:
     # A name that the terminal cannot show must not end the run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Loading and unloading the libraries is most of a small job, and collecting their objects finds nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="pcalg-joint")
