@@ -137,7 +137,8 @@ def main() -> None:
     for feature in chosen(FEATURES):
         for interface in chosen(INTERFACES):
             times = [INTERFACES[interface](FEATURES[feature], *table) for table in tables.values()]
-            print(f"| {feature} | {interface} | {' | '.join(f'{t:.2g}' for t in times)} |", flush=True)
+            cells = [np.format_float_positional(t, 2, fractional=False, trim="-") for t in times]
+            print(f"| {feature} | {interface} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
