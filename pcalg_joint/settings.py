@@ -38,3 +38,9 @@ def check_share(name: str, value: Any) -> None:
 def check_time_limit(seconds: Any) -> None:
     if seconds is not None:
         check_number("time_limit", seconds, "a positive number of seconds", lambda limit: limit > 0)
+
+
+def check_jobs(n_jobs: Any) -> None:
+    if n_jobs is not None:
+        wanted = "a whole number other than 0 (-1 for every core), or None"
+        check_number("n_jobs", n_jobs, wanted, lambda count: count != 0 and count % 1 == 0)

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from pcalg_joint.analysis.forked import may_fork, run_forked
 from pcalg_joint.errors import EngineError, InputError
 from pcalg_joint.progress import Progress
-from pcalg_joint.settings import check_number
+from pcalg_joint.settings import check_jobs
 
 Task = Callable[[Any, int], Any]
 _CONNECT_SECONDS = 10
@@ -27,9 +27,7 @@ class Workers:
     progress: bool | None
 
     def __post_init__(self) -> None:
-        if self.n_jobs is not None:
-            wanted = "a whole number other than 0 (-1 for every core), or None"
-            check_number("n_jobs", self.n_jobs, wanted, lambda count: count != 0 and count % 1 == 0)
+        check_jobs(self.n_jobs)
 
     def run(self, task: Task, job: Any, n_tasks: int, description: str) -> Generator[Any, None, None]:
         """``task(job, number)`` for each number below ``n_tasks``, in any order."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from joblib import effective_n_jobs
 
 from pcalg_joint.progress import Progress
-from pcalg_joint.settings import check_number
+from pcalg_joint.settings import check_jobs
 
 Result = TypeVar("Result")
 
@@ -17,8 +17,7 @@ class Workers:
     """Runs a task for each node, and stops them all on an error, on Ctrl-C or when ``clock`` runs out."""
 
     def __init__(self, n_jobs: int | None, clock: Progress, show: bool | None) -> None:
-        if n_jobs is not None:
-            check_number("n_jobs", n_jobs, "a whole number other than 0", lambda n: n != 0 and n % 1 == 0)
+        check_jobs(n_jobs)
         self._n_threads = effective_n_jobs(None if n_jobs is None else int(n_jobs))
         self._clock, self._show = clock, show
         self._stopped = threading.Event()
