@@ -8,8 +8,9 @@ import pcalg_joint
 PACKAGE = Path(pcalg_joint.__file__).parent
 # Each layer may import from those before it. docs/architecture.md describes them.
 LAYERS = [
-    *("errors", "settings", "compiled", "progress", "rsession", "data", "graphs", "scores", "search"),
-    *("lasso", "jesc", "estimators", "analysis", "output", "simulate", "metrics", "rhost", "cli", "__main__"),
+    *("errors", "settings", "compiled", "hashing", "progress", "rsession"),
+    *("data", "graphs", "scores", "search", "lasso", "jesc", "estimators", "analysis"),
+    *("output", "simulate", "metrics", "rhost", "cli", "__main__"),
 ]
 
 

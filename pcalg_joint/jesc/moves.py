@@ -11,6 +11,7 @@ import numpy as np
 
 from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.groups import Indices
+from pcalg_joint.hashing import scramble
 from pcalg_joint.jesc.state import LARGEST_LOG_ODDS, WINDOW, Chain, Scratch, Tally, Target
 from pcalg_joint.scores.kernel import addition_gains, removal_gains
 
@@ -25,10 +26,7 @@ _SHARE_IN_ONE_SET = 0.25
 def _uniform(chain: Chain) -> float:
     """The next number in [0, 1) from SplitMix64."""
     chain.random[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = chain.random[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    return (np.uint64(scramble(chain.random[0])) >> np.uint64(11)) * 2.0**-53
 
 
 @inner

@@ -6,11 +6,10 @@ A move adds, drops, replaces or reverses an edge. Rows p and p + 1 of the parent
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from pcalg_joint.compiled import entry, inlined
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
+from pcalg_joint.hashing import scramble
 from pcalg_joint.lasso.informed_evidence import Scratch, family_evidence
 from pcalg_joint.lasso.informed_prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
@@ -65,7 +64,7 @@ def make_moves(
     for move in range(start, stop):
         sweep, pair = divmod(move, len(chain.pairs))
         tail, head = chain.pairs[pair, 0], chain.pairs[pair, 1]
-        bits = _scrambled(chain.keys[tail, 0] + chain.keys[head, 1] + sweep)
+        bits = scramble(chain.keys[tail, 0] + chain.keys[head, 1] + sweep)
         if place_of(sets, head, tail) < 0 and (bits & 1 or place_of(sets, tail, head) >= 0):
             tail, head = head, tail
         n_changed = _propose(
@@ -159,15 +158,6 @@ def _recount(sets: ParentSets, chain: Chain, node: int, old_row: int, new_row: i
                 factor *= chance if step > 0 else 1 / chance
                 own[side] += step > 0
     return factor
-
-
-@inlined
-def _scrambled(number: int) -> int:
-    """Well-mixed bits, by the finaliser of SplitMix64."""
-    bits = np.uint64(number)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
 
 
 @inlined

@@ -1,15 +1,8 @@
 """Keeping track of which node has the best move, and of which nodes must be looked at again."""
 
 from pcalg_joint.compiled import inner
+from pcalg_joint.hashing import scramble
 from pcalg_joint.search.builtin.state import EVERY_PHASE, STALE, Agenda
-
-
-@inner
-def scramble(value: int) -> int:
-    """A 64-bit hash of an integer."""
-    value = (value + 1) * 0x2545F4914F6CDD1D
-    value = (value ^ (value >> 29)) * 0x5851F42D4C957F2D
-    return value ^ (value >> 32)
 
 
 @inner

@@ -9,9 +9,9 @@ from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather, new_stamp
+from pcalg_joint.hashing import scramble
 from pcalg_joint.scores.kernel import addition_gains, removal_gains, screen
 from pcalg_joint.scores.table import ScoreTable, Workspace
-from pcalg_joint.search.builtin.agenda import scramble
 from pcalg_joint.search.builtin.arrangement import is_arrangeable
 from pcalg_joint.search.builtin.paths import begin_paths, has_path, watch_path
 from pcalg_joint.search.builtin.state import (
@@ -49,7 +49,7 @@ def try_insertions(
     # A parent set's gains never change, and its candidates only dwindle until the node loses an edge.
     key = scramble((nodes[node].epoch + 1 << 32) + node)
     for index in range(len(parents)):
-        key += scramble(parents[index])
+        key += scramble(parents[index] + 1)
     screened = scratch.screened[key & (len(scratch.screened) - 1)]
     if screened.key == key and screened.bound <= status.best_gain:
         return

@@ -1,0 +1,14 @@
+"""The one hash that compiled code uses, for cache keys and for random numbers."""
+
+import numpy as np
+
+from pcalg_joint.compiled import inlined
+
+
+@inlined
+def scramble(number: int) -> int:
+    """Well-mixed bits, by the finaliser of SplitMix64. Zero stays zero."""
+    bits = np.uint64(number)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
