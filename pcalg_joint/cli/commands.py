@@ -25,6 +25,7 @@ from pcalg_joint.cli.options import (
     split_names,
     with_option_groups,
 )
+from pcalg_joint.output.names import chosen_positions
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -192,11 +193,9 @@ def differences(
 
     Example: pcalg-joint differences data.csv --group subtype --covariates batch --out results/
     """
-    from pcalg_joint.output.networks import chosen_names
-
     with running(data, output) as job:
         model, groups = joint_model(job, search, lasso, fit, one_scale=True)
-        chosen_names(reference, groups.labels, "group")
+        chosen_positions(reference, groups.labels, "group")
         test = {"fdr": fdr, "confidence": confidence, "negligible": negligible, "n_subsamples": subsamples}
         comparison = pcalg_joint.compare_groups(
             model, groups, **test, n_jobs=jobs, scheduler=scheduler, random_state=fit.seed

@@ -14,6 +14,8 @@ import typer
 import pcalg_joint
 from pcalg_joint.cli.options import DataOptions, OutputOptions, Transform, names_or_file, split_names
 from pcalg_joint.errors import PcalgJointError
+from pcalg_joint.output.destination import RESULT_FILES, check_destination
+from pcalg_joint.output.names import chosen_positions
 
 _ARGUMENT = re.compile(r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label)=['\"](\w+)['\"]")
 _AS_OPTION = {
@@ -46,8 +48,6 @@ class Job:
 
     def read(self, keep: Iterable[str] = (), one_scale: bool = False) -> "pcalg_joint.Dataset":
         """The data. ``one_scale`` is for methods that need all groups transformed by one function."""
-        from pcalg_joint.output.networks import chosen_names
-
         data = self.data
         transform = None if data.transform is None else str(data.transform)
         if one_scale and data.transform == Transform.rank_normal:
@@ -71,7 +71,7 @@ class Job:
         )
         for note in dataset.notes:
             self.tell("Note", note)
-        chosen_names(split_names(self.output.around), list(dataset.X.columns), "variable")
+        chosen_positions(split_names(self.output.around), list(dataset.X.columns), "variable")
         return dataset
 
     def groups(self, dataset: "pcalg_joint.Dataset", targets: dict[Any, list[str]] | None = None) -> Any:
@@ -108,8 +108,6 @@ class Job:
 @contextmanager
 def running(data: DataOptions, output: OutputOptions) -> Iterator[Job]:
     """A job whose warnings and errors reach the user as plain messages."""
-    from pcalg_joint.output.destination import RESULT_FILES, check_destination
-
     job = Job(data, output)
     try:
         with warnings.catch_warnings():

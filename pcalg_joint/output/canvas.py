@@ -2,12 +2,16 @@
 
 import io
 import warnings
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
 # Okabe and Ito's palette.
@@ -38,15 +42,24 @@ def write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
     axes.text(x, y, text, parse_math=False, usetex=False, **style)
 
 
-def text_width(text: str, size: float = FONT_SIZE) -> float:
+def trace(axes: Axes, shapes: np.ndarray, codes: Any, **style: Any) -> None:
+    """Draw shapes that look alike as one path: matplotlib's cost is by the path, and not by the point.
+
+    ``shapes`` is shapes x points x 2, and ``codes`` are the path codes of one shape's points.
+    """
+    if len(shapes):
+        path = Path(shapes.reshape(-1, 2), np.tile(codes, len(shapes)))
+        axes.add_artist(PathPatch(path, **style))
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
     """The width in inches of the longest line."""
-    font = FontProperties(size=size)
+    font = FontProperties(size=FONT_SIZE)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        return (
-            max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
-            / 72
-        )
+        sizes = [text_to_path.get_text_width_height_descent(line, font, False) for line in text.split("\n")]
+    return max(width for width, _, _ in sizes) / 72
 
 
 def to_svg(figure: Figure) -> str:

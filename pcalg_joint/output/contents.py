@@ -4,7 +4,6 @@ import dataclasses
 import platform
 import sys
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -15,6 +14,13 @@ from pcalg_joint.rsession.session import run
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
 _MOST_CONTRASTED_GROUPS = 12
+_LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "pandas": "pandas",
+    "scikit-learn": "sklearn",
+    "numba": "numba",
+}
 _R_VERSIONS = 'function() c(format(getRversion()), format(packageVersion("pcalg")))'
 
 
@@ -46,7 +52,7 @@ def contents_of(result: Any) -> Contents:
     networks = as_networks(result)
     if hasattr(result, "edges_"):
         return _of_estimator(result, networks)
-    return Contents("Networks", result, networks, {"edges.csv": networks.edges})
+    return Contents("Networks", result, networks, {"edges.csv": networks.table})
 
 
 def settings_of(estimator: Any) -> dict[str, Any]:
@@ -61,7 +67,9 @@ def settings_of(estimator: Any) -> dict[str, Any]:
 def versions(contents: Contents) -> dict[str, str]:
     """The versions of what computed the result."""
     found = {"pcalg-joint": __version__, "Python": platform.python_version()}
-    found |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn", "numba")}
+    found |= {
+        name: sys.modules[module].__version__ for name, module in _LIBRARIES.items() if module in sys.modules
+    }
     # A fit on pcalg has loaded R; a model that was unpickled elsewhere has not, and R may be missing there.
     if contents.facts.get("Engine") == "pcalg" and "rpy2.rinterface" in sys.modules:
         found |= dict(zip(("R", "pcalg"), map(str, run(_R_VERSIONS)), strict=True))
@@ -81,7 +89,7 @@ def _plain(value: Any) -> Any:
 
 
 def _of_estimator(model: Any, networks: NetworkView) -> Contents:
-    tables = {"edges.csv": model.edges_, "union.csv": model.graph_.edges()}
+    tables = {"edges.csv": networks.table, "union.csv": model.graph_.edges()}
     contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
     contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"
     if hasattr(model, "penalty_"):
@@ -114,7 +122,7 @@ def _of_comparison(comparison: Any) -> Contents:
 def _of_stability(selection: Any) -> Contents:
     networks, model = as_networks(selection), selection.model
     tables = {
-        "edges.csv": networks.edges if model is None else model.edges_,
+        "edges.csv": networks.table,
         "union.csv": selection.graph.edges(),
         "frequencies.csv": selection.frequencies(),
         "hubs.csv": selection.hubs(),

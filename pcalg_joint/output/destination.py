@@ -39,7 +39,7 @@ def check_destination(folder: str | PathLike[str], names: Iterable[str], overwri
         raise InputError(f"Cannot write into {folder}: {nearest} is not a folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write into {folder}: no permission for {nearest}.")
-    present = [name for name in names if os.path.lexists(folder / name)]
+    present = _present(folder, names)
     folders = [name for name in present if (folder / name).is_dir()]
     if folders:
         raise InputError(f"Cannot write {listed(folders)} in {folder}: a folder has that name.")
@@ -67,7 +67,7 @@ def staged(folder: str | PathLike[str], names: Iterable[str], overwrite: bool) -
             old.mkdir()
             yield new
             check_destination(folder, names, overwrite)  # Another run may have finished meanwhile.
-            moves = [(folder / name, old / name) for name in names if os.path.lexists(folder / name)]
+            moves = [(folder / name, old / name) for name in _present(folder, names)]
             _move_all([*moves, *((path, folder / path.name) for path in sorted(new.iterdir()))])
     except BaseException:
         if is_new:
@@ -82,6 +82,10 @@ def staged_file(path: str | PathLike[str], overwrite: bool) -> Iterator[Path]:
     path = Path(path)
     with staged(path.parent, [path.name], overwrite) as scratch:
         yield scratch / path.name
+
+
+def _present(folder: Path, names: Iterable[str]) -> list[str]:
+    return [name for name in names if os.path.lexists(os.path.join(folder, name))]
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

@@ -1,5 +1,6 @@
 """Edge tables that are safe to open in a spreadsheet."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ import pyarrow.csv
 from pcalg_joint.data.files.formats import reading
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.output.destination import staged_file
-from pcalg_joint.output.networks import NAME_COLUMNS, as_networks
+from pcalg_joint.output.names import NAME_COLUMNS
+from pcalg_joint.output.networks import as_networks
 
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
-_LIVE = r"^(\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|['\t\r])"
+_LIVE = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
 
 
 def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -34,7 +36,7 @@ def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False)
     if isinstance(result, Graph):
         result = result.edges()
     elif not isinstance(result, pd.DataFrame):
-        result = result.edges_ if hasattr(result, "edges_") else as_networks(result).edges
+        result = as_networks(result).table
     with staged_file(path, overwrite) as scratch:
         save_table(result, scratch)
 
@@ -47,23 +49,29 @@ def read_edges(path: str | PathLike[str]) -> pd.DataFrame:
             parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
             convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(NAME_COLUMNS, pa.string())),
         )
-    return _replaced_in_text(table, "(?s)^'(.*)", r"\1").to_pandas()
+    columns = [
+        pc.replace_substring_regex(column, "(?s)^'(.*)", r"\1") if column.type == pa.string() else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=[name.removeprefix("'") for name in table.column_names]).to_pandas()
 
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
     """Write any table so that a spreadsheet runs nothing in it."""
-    text = {name: "string" for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"}
-    arrow = pa.Table.from_pandas(table.astype(text), preserve_index=False, nthreads=1)
-    # R's read.csv takes only this spelling for a truth value.
-    columns = [pc.if_else(c, "TRUE", "FALSE") if pa.types.is_boolean(c.type) else c for c in arrow.columns]
-    arrow = pa.table(columns, names=arrow.column_names)
-    pyarrow.csv.write_csv(_replaced_in_text(arrow, _LIVE, r"'\1"), path)
+    cells = pa.table([_cells(column) for _, column in table.items()], names=[*map(_inert, table.columns)])
+    pyarrow.csv.write_csv(cells, path)
 
 
-def _replaced_in_text(table: pa.Table, pattern: str, replacement: str) -> pa.Table:
-    def replaced(column: pa.ChunkedArray) -> pa.ChunkedArray:
-        is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-        return pc.replace_substring_regex(column, pattern, replacement) if is_text else column
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return pa.array(column.values, from_pandas=True)
+    if column.dtype.kind == "b":
+        # R's read.csv takes only this spelling for a truth value.
+        return pc.if_else(pa.array(column.values), *pa.array(["TRUE", "FALSE"], pa.string()))
+    codes, distinct = column.array.factorize()
+    return pa.array(map(_inert, distinct.tolist()), pa.large_string()).take(pa.array(codes, mask=codes < 0))
 
-    names = replaced(pa.chunked_array([table.column_names], pa.string())).to_pylist()
-    return pa.table([replaced(column) for column in table.columns], names=names)
+
+def _inert(value: object) -> str:
+    text = str(value)
+    return f"'{text}" if _LIVE.match(text) else text

@@ -1,20 +1,23 @@
 """GraphML for Cytoscape and igraph."""
 
+import html
 import re
 from collections.abc import Iterator
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape
 
-import pandas as pd
+import numpy as np
 
 from pcalg_joint.output.destination import staged_file
-from pcalg_joint.output.networks import NetworkView, as_networks
+from pcalg_joint.output.networks import SHARING, NetworkView, as_networks
+from pcalg_joint.output.templates import TEMPLATES
 
-_TYPES = {"b": "boolean", "f": "double"}
-_ENTITIES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+_TYPES = {"b": "boolean", "f": "double", "O": "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# A parser would turn these into spaces.
+_WHITESPACE = str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 
 
 def write_graphml(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -35,41 +38,32 @@ def write_graphml(result: Any, path: str | PathLike[str], overwrite: bool = Fals
 
 
 def save_graphml(networks: NetworkView, path: Path) -> None:
-    """Write the file a column at a time. networkx's writer takes longer than the fit of many groups does."""
-    hidden = ["source", "target", "first", "second", "holders", *([] if networks.differing else ["differs"])]
-    attributes = networks.marked.drop(columns=hidden).rename(columns={"weight": "coefficient"})
-    nodes = {name: _escaped(name) for name in networks.nodes}
-    attributes["group"] = attributes["group"].map({label: _escaped(label) for label in networks.labels})
-    source, target = (networks.marked[end].map(nodes) for end in ("source", "target"))
-    back = ~attributes["directed"]
-
-    lines = [
-        '<?xml version="1.0" encoding="UTF-8"?>',
-        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
-        '<key id="name" for="node" attr.name="name" attr.type="string"/>',
-        *(
-            f'<key id="{name}" for="edge" attr.name="{name}" attr.type="{_TYPES.get(dtype.kind, "string")}"/>'
-            for name, dtype in attributes.dtypes.items()
-        ),
-        '<graph edgedefault="directed">',
-        *(f'<node id="{name}"><data key="name">{name}</data></node>' for name in nodes.values()),
-        *_edges(source, target, attributes),
-        *_edges(target[back], source[back], attributes[back].drop(columns="coefficient", errors="ignore")),
-        "</graph></graphml>\n",
-    ]
-    path.write_text("\n".join(lines), encoding="utf-8")
-
-
-def _escaped(name: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", name), _ENTITIES)
-
-
-def _edges(source: pd.Series, target: pd.Series, attributes: pd.DataFrame) -> Iterator[str]:
-    data = "".join(f'<data key="{name}">{{}}</data>' for name in attributes)
-    columns = [
-        (column.map({True: "true", False: "false"}) if column.dtype.kind == "b" else column).tolist()
-        for _, column in attributes.items()
-    ]
-    return map(
-        f'<edge source="{{}}" target="{{}}">{data}</edge>'.format, source.tolist(), target.tolist(), *columns
+    """Fill in a template: networkx's writer alone can take half as long as the fit."""
+    nodes = _escaped(networks.nodes)
+    data = {
+        "group": _escaped(networks.labels)[networks.group],
+        "directed": networks.directed,
+        "sharing": np.array(SHARING, object)[networks.sharing],
+        **{"coefficient" if key == "weight" else key: values for key, values in networks.numbers.items()},
+        **({"differs": networks.differs} if networks.differing else {}),
+    }
+    back = ~networks.directed
+    back_data = {key: values[back] for key, values in data.items() if key != "coefficient"}
+    text = TEMPLATES.get_template("networks.graphml").render(
+        keys={key: _TYPES[values.dtype.kind] for key, values in data.items()},
+        nodes=nodes,
+        edges=chain(_edges(nodes[networks.ends], data), _edges(nodes[networks.ends[back, ::-1]], back_data)),
     )
+    path.write_text(text, encoding="utf-8")
+
+
+def _escaped(names: list[str]) -> np.ndarray:
+    return np.array(
+        [html.escape(_NOT_XML.sub("\ufffd", name)).translate(_WHITESPACE) for name in names], object
+    )
+
+
+def _edges(ends: np.ndarray, data: dict[str, np.ndarray]) -> Iterator[tuple[str, str, Any]]:
+    columns = [np.where(own, "true", "false") if own.dtype == bool else own for own in data.values()]
+    for source, target, *values in zip(*(column.tolist() for column in (*ends.T, *columns)), strict=True):
+        yield source, target, zip(data, values, strict=True)

@@ -1,10 +1,8 @@
 """Which nodes of a graph to draw, and where."""
 
-from collections.abc import Sequence
-
 import networkx as nx
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import shortest_path
 
 from pcalg_joint.output.networks import NetworkView
@@ -15,26 +13,22 @@ _EDGE_GAP = 0.07
 _ROUNDS = 120
 
 
-def readable_part(networks: NetworkView, around: Sequence[str], most: int) -> list[str]:
+def readable_part(networks: NetworkView, around: list[int], most: int) -> list[int]:
     """At most ``most`` nodes: those near ``around``, or else near the differing edges and the hubs."""
-    hubs = networks.hubs
+    ranking = np.argsort(-networks.degrees, kind="stable")
+    hubs, pairs = ranking[: np.count_nonzero(networks.degrees)], networks.pairs
     if not around and len(hubs) <= most:
-        return sorted(hubs.index)
+        return sorted(hubs.tolist() or ranking[:most].tolist())
 
-    pairs = networks.pairs
-    rank = pd.Series(np.arange(len(hubs)), index=hubs.index)
+    def ranked(nodes: ArrayLike) -> list[int]:
+        return hubs[np.isin(hubs, nodes)].tolist()
 
-    def neighbours(nodes: list[str]) -> list[str]:
-        near = pairs[pairs["first"].isin(nodes) | pairs["second"].isin(nodes)]
-        ends = pd.concat([near["first"], near["second"]]).unique()
-        return rank[ends].sort_values().index.tolist()
-
-    differing = hubs.index[hubs.index.isin([node for pair in networks.differing for node in pair])].tolist()
-    chosen: dict[str, None] = {}
-    for seeds in [list(around)] if around else ([hub] for hub in [*differing, *hubs.index]):
+    differing = ranked(networks.differing)
+    chosen: dict[int, None] = {}
+    for seeds in [around] if around else ([hub] for hub in [*differing, *hubs.tolist()]):
         for _ in range(_NEIGHBOURHOOD_STEPS if around or not differing else 1):
-            seeds = list(dict.fromkeys([*seeds, *neighbours(seeds)]))[:most]
-        if chosen and len(chosen.keys() | seeds) > most and len(chosen) > most // 2:
+            seeds = list(dict.fromkeys(seeds + ranked(pairs[np.isin(pairs, seeds).any(axis=1)])))[:most]
+        if len(chosen.keys() | seeds) > most and len(chosen) > most // 2:
             break
         chosen |= dict.fromkeys(seeds)
     return sorted(list(chosen)[:most])

@@ -8,25 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import BoxStyle
+from matplotlib.path import Path
 
 from pcalg_joint.output import canvas, layout
-from pcalg_joint.output.networks import (
-    PRIVATE,
-    SHARED,
-    SOME,
-    NetworkView,
-    as_networks,
-    chosen_names,
-    shortened,
-)
+from pcalg_joint.output.names import chosen_positions, shortened
+from pcalg_joint.output.networks import PRIVATE, SHARED, SOME, Flags, NetworkView, as_networks
 from pcalg_joint.settings import check_number
 
-MOST_PANELS = 12
+_MOST_PANELS = 12
 _MARGIN, _TITLE, _FOOT_LINE = 0.2, 0.4, 0.24
 _ARROW_LENGTH, _ARROW_WIDTH = 0.09, 0.034
+_LINE, _TRIANGLE = [Path.MOVETO, Path.LINETO], [Path.MOVETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY]
 
 
 class _Stroke(NamedTuple):
@@ -43,6 +37,7 @@ _STROKES = {
     PRIVATE: _Stroke("in this group only", canvas.VERMILION, (0, (1.2, 1.2)), 1.7),
 }
 _DIFFERING = _Stroke("weight differs between groups", "#F7DF72", "solid", 6.0)
+_RULE = _Stroke("", canvas.PALE, "solid", 0.6)
 
 
 def plot_networks(
@@ -76,41 +71,38 @@ def plot_networks(
     check_number("max_nodes", max_nodes, "from 2 to 200", lambda n: 2 <= n <= 200)
     max_nodes = int(max_nodes)
     networks = as_networks(result, differences)
-    centres = chosen_names(around, networks.nodes, "variable")
-    labels = chosen_names(groups, networks.labels, "group") or networks.labels[:MOST_PANELS]
-    nodes = layout.readable_part(networks, centres, max_nodes) or sorted(networks.nodes)[:max_nodes]
-    index = pd.Index(nodes)
-    edges = networks.marked
-    edges = edges[edges["source"].isin(nodes) & edges["target"].isin(nodes) & edges["group"].isin(labels)]
-    edges = edges.assign(
-        tail=index.get_indexer(pd.Index(edges["source"])), head=index.get_indexer(pd.Index(edges["target"]))
-    )
+    centres = chosen_positions(around, networks.nodes, "variable")
+    panels = chosen_positions(groups, networks.labels, "group") or range(len(networks.labels))[:_MOST_PANELS]
+    nodes = layout.readable_part(networks, centres, max_nodes)
+    rows = np.flatnonzero(np.isin(networks.ends, nodes).all(axis=1) & np.isin(networks.group, panels))
+    ends = np.searchsorted(nodes, networks.ends[rows])
 
-    texts = [_wrapped(node) for node in nodes]
+    texts = [_wrapped(networks.nodes[node]) for node in nodes]
     halves = np.array(
         [(canvas.text_width(text) / 2 + 0.05, 0.095 + 0.068 * text.count("\n")) for text in texts]
     )
-    union = np.unique(np.sort(edges[["tail", "head"]].to_numpy(), axis=1), axis=0)
+    union = np.unique(np.sort(ends, axis=1), axis=0)
     area = (2 * halves + 0.3).prod(axis=1).sum() * (1.2 + min(len(union) / len(nodes), 3) * 0.6)
     size = np.maximum(np.sqrt(area), (2.2, 1.2))
     points = layout.place(union, halves, size)
 
-    n_columns = math.ceil(len(labels) / math.ceil(len(labels) / (4 if size[0] < 3.5 else 3)))
+    n_columns = math.ceil(len(panels) / math.ceil(len(panels) / (4 if size[0] < 3.5 else 3)))
     cell = size + np.array([2 * _MARGIN, _MARGIN + _TITLE])
-    caption = _caption(networks, nodes, labels, centres)
-    key = _key(networks, edges)
+    caption = _caption(networks, len(nodes), len(panels), centres)
+    key = _key(len(networks.labels), bool(networks.differs[rows].any()))
     width = max(n_columns * cell[0], canvas.text_width(caption) + 2 * _MARGIN, _key_width(key) + _MARGIN)
-    bottom = math.ceil(len(labels) / n_columns) * cell[1]
+    bottom = math.ceil(len(panels) / n_columns) * cell[1]
     figure, axes = canvas.sheet(width, bottom + _FOOT_LINE * (1 + bool(caption)) + 0.1)
 
-    for panel, label in enumerate(labels):
-        corner = cell * (panel % n_columns, panel // n_columns) + ((width - n_columns * cell[0]) / 2, 0)
-        own = edges[edges["group"] == label]
-        centred = points + corner + (_MARGIN, _TITLE)
-        _draw_title(axes, corner, cell[0], label, networks)
-        _draw_edges(axes, own, centred, halves)
-        active = np.isin(np.arange(len(nodes)), own[["tail", "head"]].to_numpy())
-        _draw_nodes(axes, texts, centred, halves, active, index.isin(centres))
+    row, column = np.divmod(np.arange(len(panels)), n_columns)
+    corners = np.column_stack([column, row]) * cell + ((width - n_columns * cell[0]) / 2, 0)
+    places = points + corners[:, None] + (_MARGIN, _TITLE)
+    panel = np.argmax(networks.group[rows, None] == panels, axis=1)[:, None]
+    active = np.zeros((len(panels), len(nodes)), bool)
+    active[panel, ends] = True
+    _draw_titles(axes, corners, cell[0], panels, networks)
+    _draw_edges(axes, networks, rows, places[panel, ends], halves[ends])
+    _draw_nodes(axes, texts, places, halves, active, np.isin(nodes, centres))
     _draw_key(axes, key, bottom + _FOOT_LINE / 2)
     canvas.write(axes, _MARGIN, bottom + 1.5 * _FOOT_LINE, caption, color=canvas.GREY)
     return figure
@@ -126,92 +118,85 @@ def _wrapped(name: str) -> str:
     return f"{name[:cut].rstrip()}\n{name[cut:]}" if cut else name
 
 
-def _caption(networks: NetworkView, nodes: list[str], labels: list[str], centres: list[str]) -> str:
+def _caption(networks: NetworkView, n_nodes: int, n_panels: int, centres: list[int]) -> str:
     parts = []
-    if len(nodes) < len(networks.nodes):
+    if n_nodes < len(networks.nodes):
         if centres:
-            where = "around " + shortened(", ".join(centres), 40)
-        elif len(networks.hubs) <= len(nodes):
+            where = "around " + shortened(", ".join(networks.nodes[node] for node in centres), 40)
+        elif np.count_nonzero(networks.degrees) <= n_nodes:
             where = "the rest have no edges"
         else:
             where = "around the differing edges" if networks.differing else "around the largest hubs"
-        parts.append(f"{len(nodes)} of {len(networks.nodes):,} variables: {where}.")
-    if len(labels) < len(networks.labels):
-        parts.append(f"{len(labels)} of {len(networks.labels):,} groups.")
+        parts.append(f"{n_nodes} of {len(networks.nodes):,} variables: {where}.")
+    if n_panels < len(networks.labels):
+        parts.append(f"{n_panels} of {len(networks.labels):,} groups.")
     return " ".join(parts)
 
 
-def _draw_title(axes: Axes, corner: np.ndarray, width: float, label: str, networks: NetworkView) -> None:
-    left, right, y = corner[0] + _MARGIN, corner[0] + width - _MARGIN, corner[1] + 0.17
-    canvas.write(axes, left, y, shortened(label, int(width * 7)), fontsize=10, fontweight="bold")
-    if networks.sizes:
-        canvas.write(axes, right, y, f"n = {networks.sizes[label]:,}", ha="right", color=canvas.GREY)
-    axes.add_collection(
-        LineCollection([[(left, y + 0.11), (right, y + 0.11)]], colors=canvas.PALE, linewidths=0.6)
-    )
+def _draw_titles(
+    axes: Axes, corners: np.ndarray, width: float, groups: Iterable[int], networks: NetworkView
+) -> None:
+    _stroke(axes, corners[:, None] + [(_MARGIN, 0.28), (width - _MARGIN, 0.28)], _RULE)
+    for (x, y), group in zip(corners + np.array([0, 0.17]), groups, strict=True):
+        label = shortened(networks.labels[group], int(width * 7))
+        canvas.write(axes, x + _MARGIN, y, label, fontsize=10, fontweight="bold")
+        if networks.sizes:
+            size = f"n = {networks.sizes[group]:,}"
+            canvas.write(axes, x + width - _MARGIN, y, size, ha="right", color=canvas.GREY)
 
 
-def _draw_edges(axes: Axes, edges: pd.DataFrame, points: np.ndarray, halves: np.ndarray) -> None:
-    tails, heads = edges["tail"].to_numpy(), edges["head"].to_numpy()
-    units = points[heads] - points[tails]
+def _draw_edges(
+    axes: Axes, networks: NetworkView, rows: np.ndarray, points: np.ndarray, halves: np.ndarray
+) -> None:
+    """``points`` and ``halves`` are the centres and half sizes of the boxes at both ends of each row."""
+    units = points[:, 1] - points[:, 0]
     units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-12
-
-    def to_border(nodes: np.ndarray) -> np.ndarray:
-        return units * (halves[nodes] / (np.abs(units) + 1e-12)).min(axis=1, keepdims=True)
-
-    starts, tips = points[tails] + to_border(tails), points[heads] - to_border(heads)
-    directed = edges["directed"].to_numpy()
+    to_border = (halves / (np.abs(units[:, None]) + 1e-12)).min(axis=2)
+    starts, tips = points[:, 0] + units * to_border[:, :1], points[:, 1] - units * to_border[:, 1:]
+    directed = networks.directed[rows]
     necks = tips - units * _ARROW_LENGTH * directed[:, None]
     wings = units[:, ::-1] * [-_ARROW_WIDTH, _ARROW_WIDTH]
-    lines, arrows = np.stack([starts, necks], axis=1), np.stack([tips, necks + wings, necks - wings], axis=1)
+    lines = np.stack([starts, necks], axis=1)
+    arrows = np.stack([tips, necks + wings, necks - wings, tips], axis=1)
 
-    _stroke(axes, np.stack([starts, tips], axis=1)[edges["differs"].to_numpy()], _DIFFERING)
+    _stroke(axes, np.stack([starts, tips], axis=1)[networks.differs[rows]], _DIFFERING)
     for sharing, stroke in _STROKES.items():
-        own = (edges["sharing"] == sharing).to_numpy()
+        own = networks.sharing[rows] == sharing
         _stroke(axes, lines[own], stroke)
-        if (own & directed).any():
-            axes.add_collection(
-                PolyCollection(list(arrows[own & directed]), facecolors=stroke.colour, zorder=2)
-            )
+        canvas.trace(axes, arrows[own & directed], _TRIANGLE, facecolor=stroke.colour, linewidth=0)
 
 
 def _stroke(axes: Axes, lines: np.ndarray, stroke: _Stroke) -> None:
-    if len(lines):
-        axes.add_collection(
-            LineCollection(
-                list(lines), colors=stroke.colour, linestyles=[stroke.dashes], linewidths=stroke.width
-            )
-        )
+    canvas.trace(
+        axes,
+        lines,
+        _LINE,
+        fill=False,
+        edgecolor=stroke.colour,
+        linestyle=stroke.dashes,
+        linewidth=stroke.width,
+    )
 
 
 def _draw_nodes(
-    axes: Axes,
-    texts: list[str],
-    points: np.ndarray,
-    halves: np.ndarray,
-    active: np.ndarray,
-    central: np.ndarray,
+    axes: Axes, texts: list[str], places: np.ndarray, halves: np.ndarray, active: Flags, central: Flags
 ) -> None:
+    """``places`` and ``active``, which is whether a node has edges, have a row for each panel."""
     rounded = BoxStyle.Round(pad=0, rounding_size=0.06)
-    boxes = [rounded(x - w, y - h, 2 * w, 2 * h, 1) for (x, y), (w, h) in zip(points, halves, strict=True)]
-    axes.add_collection(
-        PathCollection(
-            boxes,
-            facecolors=np.where(central, "#D6EBF8", np.where(active, "#F3F4F6", "white")).tolist(),
-            edgecolors=np.where(active, canvas.GREY, canvas.PALE).tolist(),
-            linewidths=0.6,
-            zorder=2.5,
-        )
-    )
-    for text, (x, y), has_edges in zip(texts, points, active, strict=True):
-        canvas.write(
-            axes, x, y, text, ha="center", color=canvas.INK if has_edges else canvas.GREY, linespacing=1.15
-        )
+    outlines = [rounded(-w, -h, 2 * w, 2 * h, 1) for w, h in halves]
+    boxes = places[:, :, None] + [outline.vertices for outline in outlines]
+    for chosen, plain, border in ((active, "#F3F4F6", canvas.GREY), (~active, "white", canvas.PALE)):
+        for own, face in ((chosen & central, "#D6EBF8"), (chosen & ~central, plain)):
+            canvas.trace(axes, boxes[own], outlines[0].codes, facecolor=face, edgecolor=border, linewidth=0.6)
+    for (panel, node), has_edges in np.ndenumerate(active):
+        x, y = places[panel, node]
+        colour = canvas.INK if has_edges else canvas.GREY
+        canvas.write(axes, x, y, texts[node], ha="center", color=colour, linespacing=1.15)
 
 
-def _key(networks: NetworkView, edges: pd.DataFrame) -> list[tuple[_Stroke | None, str]]:
-    strokes = [stroke for kind, stroke in _STROKES.items() if len(networks.labels) > 1 + (kind == SOME)]
-    strokes += [_DIFFERING] if edges["differs"].any() else []
+def _key(n_groups: int, any_differs: bool) -> list[tuple[_Stroke | None, str]]:
+    strokes = [stroke for kind, stroke in _STROKES.items() if n_groups > 1 + (kind == SOME)]
+    strokes += [_DIFFERING] if any_differs else []
     return [*((stroke, stroke.words) for stroke in strokes), (None, "No arrow: direction not identified")]
 
 

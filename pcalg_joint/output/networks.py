@@ -3,77 +3,118 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from pcalg_joint.errors import InputError, unknown_name
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 
-SHARED, SOME, PRIVATE = "all groups", "some groups", "one group"
-NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "absent_in")
+Flags = NDArray[np.bool_]
+SHARING = ("all groups", "some groups", "one group")
+SHARED, SOME, PRIVATE = range(len(SHARING))
 
 
-@dataclass(frozen=True)
+class Leading(NamedTuple):
+    """The first of ``total`` edges, with a column of weights for each group: NaN where it lacks the edge."""
+
+    ends: Indices
+    directed: Flags
+    differs: Flags
+    weights: Floats
+    total: int
+
+
+@dataclass(frozen=True, eq=False)
 class NetworkView:
-    """The groups' edges, with every name as text.
+    """The groups' edges as arrays, since pandas' cost for each operation adds up to more than a small fit.
 
-    ``edges`` has the columns source, target, group and directed, and weight where there are weights.
-    ``differing`` are the pairs, sorted within, whose weights were found to differ between groups.
-    ``estimates`` is like ``edges``, with the weights that were compared: every edge's in every group.
+    Attributes
+    ----------
+    table : DataFrame
+        The result's own edge table.
+    nodes, labels : list of str
+        The nodes are sorted, so that no tie depends on the order of the user's columns.
+    ends, group, directed : ndarray
+        For each edge of each group: the positions of its source and target, and of the group.
+    numbers : dict of ndarray
+        Its weight and its probability, where the result has them.
+    sizes : list of int
+        The groups' samples, where they are known.
+    differing : sequence of (int, int)
+        The pairs whose weights were found to differ between groups.
+    estimates : NetworkView, optional
+        The weights that were compared: every edge's in every group.
     """
 
+    table: pd.DataFrame
     nodes: list[str]
     labels: list[str]
-    edges: pd.DataFrame
-    sizes: dict[str, int] = field(default_factory=dict)
-    differing: frozenset[tuple[str, str]] = frozenset()
-    estimates: pd.DataFrame | None = None
+    ends: Indices
+    group: Indices
+    directed: Flags
+    numbers: dict[str, Floats]
+    sizes: list[int] = field(default_factory=list)
+    differing: Sequence[tuple[int, int]] = ()
+    estimates: "NetworkView | None" = None
 
     @cached_property
-    def marked(self) -> pd.DataFrame:
-        """``edges`` with each one's unordered pair (first, second), its sharing, and whether it differs."""
-        source, target = self.edges["source"], self.edges["target"]
-        ascending = source < target
-        edges = self.edges.assign(
-            first=source.where(ascending, target), second=target.where(ascending, source)
-        )
-        holders = edges.groupby(["first", "second"])["group"].transform("size")
-        sharing = np.select([holders == len(self.labels), holders == 1], [SHARED, PRIVATE], SOME)
-        differs = np.zeros(len(edges), dtype=bool)
-        if self.differing:
-            differs = pd.MultiIndex.from_frame(edges[["first", "second"]]).isin(self.differing)
-        return edges.assign(holders=holders, sharing=sharing, differs=differs)
+    def pairs(self) -> Indices:
+        """The pairs of variables that are adjacent in any group."""
+        return np.column_stack(np.divmod(np.unique(self._pair_codes(self.ends)), len(self.nodes)))
 
     @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """A row of `marked` for each pair of variables that is adjacent in any group."""
-        return self.marked.drop_duplicates(["first", "second"]).sort_values(["first", "second"])
+    def holders(self) -> Indices:
+        """How many groups have each edge, in either direction."""
+        _, pair, counts = np.unique(self._pair_codes(self.ends), return_inverse=True, return_counts=True)
+        return counts[pair]
 
     @cached_property
-    def hubs(self) -> pd.Series:
-        """The `degrees` over all groups."""
-        return degrees(self.pairs)
+    def sharing(self) -> Indices:
+        """Each edge's position in SHARING."""
+        return np.where(self.holders == len(self.labels), SHARED, np.where(self.holders == 1, PRIVATE, SOME))
 
-    def ranked(self, marked: pd.DataFrame) -> pd.DataFrame:
-        """A row per edge of ``marked``: first those that differ, then those in most groups, then hubs'."""
-        rows = marked.groupby(["source", "target"], as_index=False).agg(
-            differs=("differs", "any"), holders=("holders", "max"), directed=("directed", "all")
-        )
-        rows["degree"] = rows["source"].map(self.hubs) + rows["target"].map(self.hubs)
-        return rows.sort_values(["differs", "holders", "degree"], ascending=False, kind="stable")
+    @cached_property
+    def differs(self) -> Flags:
+        """Whether each edge is among the ``differing``."""
+        differing = np.array(self.differing, np.int64).reshape(-1, 2)
+        return np.isin(self._pair_codes(self.ends), self._pair_codes(differing))
 
-    def counts(self) -> pd.DataFrame:
-        """A row per group, with its numbers of samples and of edges of each kind."""
-        edges = self.marked
-        kinds = {"edges": np.ones(len(edges), dtype=int), "directed": edges["directed"]}
+    @cached_property
+    def degrees(self) -> Indices:
+        """Each variable's number of neighbours over all groups."""
+        return np.bincount(self.pairs.ravel(), minlength=len(self.nodes))
+
+    def leading(self, most: int, among: Flags | bool = True) -> Leading:
+        """First the edges that differ, then those in most groups, then those of hubs."""
+        rows = np.flatnonzero(np.broadcast_to(among, self.group.shape))
+        codes = self.ends[rows] @ [len(self.nodes), 1]
+        _, first, edge = np.unique(codes, return_index=True, return_inverse=True)
+        first = rows[first]
+        keys = self.degrees[self.ends[first]].sum(axis=1), self.holders[first], self.differs[first]
+        order = np.lexsort(-np.array(keys, np.int64))
+        place, shown = np.argsort(order)[edge], first[order[:most]]
+        rows, place = rows[place < most], place[place < most]
+        weights = np.full((len(shown), len(self.labels)), np.nan)
+        weights[place, self.group[rows]] = self.numbers["weight"][rows] if "weight" in self.numbers else 1
+        directed = np.bincount(place, ~self.directed[rows]) == 0
+        return Leading(self.ends[shown], directed, self.differs[shown], weights, len(first))
+
+    def counts(self) -> list[Sequence[Any]]:
+        """A header, then a row per group with its numbers of samples and of edges of each kind."""
+        kinds: dict[str, Any] = {"edges": slice(None), "directed": self.directed}
         if len(self.labels) > 1:
-            kinds |= {"in all groups": edges["sharing"] == SHARED, "only here": edges["sharing"] == PRIVATE}
-        counts = pd.DataFrame(kinds).groupby(edges["group"]).sum().reindex(self.labels, fill_value=0)
-        if self.sizes:
-            counts.insert(0, "samples", [self.sizes[label] for label in self.labels])
-        return counts.astype(int).rename_axis("group").reset_index()
+            kinds |= {"in all groups": self.sharing == SHARED, "only here": self.sharing == PRIVATE}
+        columns: dict[str, Any] = {"group": self.labels} | ({"samples": self.sizes} if self.sizes else {})
+        for kind, chosen in kinds.items():
+            columns[kind] = np.bincount(self.group[chosen], minlength=len(self.labels)).tolist()
+        return [list(columns), *zip(*columns.values(), strict=True)]
+
+    def _pair_codes(self, ends: Indices) -> Indices:
+        return np.minimum(*ends.T) * len(self.nodes) + np.maximum(*ends.T)
 
 
 def as_networks(result: Any, differences: pd.DataFrame | None = None) -> NetworkView:
@@ -81,70 +122,69 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
     if isinstance(result, NetworkView):
         return result
     if hasattr(result, "contrasts"):
-        view = as_networks(result.model, result.edges)
-        estimates = result.weights.merge(result.edges[["source", "target", "directed"]])
-        return replace(view, estimates=_with_text_names(estimates))
+        model, weights = result.model, result.weights.merge(result.edges[["source", "target", "directed"]])
+        estimates = _marked(_of_table(weights, model.nodes_, model.labels_), result.edges)
+        return replace(as_networks(model, result.edges), estimates=estimates)
     if hasattr(result, "frequencies"):
         return as_networks(result.model or result.graphs or result.graph, differences)
     if isinstance(result, Graph):
         result = {"network": result}
-
-    sizes: Mapping[Hashable, int] = getattr(result, "group_sizes_", {})
     if isinstance(result, Mapping) and result and all(isinstance(g, Graph) for g in result.values()):
-        nodes = list(dict.fromkeys(node for graph in result.values() for node in graph.nodes))
-        labels, edges = list(result), _edges_by_group(result)
-    elif not hasattr(result, "edges_"):
+        view = _of_graphs(result)
+    elif hasattr(result, "edges_"):
+        view = _of_estimator(result)
+    else:
         raise InputError(f"Expected a fitted estimator, an analysis or a Graph, not {result!r:.80}.")
-    elif not hasattr(result, "targets"):
-        nodes, labels, edges = result.graph_.nodes, list(result.graphs_), result.edges_
-    else:  # Interventions: the conditions have one graph and one set of weights.
-        nodes, labels = result.graph_.nodes, ["all conditions"]
-        edges = result.edges_.drop_duplicates(["source", "target"]).assign(group=labels[0])
-        sizes = {labels[0]: sum(sizes.values())}
+    return view if differences is None else _marked(view, differences)
 
-    return NetworkView(
-        nodes=[str(node) for node in nodes],
-        labels=[str(label) for label in labels],
-        edges=_with_text_names(edges),
-        sizes={str(label): size for label, size in sizes.items()},
-        differing=frozenset() if differences is None else _differing(differences),
+
+def _of_graphs(graphs: Mapping[Any, Graph]) -> NetworkView:
+    tables = [graph.edges() for graph in graphs.values()]
+    table, labels = pd.concat(tables, ignore_index=True), [str(label) for label in graphs]
+    table.insert(2, "group", np.repeat(labels, [len(own) for own in tables]))
+    return _of_table(table, set().union(*{graph.nodes for graph in graphs.values()}), labels)
+
+
+def _of_estimator(model: Any) -> NetworkView:
+    view, sizes = _of_table(model.edges_, model.nodes_, model.labels_), list(model.group_sizes_.values())
+    if not hasattr(model, "targets"):
+        return replace(view, sizes=sizes)
+    # Under interventions the conditions have one graph and one set of weights.
+    _, rows = np.unique(view.ends @ [len(view.nodes), 1], return_index=True)
+    return replace(
+        view,
+        labels=["all conditions"],
+        ends=view.ends[rows],
+        group=np.zeros_like(rows),
+        directed=view.directed[rows],
+        numbers={name: values[rows] for name, values in view.numbers.items()},
+        sizes=[sum(sizes)],
     )
 
 
-def _edges_by_group(graphs: Mapping[Any, Graph]) -> pd.DataFrame:
-    """The edge table of graphs that have no weights."""
-    tables = [graph.edges().assign(group=str(label)) for label, graph in graphs.items()]
-    return pd.concat(tables, ignore_index=True)[["source", "target", "group", "directed"]]
+def _of_table(table: pd.DataFrame, nodes: Iterable[Hashable], labels: Sequence[Hashable]) -> NetworkView:
+    nodes = sorted(nodes, key=str)
+    return NetworkView(
+        table,
+        nodes=[str(node) for node in nodes],
+        labels=[str(label) for label in labels],
+        ends=np.column_stack([_positions(table[end], nodes) for end in ("source", "target")]),
+        group=_positions(table["group"], labels),
+        directed=table["directed"].to_numpy(bool),
+        numbers={name: table[name].to_numpy() for name in ("weight", "probability") if name in table},
+    )
 
 
-def _with_text_names(edges: pd.DataFrame) -> pd.DataFrame:
-    return edges.astype({"source": str, "target": str, "group": str, "directed": bool}).reset_index(drop=True)
+def _positions(column: pd.Series, names: Sequence[Hashable]) -> Indices:
+    position = {name: number for number, name in enumerate(names)}
+    codes, distinct = column.array.factorize()
+    return np.array([position[name] for name in distinct.tolist()], np.int64)[codes]
 
 
-def _differing(differences: pd.DataFrame) -> frozenset[tuple[str, str]]:
-    called = differences.loc[differences["verdict"] == "differs", ["source", "target"]].astype(str)
-    return frozenset((min(pair), max(pair)) for pair in called.itertuples(index=False))
-
-
-def degrees(pairs: pd.DataFrame) -> pd.Series:
-    """The number of neighbours of each variable that has any, most first."""
-    ends = pd.concat([pairs["source"], pairs["target"]])
-    return ends.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-
-
-def chosen_names(names: Any, known: Sequence[str], what: str) -> list[str]:
-    """One name, several or None, as a list of text. Each must be among ``known``."""
-    if names is None:
-        return []
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    chosen = list(dict.fromkeys(map(str, names if several else [names])))
-    for name in chosen:
-        if name not in known:
-            raise unknown_name(name, known, what)
-    return chosen
-
-
-def shortened(name: str, most: int = 28) -> str:
-    """A name on one line of at most ``most`` characters. The end stays, since names often differ there."""
-    name = "".join(character if character.isprintable() else " " for character in name)
-    return name if len(name) <= most else f"{name[: most - 9]}\u2026{name[-8:]}"
+def _marked(view: NetworkView, differences: pd.DataFrame) -> NetworkView:
+    position = {name: number for number, name in enumerate(view.nodes)}
+    rows = zip(
+        *(map(str, differences[name].tolist()) for name in ("source", "target", "verdict")), strict=True
+    )
+    called = [(a, b) for a, b, verdict in rows if verdict == "differs" and a in position and b in position]
+    return replace(view, differing=[(position[a], position[b]) for a, b in called])

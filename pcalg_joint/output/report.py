@@ -7,16 +7,16 @@ from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from pcalg_joint.output.canvas import to_svg
 from pcalg_joint.output.contents import Contents, contents_of, versions
 from pcalg_joint.output.destination import staged_file
+from pcalg_joint.output.names import NAME_COLUMNS
 from pcalg_joint.output.network_plot import plot_networks
-from pcalg_joint.output.networks import NAME_COLUMNS
 from pcalg_joint.output.stability_plot import plot_stability
 from pcalg_joint.output.summary import facts_of, hubs_of
+from pcalg_joint.output.templates import TEMPLATES
 from pcalg_joint.output.weight_plot import plot_weights
 
 # A browser stays quick below this many cells. The CSV files have every row.
@@ -72,7 +72,7 @@ def write_report(
 def draw(contents: Contents, around: Hashable | Iterable[Hashable] | None) -> dict[str, str]:
     """The result's pictures as SVG, by file name."""
     figures = {"networks.svg": plot_networks(contents.networks, around)}
-    if "weight" in contents.networks.edges and len(contents.networks.edges):
+    if "weight" in contents.networks.numbers and len(contents.networks.ends):
         figures["weights.svg"] = plot_weights(contents.networks, around)
     if "frequencies.csv" in contents.tables:
         figures["stability.svg"] = plot_stability(contents.source)
@@ -81,14 +81,11 @@ def draw(contents: Contents, around: Hashable | Iterable[Hashable] | None) -> di
 
 def render(contents: Contents, pictures: dict[str, str]) -> str:
     """The page."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pcalg_joint.output"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return environment.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         title=contents.title,
         facts=facts_of(contents),
         notes=contents.notes,
-        counts=contents.networks.counts().to_dict("split"),
+        counts=contents.networks.counts(),
         hubs=hubs_of(contents),
         pictures=[
             (*_PICTURES[name], base64.b64encode(svg.encode()).decode()) for name, svg in pictures.items()
@@ -117,4 +114,6 @@ def _searchable(heading: str, file_name: str, table: pd.DataFrame) -> dict[str, 
 def _as_text(cells: pd.Series) -> list[str]:
     if cells.dtype.kind == "f" and cells.name not in NAME_COLUMNS:
         return ["" if math.isnan(value) else f"{value:.4g}" for value in cells.tolist()]
-    return (cells.map({True: "yes", False: "no"}) if cells.dtype.kind == "b" else cells.astype(str)).tolist()
+    if cells.dtype.kind == "b":
+        return ["yes" if value else "no" for value in cells.tolist()]
+    return [*map(str, cells.tolist())]

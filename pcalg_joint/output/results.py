@@ -1,8 +1,8 @@
 """A folder with everything about a result."""
 
 import json
+import os
 from collections.abc import Hashable, Iterable
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from pcalg_joint.output.graphml import save_graphml
 
 def write_results(
     result: Any,
-    folder: str | PathLike[str],
+    folder: str | os.PathLike[str],
     overwrite: bool = False,
     around: Hashable | Iterable[Hashable] | None = None,
     report: bool = True,
@@ -58,4 +58,4 @@ def write_results(
             texts |= {**pictures, "report.html": render(contents, pictures)}
         for name, text in texts.items():
             (scratch / name).write_text(text, encoding="utf-8", errors="backslashreplace")
-        return [Path(folder, name) for name in RESULT_FILES if (scratch / name).exists()]
+        return [Path(folder, name) for name in sorted(os.listdir(scratch), key=RESULT_FILES.index)]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from pcalg_joint.errors import InputError
 from pcalg_joint.output import canvas
-from pcalg_joint.output.networks import shortened
+from pcalg_joint.output.names import shortened
 
 _MOST_PATHS = 2000
 _NAMED_COLOURS = (canvas.VERMILION, canvas.GREEN, canvas.ORANGE, canvas.PURPLE, canvas.BLUE, canvas.INK)
@@ -34,17 +34,18 @@ def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     if not hasattr(selection, "paths"):
         raise InputError(f"Expected the result of stability_selection, not {selection!r:.80}.")
     multipliers = np.array(sorted(selection.multipliers), dtype=float)
-    paths = selection.paths(group).pivot(index=["source", "target"], columns="multiplier", values="adjacency")
-    shares = paths.reindex(columns=multipliers).fillna(0).to_numpy()
-    frequencies = selection.frequencies(group).set_index(["source", "target"])
-    kept = frequencies["kept"].reindex(paths.index, fill_value=False).to_numpy(dtype=bool)
+    # Both tables list the pairs in one order.
+    pairs = selection.frequencies(group)
+    shares = selection.paths(group)["adjacency"].to_numpy().reshape(len(pairs), len(multipliers))
+    shares, kept = shares[:, np.argsort(selection.multipliers)], pairs["kept"].to_numpy()
     order = np.lexsort((-shares.sum(axis=1), ~kept))
     named = order[np.linspace(0, kept.sum() - 1, min(len(_NAMED_COLOURS), kept.sum())).astype(int)]
     # Evenly through the ranking, so that the thinned picture has the shape of the whole.
     drawn = order[:: 1 + len(order) // _MOST_PATHS]
     if len(multipliers) == 1:
         multipliers, shares = multipliers + np.array([-0.05, 0.05]), shares.repeat(2, axis=1)
-    names = [" \u2014 ".join(shortened(str(node), 20) for node in paths.index[i]) for i in named]
+    ends = pairs[["source", "target"]].iloc[named].astype(str).to_numpy()
+    names = [f"{shortened(source, 20)} \u2014 {shortened(target, 20)}" for source, target in ends]
 
     width = 5.4 + max(map(canvas.text_width, names), default=0)
     figure = canvas.Picture(figsize=(width, 3.8), facecolor="white")

@@ -1,11 +1,14 @@
 """A result in a screenful of plain text."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from pcalg_joint.output.contents import Contents, contents_of
-from pcalg_joint.output.networks import NetworkView, degrees, shortened
+from pcalg_joint.output.names import shortened
+from pcalg_joint.output.networks import NetworkView
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
 
@@ -21,16 +24,19 @@ def summarise(result: Any) -> str:
     networks = contents.networks
     facts = [f"{name}: {value}" for name, value in facts_of(contents).items()]
     blocks = ["\n".join([contents.title, *facts]), _aligned(networks.counts(), _MOST_GROUPS)]
-    if len(networks.edges):
+    if len(networks.ends):
         legend = "A -> B: the direction is identified wherever the edge occurs. A -- B: it is not."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
     if networks.differing:
-        table = contents.tables["differences.csv"].query("verdict == 'differs'")
-        called = table[["p_value", "q_value"]].map("{:.2g}".format)
-        called.insert(0, "edge that differs", _edge_names(table))
-        blocks.append(_aligned(called, _MOST_EDGES))
+        tests = contents.tables["differences.csv"]
+        called = [
+            [_edge_name(row.source, row.target, row.directed), f"{row.p_value:.2g}", f"{row.q_value:.2g}"]
+            for row in tests[tests["verdict"] == "differs"].itertuples()
+        ]
+        blocks.append(_aligned([["edge that differs", "p_value", "q_value"], *called], _MOST_EDGES))
     if "methods.csv" in contents.tables:
-        blocks.append(_aligned(contents.tables["methods.csv"], _MOST_GROUPS))
+        methods = contents.tables["methods.csv"]
+        blocks.append(_aligned([list(methods), *methods.to_numpy().tolist()], _MOST_GROUPS))
     hubs = hubs_of(contents)
     if hubs:
         blocks.append("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
@@ -45,38 +51,40 @@ def facts_of(contents: Contents) -> dict[str, str]:
 def hubs_of(contents: Contents) -> list[tuple[str, int]]:
     """The variables with most neighbours in the union."""
     if "hubs.csv" in contents.tables:
-        hubs = contents.tables["hubs.csv"].set_index("node")["degree"]
-    elif "union.csv" in contents.tables:
-        hubs = degrees(contents.tables["union.csv"].astype({"source": str, "target": str}))
+        table = contents.tables["hubs.csv"].head(_MOST_HUBS)
+        hubs = list(zip(map(str, table["node"]), table["degree"], strict=True))
     else:
-        hubs = contents.networks.hubs
-    return [(str(name), degree) for name, degree in hubs.head(_MOST_HUBS).items() if degree > 1]
+        degrees = dict(zip(contents.networks.nodes, contents.networks.degrees.tolist(), strict=True))
+        if (union := contents.tables.get("union.csv")) is not None:
+            degrees = Counter(map(str, union["source"].tolist() + union["target"].tolist()))
+        hubs = sorted(degrees.items(), key=lambda hub: (-hub[1], hub[0]))
+    return [(name, degree) for name, degree in hubs[:_MOST_HUBS] if degree > 1]
 
 
-def _edge_names(edges: pd.DataFrame) -> list[str]:
-    return [
-        f"{shortened(str(source))} {'->' if directed else '--'} {shortened(str(target))}"
-        for source, target, directed in zip(edges["source"], edges["target"], edges["directed"], strict=True)
-    ]
+def _edge_name(source: object, target: object, directed: object) -> str:
+    return f"{shortened(str(source))} {'->' if directed else '--'} {shortened(str(target))}"
 
 
-def _edge_rows(networks: NetworkView) -> pd.DataFrame:
-    """The leading edges, with each group's weight if there are few groups."""
-    rows = networks.ranked(networks.marked).head(_MOST_EDGES)
-    table = pd.DataFrame({"edge": _edge_names(rows)})
+def _edge_rows(networks: NetworkView) -> list[Sequence[Any]]:
+    """A header and the leading edges, with each group's weight if there are few groups."""
+    edges = networks.leading(_MOST_EDGES)
+    absent = np.isnan(edges.weights)
     if len(networks.labels) > _MOST_WEIGHT_COLUMNS:
-        return table.assign(groups=rows["holders"].to_numpy())
-    shown = networks.edges.merge(rows[["source", "target"]].assign(row=table.index))
-    shown["cell"] = shown["weight"].map("{:.3g}".format) if "weight" in shown else "yes"
-    cells = shown.pivot(index="row", columns="group", values="cell").reindex(columns=networks.labels)
-    return pd.concat([table, cells.fillna(".")], axis=1)
+        header, cells = ["groups"], (~absent).sum(axis=1, keepdims=True)
+    else:
+        present = np.char.mod("%.3g", edges.weights) if "weight" in networks.numbers else "yes"
+        header, cells = networks.labels, np.where(absent, ".", present)
+    rows = [
+        [_edge_name(networks.nodes[a], networks.nodes[b], directed), *own]
+        for (a, b), directed, own in zip(edges.ends, edges.directed, cells, strict=True)
+    ]
+    return [["edge", *header], *rows]
 
 
-def _aligned(table: pd.DataFrame, most: int, total: int | None = None) -> str:
-    """The first rows in columns, the first to the left and the others to the right."""
-    rows = [list(table.columns), *table.head(most).to_numpy().tolist()]
-    cells = [[shortened(str(cell), 64) for cell in row] for row in rows]
+def _aligned(rows: list[Sequence[Any]], most: int, total: int | None = None) -> str:
+    """A header and the first rows in columns, the first to the left and the others to the right."""
+    cells = [[shortened(str(cell), 64) for cell in row] for row in rows[: 1 + most]]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells]
-    left_out = (total or len(table)) - most
+    left_out = (total or len(rows) - 1) - most
     return "\n".join([*lines, f"... and {left_out:,} more"] if left_out > 0 else lines)

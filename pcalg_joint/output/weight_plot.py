@@ -1,7 +1,6 @@
 """A heat map of edge weights by group."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,8 @@ from matplotlib.figure import Figure
 
 from pcalg_joint.errors import InputError
 from pcalg_joint.output import canvas
-from pcalg_joint.output.networks import as_networks, chosen_names, shortened
+from pcalg_joint.output.names import chosen_positions, shortened
+from pcalg_joint.output.networks import as_networks
 from pcalg_joint.settings import check_number
 
 _MOST_NUMBERED_GROUPS, _MOST_NAMED_GROUPS = 12, 60
@@ -55,32 +55,27 @@ def plot_weights(
     check_number("max_edges", max_edges, "from 1 to 500", lambda n: 1 <= n <= 500)
     max_edges = int(max_edges)
     networks = as_networks(result, differences)
-    if networks.estimates is not None:
-        networks = replace(networks, edges=networks.estimates)
-    if "weight" not in networks.edges:
+    networks = networks.estimates or networks
+    if "weight" not in networks.numbers:
         raise InputError("This result has no weights to draw. Pass a fitted estimator.")
-    labels = chosen_names(groups, networks.labels, "group") or networks.labels
-    centres = chosen_names(around, networks.nodes, "variable")
-    edges = networks.marked[networks.marked["group"].isin(labels)]
-    if centres:
-        edges = edges[edges["source"].isin(centres) | edges["target"].isin(centres)]
-    rows = networks.ranked(edges)
-    caption = f"{max_edges} of {len(rows):,} edges. " if len(rows) > max_edges else ""
-    caption += "Bold: the weight differs. " if rows["differs"].any() else ""
-    rows = rows.head(max_edges)
-    shown = edges.merge(rows[["source", "target"]].assign(row=np.arange(len(rows))))
-    weights = np.full((len(rows), len(labels)), np.nan)
-    weights[shown["row"], pd.Index(labels).get_indexer(pd.Index(shown["group"]))] = shown["weight"]
-
-    caption += (
-        "Blank: no edge in that group." if np.isnan(weights).any() else "" if len(rows) else "No edges."
-    )
-
+    columns = chosen_positions(groups, networks.labels, "group") or list(range(len(networks.labels)))
+    among = np.isin(networks.group, columns)
+    if centres := chosen_positions(around, networks.nodes, "variable"):
+        among &= np.isin(networks.ends, centres).any(axis=1)
+    edges = networks.leading(max_edges, among)
+    weights = edges.weights[:, columns]
+    remarks = {
+        f"{max_edges} of {edges.total:,} edges.": edges.total > max_edges,
+        "Bold: the weight differs.": edges.differs.any(),
+        "Blank: no edge in that group.": np.isnan(weights).any(),
+        "No edges.": not edges.total,
+    }
     names = [
-        f"{shortened(source)} {_ARROW if directed else _LINE} {shortened(target)}"
-        for source, target, directed in zip(rows["source"], rows["target"], rows["directed"], strict=True)
+        f"{shortened(networks.nodes[a])} {_ARROW if directed else _LINE} {shortened(networks.nodes[b])}"
+        for (a, b), directed in zip(edges.ends, edges.directed, strict=True)
     ]
-    return _draw(weights, names, rows["differs"].tolist(), labels, caption)
+    caption = " ".join(remark for remark, applies in remarks.items() if applies)
+    return _draw(weights, names, edges.differs.tolist(), [networks.labels[k] for k in columns], caption)
 
 
 def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[str], caption: str) -> Figure:

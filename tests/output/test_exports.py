@@ -56,6 +56,29 @@ def test_graphml_keeps_names(awkward_model, tmp_path):
     assert {group for _, _, group in graph.edges(data="group")} == set(AWKWARD_LABELS)
 
 
+def test_graphml_keeps_whitespace_and_stays_well_formed(tmp_path):
+    names = ["a\tb", "a\r\nb", "<&'>", "a\x01"]
+    write_graphml(Graph(names, undirected=[names[:2]]), tmp_path / "g.graphml")
+    graph = nx.read_graphml(tmp_path / "g.graphml")
+    assert dict(graph.nodes(data="name")) == {name: name for name in [*names[:3], "a\ufffd"]}
+
+
+def test_graphml_counts_the_groups_of_an_edge_in_either_direction(tmp_path):
+    arcs = {"a": [(0, 1), (1, 2), (2, 10)], "b": [(1, 0), (1, 2)], "c": [(0, 1)], "d": [(0, 1)]}
+    write_graphml({label: Graph([10, 2, 1, 0], own) for label, own in arcs.items()}, tmp_path / "g.graphml")
+    assert set(nx.read_graphml(tmp_path / "g.graphml").edges(data="sharing")) == {
+        ("0", "1", "all groups"),
+        ("1", "0", "all groups"),
+        ("1", "2", "some groups"),
+        ("2", "10", "one group"),
+    }
+
+
+def test_missing_cells_are_empty(tmp_path):
+    write_edges(pd.DataFrame({"source": ["a", None], "weight": [None, 1.5]}), tmp_path / "edges.csv")
+    assert (tmp_path / "edges.csv").read_text().splitlines()[1:] == ['"a",', ",1.5"]
+
+
 def test_an_earlier_result_is_replaced_only_on_request_and_then_wholly(model, tmp_path):
     (tmp_path / "mine.txt").write_text("kept")
     write_results(model, tmp_path)

@@ -1,14 +1,15 @@
 """What the pictures show, read back from matplotlib's artists."""
 
 import io
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_hex
+from matplotlib.path import Path
 
 from pcalg_joint import (
     Graph,
@@ -28,8 +29,14 @@ def texts(figure):
     return [text.get_text() for text in figure.axes[0].texts]
 
 
-def shapes(figure, kind):
-    return [shape for shape in figure.axes[0].collections if type(shape) is kind]
+def shapes(figure, n_points):
+    """The colour and the points of each line (2 points) or arrowhead (4)."""
+    for patch in figure.axes[0].patches:
+        path = patch.get_path()
+        if len(path) == n_points * (path.codes == Path.MOVETO).sum():
+            yield from (
+                (to_hex(patch.get_edgecolor()), own) for own in path.vertices.reshape(-1, n_points, 2)
+            )
 
 
 def random_graph(n_nodes, n_edges, seed=0):
@@ -42,14 +49,13 @@ def random_graph(n_nodes, n_edges, seed=0):
 def test_an_arrow_points_at_the_target():
     figure = plot_networks(Graph("AC", directed=[("A", "C")]))
     where = {text.get_text(): np.array(text.get_position()) for text in figure.axes[0].texts}
-    (arrows,) = shapes(figure, PolyCollection)
-    tip = arrows.get_paths()[0].vertices[0]
+    ((_, (tip, *_)),) = shapes(figure, 4)
     assert np.linalg.norm(tip - where["C"]) < np.linalg.norm(tip - where["A"])
 
 
 def test_a_chain_has_no_arrows():
     chain = Graph("XYZ", undirected=[("X", "Y"), ("Y", "Z")])
-    assert not shapes(plot_networks(chain), PolyCollection)
+    assert not list(shapes(plot_networks(chain), 4))
     assert "X -- Y" in summarise(chain)
 
 
@@ -57,13 +63,9 @@ def test_shared_private_and_differing_edges_are_told_apart():
     graphs = {"a": Graph("XYZ", [("X", "Y"), ("Y", "Z")]), "b": Graph("XYZ", [("X", "Y")])}
     differences = pd.DataFrame({"source": ["Y"], "target": ["X"], "verdict": ["differs"]})
     figure = plot_networks(graphs, differences=differences)
-    colours = pd.Series([to_hex(lines.get_color()[0]) for lines in shapes(figure, LineCollection)])
-    # Each kind is drawn once more in the key.
-    assert colours.value_counts().drop(canvas.PALE.lower()).to_dict() == {
-        "#f7df72": 3,
-        "#4b5563": 3,
-        "#d55e00": 2,
-    }
+    # Each kind is drawn once more in the key, and each title has a rule.
+    colours = Counter(colour for colour, _ in shapes(figure, 2))
+    assert colours == {"#f7df72": 3, "#4b5563": 3, "#d55e00": 2, canvas.PALE.lower(): 2}
 
 
 @pytest.mark.parametrize(("n_nodes", "n_edges"), [(5, 30), (30, 30), (30, 120), (20_000, 40_000)])
@@ -110,6 +112,18 @@ def test_a_result_without_edges_is_drawn():
     model = JointGES(penalty=50, engine="builtin").fit(noise, "subtype")
     assert {"A", "B"} <= set(texts(plot_networks(model)))
     assert "No edges." in texts(plot_weights(model))
+
+
+def test_a_named_stability_path_is_that_edges_own():
+    selection = stability_selection(
+        JointGES(), table_t(), "subtype", n_subsamples=6, multipliers=[20, 1, 12, 16]
+    )
+    axes = plot_stability(selection).axes[0]
+    paths = selection.paths().sort_values("multiplier").groupby(["source", "target"])["adjacency"]
+    expected = {f" {source} — {target}": shares.tolist() for (source, target), shares in paths}
+    assert len({tuple(shares) for shares in expected.values()}) > 1
+    for text, line in zip(axes.texts, axes.lines[1::2], strict=True):
+        assert line.get_ydata().tolist() == expected[text.get_text()]
 
 
 def test_stability_paths_name_kept_edges():

@@ -1,0 +1,27 @@
+"""The user's names: choosing among them, and fitting them into a line."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pcalg_joint.errors import unknown_name
+
+# The columns of any table that hold them. They are text, even where they look like numbers.
+NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "absent_in")
+
+
+def chosen_positions(names: Any, known: Sequence[str], what: str) -> list[int]:
+    """The positions in ``known`` of one name, several or None."""
+    if names is None:
+        return []
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    position = {name: number for number, name in enumerate(known)}
+    try:
+        return [position[name] for name in dict.fromkeys(map(str, names if several else [names]))]
+    except KeyError as error:
+        raise unknown_name(error.args[0], known, what) from None
+
+
+def shortened(name: str, most: int = 28) -> str:
+    """A name on one line of at most ``most`` characters. The end stays, since names often differ there."""
+    name = "".join(character if character.isprintable() else " " for character in name)
+    return name if len(name) <= most else f"{name[: most - 9]}\u2026{name[-8:]}"
