@@ -15,7 +15,15 @@ from pcalg_joint.scores.table import ScoreTable, Workspace, row_cost, workspace
 from pcalg_joint.search.builtin.agenda import post_gain
 from pcalg_joint.search.builtin.cliques import LARGEST_FULL_CLIQUE, find_best_move
 from pcalg_joint.search.builtin.moves import make_move
-from pcalg_joint.search.builtin.state import STALE, Agenda, Scratch, new_agenda, new_scratch
+from pcalg_joint.search.builtin.state import (
+    EVERY_PHASE,
+    STALE,
+    Agenda,
+    Scratch,
+    new_agenda,
+    new_scratch,
+    new_watchers,
+)
 from pcalg_joint.search.options import PHASES, SearchOptions
 
 # pcalg's threshold, raised only where a huge sample size lifts rounding error above it.
@@ -25,7 +33,7 @@ _ROUNDING_PER_WEIGHT = 1e-13
 _EFFORT_PER_SLICE = 30_000_000
 _MOST_MOVES_PER_EDGE = 100
 _SCREENS_KEPT_PER_NODE = 16
-_SCREENS_KEPT_IN_A_LONG_SEARCH = 2**18
+_SLOTS_IN_A_LONG_SEARCH = 2**18
 
 
 @entry
@@ -101,22 +109,31 @@ class _Run:
         self.work = workspace(table)
         self.scratch = new_scratch(size, score.max_parents, _SCREENS_KEPT_PER_NODE * size)
         self.effort = 1 + int(_EFFORT_PER_SLICE / row_cost(table))
+        self.is_long = False
 
     def _advance(self) -> bool:
         has_ended = _advance(self.dag, self.agenda, self.scratch, self.score.table, self.work, self.effort)
-        # Only a long search has so many cliques that a large table repays its allocation.
-        if not has_ended and len(self.scratch.screened) < _SCREENS_KEPT_IN_A_LONG_SEARCH:
-            self.scratch = new_scratch(
-                len(self.score.nodes), self.score.max_parents, _SCREENS_KEPT_IN_A_LONG_SEARCH
-            )
+        if not (has_ended or self.is_long):
+            self._enlarge_tables()
         return has_ended
+
+    def _enlarge_tables(self) -> None:
+        """Only a long search has so many cliques and blocked moves that large hash tables repay their cost."""
+        size, self.is_long = len(self.score.nodes), True
+        self.scratch = new_scratch(size, self.score.max_parents, _SLOTS_IN_A_LONG_SEARCH)
+        self.agenda = self.agenda._replace(watchers=new_watchers(size, _SLOTS_IN_A_LONG_SEARCH))
+        # What each node watched is forgotten.
+        self.agenda.nodes["stale"] = EVERY_PHASE
+        self._list_stale()
+
+    def _list_stale(self) -> None:
+        stale = np.flatnonzero(self.agenda.nodes["stale"] >> self.status["phase"] & 1)
+        self.agenda.lists[STALE, : len(stale)], self.status["n_stale"] = stale, len(stale)
 
     def phase(self, name: str, progress: Progress) -> int:
         """Run one phase to its end, and return the number of moves."""
-        phase = PHASES.index(name)
-        stale = np.flatnonzero(self.agenda.nodes["stale"] >> phase & 1)
-        self.agenda.lists[STALE, : len(stale)] = stale
-        self.status["phase"], self.status["n_stale"] = phase, len(stale)
+        self.status["phase"] = PHASES.index(name)
+        self._list_stale()
         first_move, has_ended = self.status["n_moves"], False
         while not has_ended:
             before = self.status["n_moves"]

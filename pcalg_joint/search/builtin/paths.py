@@ -23,16 +23,18 @@ def has_path(dag: LabelledDag, agenda: Agenda, end: int) -> bool:
     """Whether a path of two or more steps reaches ``end``, which is not known to be ``reached`` yet.
 
     It searches from both ends in turn, since one of them is nearly always soon exhausted or met. What the
-    forward search has reached is kept for the next question.
+    forward search has reached is kept, and doubled at each further question, so few need asking.
     """
     status, nodes = agenda.status[0], agenda.nodes
     forward, backward, near = agenda.lists[STACK], agenda.lists[FAR], agenda.lists[NEAR]
     stamp, back_stamp = status.path_stamp, new_stamp(dag)
     backward[0], n_done, n_back = end, 0, 1
     nodes[end].near = back_stamp
-    met = -1
-    while met < 0 and n_done < n_back and status.n_expanded < status.n_reached:
-        is_forward = status.n_reached - status.n_expanded <= n_back - n_done
+    met, doubled = -1, 2 * status.n_expanded
+    while status.n_expanded < status.n_reached and (
+        status.n_expanded < doubled or (met < 0 and n_done < n_back)
+    ):
+        is_forward = status.n_expanded < doubled or status.n_reached - status.n_expanded <= n_back - n_done
         node = forward[status.n_expanded] if is_forward else backward[n_done]
         status.n_expanded += is_forward
         n_done += not is_forward
@@ -50,7 +52,7 @@ def has_path(dag: LabelledDag, agenda: Agenda, end: int) -> bool:
                 other.near, other.onward = back_stamp, node
                 backward[n_back] = near[index]
                 n_back += 1
-            if other.reached == stamp and other.near == back_stamp:
+            if other.reached == stamp and other.near == back_stamp and met < 0:
                 met = near[index]
     while met >= 0 and met != end:
         following = nodes[met].onward
@@ -65,6 +67,7 @@ def has_path(dag: LabelledDag, agenda: Agenda, end: int) -> bool:
 @inner
 def watch_path(agenda: Agenda, end: int) -> None:
     """Watch every step of the path that was found to a node."""
-    while end != agenda.status[0].node:
-        watch(agenda, agenda.nodes[end].via, end)
-        end = agenda.nodes[end].via
+    status, nodes = agenda.status[0], agenda.nodes
+    while end != status.node and nodes[end].watched != status.path_stamp:
+        watch(agenda, nodes[end].via, end)
+        nodes[end].watched, end = status.path_stamp, nodes[end].via

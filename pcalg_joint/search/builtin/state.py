@@ -16,7 +16,7 @@ NOBODY, NO_CLIQUE = np.array([-1, 0])
 (STALE, PARENTS, NEIGHBOURS, CHILDREN, ABOVE, CANDIDATES, OTHER_PARENTS, HEAD, MEMBERS, STACK, NEAR, FAR) = (
     range(12)
 )
-_MOST_WATCH_BUCKETS = 2**14
+_MOST_WATCH_WORDS = 2**23
 
 
 class Agenda(NamedTuple):
@@ -75,21 +75,24 @@ def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -
         ),
         nodes=records(
             n_nodes,
-            "stale epoch adjacent neighbour required in_clique barred blocked reached via onward "
+            "stale epoch adjacent neighbour required in_clique barred blocked reached via onward watched "
             "member role turn stacked near loss_stamp",
             "loss",
         ),
         gains=np.zeros((3, n_nodes)),
         tournament=np.zeros((3, 2 * n_nodes), np.int64),
-        watchers=np.zeros(
-            (min(_power_of_two(4 * n_nodes), _MOST_WATCH_BUCKETS), n_nodes // 64 + 1), np.int64
-        ),
+        watchers=new_watchers(n_nodes, 4 * n_nodes),
         lists=np.empty((FAR + 1, n_nodes + 2), np.int64),
         banned=banned,
     )
     agenda.nodes["stale"] = EVERY_PHASE
     agenda.status["n_required"], agenda.status["least_gain"] = n_required, least_gain
     return agenda
+
+
+def new_watchers(n_nodes: int, n_buckets: int) -> Indices:
+    words = n_nodes // 64 + 1
+    return np.zeros((_power_of_two(min(n_buckets, _MOST_WATCH_WORDS // words)), words), np.int64)
 
 
 def new_scratch(n_nodes: int, max_parents: int, n_screened: int) -> Scratch:
