@@ -16,7 +16,7 @@ def main() -> None:
     # A name that the terminal cannot show must not end the run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Loading and unloading the libraries is most of a small job, and collecting their objects finds nothing.
-    gc.set_threshold(200_000)
+    # The libraries make half a million objects, none of them garbage. A pass over those outlasts a small fit.
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     app(prog_name="pcalg-joint")

@@ -1,4 +1,7 @@
-"""Estimators from the command line's options."""
+"""Estimators from the command line's options.
+
+The files are read first, so that a fault in one does not wait for numba and scikit-learn to load.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -15,15 +18,17 @@ from pcalg_joint.cli.options import (
     number_or_word,
 )
 
+_PARAMETERS = {"chains": "n_chains", "sweeps": "n_sweeps"}
+
 
 def joint_model(
     job: Job, search: SearchOptions, lasso: LassoOptions, fit: FitOptions, one_scale: bool = False
 ) -> tuple[Any, Any]:
     """An unfitted JointGES, and its groups."""
-    model = pcalg_joint.JointGES(
-        lasso=number_or_word(lasso.lasso), member=str(lasso.member), **_search(search), **_fit(job, fit)
-    )
-    return model, job.groups(job.read(one_scale=one_scale))
+    settings = _search(search) | _fit(job, fit)
+    groups = job.groups(job.read(one_scale=one_scale))
+    model = pcalg_joint.JointGES(lasso=number_or_word(lasso.lasso), member=str(lasso.member), **settings)
+    return model, groups
 
 
 def interventional_model(
@@ -40,7 +45,8 @@ def interventional_model(
     dataset = job.read(keep=[name for names in targeted for name in names], one_scale=True)
     conditions = set() if dataset.y is None else set(dataset.y.unique())
     targets = pcalg_joint.read_targets(file, set(dataset.X.columns), conditions)
-    return pcalg_joint.GIES(targets=targets, center=str(center), **settings), job.groups(dataset, targets)
+    groups = job.groups(dataset, targets)
+    return pcalg_joint.GIES(targets=targets, center=str(center), **settings), groups
 
 
 def posterior_model(
@@ -51,14 +57,13 @@ def posterior_model(
     names = None if order is None else names_or_file(order)
     if isinstance(names, Path):
         names = pcalg_joint.read_names(names, known=set(dataset.X.columns))
+    groups = job.groups(dataset)
     given = {
-        f"n_{name}" if name in ("chains", "sweeps") else name: number_or_word(str(value))
-        if isinstance(value, str)
-        else value
+        _PARAMETERS.get(name, name): number_or_word(str(value)) if isinstance(value, str) else value
         for name, value in vars(posterior).items()
         if value is not None
     }
-    return pcalg_joint.JESC(order=names, n_jobs=jobs, **given, **_fit(job, fit)), job.groups(dataset)
+    return pcalg_joint.JESC(order=names, n_jobs=jobs, **given, **_fit(job, fit)), groups
 
 
 def _search(search: SearchOptions) -> dict[str, Any]:

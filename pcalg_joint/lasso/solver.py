@@ -7,7 +7,6 @@ diagonal of one sparse design, whose lasso is the lasso of each.
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_matrix
-from sklearn.linear_model import lars_path_gram, lasso_path
 
 from pcalg_joint.lasso.families import Families
 
@@ -97,6 +96,8 @@ def _among(gram: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def _by_descent(gram: np.ndarray, cross: np.ndarray, thresholds: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """A Cholesky factor stands in for each problem's rows. Dividing columns by thresholds makes those 1."""
+    from sklearn.linear_model import lasso_path  # slow to import, and a default fit does without it
+
     m, d = cross.shape
     size = m * d
     lower = np.linalg.cholesky(gram)
@@ -111,6 +112,8 @@ def _by_descent(gram: np.ndarray, cross: np.ndarray, thresholds: np.ndarray, ste
 
 
 def _by_lars(gram: np.ndarray, cross: np.ndarray, thresholds: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    from sklearn.linear_model import lars_path_gram
+
     knots, _, path = lars_path_gram(
         cross / thresholds,
         gram / np.outer(thresholds, thresholds),
