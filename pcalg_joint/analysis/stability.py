@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
+from copy import copy
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from pcalg_joint.analysis.subsamples import Subsamples, prepare
 from pcalg_joint.analysis.tally import EVENTS, Tally, events
@@ -192,7 +192,7 @@ def stability_selection(
     if isinstance(model, SearchEstimator):
         # A fit to all rows settles the penalty, and meets any fault of the data before the workers do.
         model.set_params(progress=progress).fit_union(groups)
-        models = [clone(model).set_params(penalty=m * model.penalty_, progress=False) for m in multipliers]
+        models = [model.at_multiple(m).set_params(progress=False) for m in multipliers]
     steps = [partial(_graphs_of, each, bool(labels)) for each in models]
     tally = count_edges(steps, subsamples, int(n_subsamples), workers)
     selection = Stability(tally, groups, labels, multipliers, threshold)
@@ -215,7 +215,7 @@ def _subsample_events(job: tuple[Sequence[Step], Subsamples], number: int) -> In
 
 
 def _graphs_of(estimator: NetworkEstimator, by_group: bool, groups: Groups) -> list[Graph]:
-    model = clone(estimator)
+    model = copy(estimator)
     if isinstance(model, SearchEstimator) and not by_group:
         return [model.fit_union(groups)]
     model.fit(groups)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from pcalg_joint.estimators.searching import Problem, SearchEstimator
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.scores.coincidences import Coincidences
 from pcalg_joint.scores.interventional import InterventionalBIC
+from pcalg_joint.scores.ranks import unit_rows
 
 
 class GIES(SearchEstimator):
@@ -88,13 +90,17 @@ class GIES(SearchEstimator):
             groups, None, self.targets, self.center, self.penalty, self.max_parents
         )
 
+    def _coincidences(self, problem: Problem) -> Coincidences:
+        groups, score = problem.groups, cast(InterventionalBIC, problem.score)
+        conditions = np.repeat(np.arange(len(groups.labels)), groups.sizes)
+        values = score.table.columns[:, : len(conditions)]
+        if self.center == "pooled":
+            values = unit_rows(values) * np.sqrt(len(conditions))
+        return Coincidences([values], conditions * (self.center == "condition"), ~score.targeted, conditions)
+
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
-        groups, score = problem.groups, problem.score
-        assert isinstance(score, InterventionalBIC)
-        targeted = np.zeros(groups.means.shape, bool)
-        for row, own in zip(targeted, score.condition_targets, strict=True):
-            row[list(own)] = True
-        arcs = member_dag(graph, groups.column_ranks).arcs
+        groups, score = problem.groups, cast(InterventionalBIC, problem.score)
+        targeted, arcs = score.targeted, member_dag(graph, groups.column_ranks).arcs
         into = np.split(np.argsort(arcs[:, 1]), np.bincount(arcs[:, 1], minlength=len(graph.nodes)).cumsum())
         weights, (intercepts, variances) = np.zeros(len(arcs)), np.zeros((2, len(graph.nodes)))
         with problem.progress("Fitting the weights") as progress:

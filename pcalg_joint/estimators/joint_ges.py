@@ -20,6 +20,7 @@ from pcalg_joint.lasso.families import Families
 from pcalg_joint.lasso.informed import informed_lasso
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
+from pcalg_joint.scores.coincidences import Coincidences
 from pcalg_joint.scores.joint import JointBIC, joint_cost
 from pcalg_joint.scores.small_groups import group_caps, sit_out, warn_of_cap
 from pcalg_joint.settings import check_choice, check_number
@@ -139,6 +140,9 @@ class JointGES(SearchEstimator):
             cost = joint_cost(self.penalty, self.max_parents, groups.sizes[~out], len(groups.names))
             score = score.with_cost(cost)
         return groups, score
+
+    def _coincidences(self, problem: Problem) -> Coincidences:
+        return Coincidences([problem.groups.block(group) for group in range(len(problem.groups.labels))])
 
     def _sit_out(self, groups: Groups) -> NDArray[np.bool_]:
         return sit_out(self.max_parents, groups.sizes, len(groups.names))

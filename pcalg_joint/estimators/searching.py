@@ -1,11 +1,12 @@
 """The two steps that JointGES and GIES share: search for one graph, then fit each group on it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
+from sklearn.base import clone
 
 from pcalg_joint.compiled import working_clock
 from pcalg_joint.data.groups import Groups
@@ -15,14 +16,20 @@ from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.estimators.networks import Networks
 from pcalg_joint.graphs.essential import essential_graph
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.graphs.knowledge import Bits, Constraints, Knowledge, pair_bits
+from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.lasso.members import nearest_dag
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.scores.coincidences import Coincidences
+from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.search.api import search, search_options
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 from pcalg_joint.settings import check_whole
+
+# A search is repeated without the coincidences among its edges, until so few are left that they can just go.
+_MOST_SEARCHES, _SETTLED_SHARE = 4, 0.99
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,15 @@ class Problem:
     def progress(self, description: str, total: int | None = None) -> Progress:
         return Progress(description, total, self.options.progress, self.time_left())
 
+    def without(self, gaps: Bits) -> "Problem":
+        known = self.options.constraints or Knowledge().resolve(self.groups.names)
+        return replace(self, options=replace(self.options, constraints=known.with_gaps(gaps)))
+
     def class_of(self, dag: Graph) -> Graph:
         return essential_graph(dag, self.score.targets, self.options.constraints)
+
+
+Finish = Callable[[Problem, Graph, bool], tuple[Graph, Networks | None]]
 
 
 class SearchEstimator(NetworkEstimator):
@@ -61,6 +75,7 @@ class SearchEstimator(NetworkEstimator):
     time_limit: float | None
     progress: bool | None
     random_state: Any
+    _inherited: Constraints | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Estimate every group's network.
@@ -73,16 +88,14 @@ class SearchEstimator(NetworkEstimator):
             A group label for each row, or the name of the column that holds them.
         """
         with self._problem(X, y) as problem:
-            graph, engine = self._search(problem)
-            self._record(problem, engine, *self._second_step(problem, graph, may_revise=True))
+            self._solve(problem, self._second_step)
         return self
 
     def fit_union(self, X: Any, y: Any = None) -> Graph:
         """Run the search alone, and return the class that it finds."""
         with self._problem(X, y) as problem:
-            graph, engine = self._search(problem)
-            self._record(problem, engine, graph)
-        return graph
+            self._solve(problem, lambda problem, graph, may_revise: (graph, None))
+        return self.graph_
 
     def fit_groups(self, X: Any, y: Any = None, *, union: Graph) -> Self:
         """Skip the search, and fit each group on the edges of ``union``.
@@ -101,11 +114,20 @@ class SearchEstimator(NetworkEstimator):
             self._record(problem, None, graph, networks)
         return self
 
+    def at_multiple(self, multiple: float) -> Self:
+        """A new estimator at a multiple of the fitted ``penalty_``, which leaves out the same pairs."""
+        other = clone(self).set_params(penalty=multiple * self.penalty_)
+        other._inherited = self._constraints
+        return other
+
     def _score(self, X: Any, y: Any) -> tuple[Groups, GaussianScore]:
         raise NotImplementedError
 
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
         """The groups' networks, and the class that they lie in."""
+        raise NotImplementedError
+
+    def _coincidences(self, problem: Problem) -> Coincidences:
         raise NotImplementedError
 
     def _check_settings(self) -> None:
@@ -125,12 +147,36 @@ class SearchEstimator(NetworkEstimator):
         options = search_options(
             score, knowledge=self.knowledge, time_limit=self.time_limit, progress=self.progress
         )
+        if self._inherited is not None:
+            options = replace(options, constraints=self._inherited)
         try:
             yield Problem(groups, score, options, seed, started)
         except TimeLimitError as error:
             # A stage knows only of the time that was left to it.
             error.args = (f"The fit reached its time limit of {self.time_limit:g} s and did not finish.",)
             raise
+
+    def _solve(self, problem: Problem, finish: Finish) -> None:
+        """Search, finish and record. On skewed data the automatic penalty does so without coincidences."""
+        if self.penalty != "auto" or looks_gaussian(problem.groups):
+            graph, engine = self._search(problem)
+            return self._record(problem, engine, *finish(problem, graph, True))
+        ranks, coincidences = problem.groups.column_ranks, self._coincidences(problem)
+        with problem.progress("Comparing values with ranks") as bar:
+            problem = problem.without(coincidences.among_pairs(np.argsort(ranks), bar))
+        for _ in range(_MOST_SEARCHES):
+            graph, engine = self._search(problem)
+            graph, networks = finish(problem, graph, True)
+            dag = member_dag(graph, ranks)
+            with problem.progress("Comparing values with ranks") as bar:
+                false = coincidences.among_edges(dag, bar)
+            problem = problem.without(pair_bits(np.concatenate([false, false[:, ::-1]]), len(ranks)))
+            kept = dag.arcs[cast(Constraints, problem.options.constraints).allows(*dag.arcs.T)]
+            if len(kept) >= _SETTLED_SHARE * dag.n_edges:
+                break
+        if len(kept) < dag.n_edges:
+            graph, networks = finish(problem, problem.class_of(Graph.from_indices(dag.nodes, kept)), False)
+        return self._record(problem, engine, graph, networks)
 
     def _search(self, problem: Problem) -> tuple[Graph, str]:
         options = replace(problem.options, time_limit=problem.time_left())

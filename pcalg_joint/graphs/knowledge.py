@@ -48,6 +48,17 @@ class Constraints:
         banned = np.unpackbits(self.banned, axis=1, count=len(self.banned), bitorder="little").astype(bool)
         return banned & banned.T
 
+    def with_gaps(self, gaps: Bits) -> "Constraints":
+        """These constraints with a symmetric matrix of bans added, which spares the required edges."""
+        return replace(self, banned=self.banned | gaps & ~pair_bits(self.required, len(gaps)))
+
+
+def pair_bits(pairs: Indices, n_nodes: int) -> Bits:
+    """The matrix that bans these (source, target) pairs."""
+    bits = np.zeros((n_nodes, (n_nodes + 7) // 8), np.uint8)
+    np.bitwise_or.at(bits, (pairs[:, 1], pairs[:, 0] >> 3), (1 << (pairs[:, 0] & 7)).astype(np.uint8))
+    return bits
+
 
 @inner
 def is_banned(banned: Bits, source: int, target: int) -> bool:
@@ -125,12 +136,10 @@ class Knowledge:
         may_be_parent = np.full(len(names), self.regulators is None)
         may_be_parent[index.several(self.regulators)] = True
 
-        banned = np.zeros((len(names), (len(names) + 7) // 8), np.uint8)
+        banned = pair_bits(np.concatenate([forbidden, pairs, pairs[:, ::-1], required[:, ::-1]]), len(names))
         for level in np.unique(tier):
             too_late = (tier > level) & (level >= 0)
-            banned[tier == level] = np.packbits(too_late | ~may_be_parent, bitorder="little")
-        sources, targets = np.concatenate([forbidden, pairs, pairs[:, ::-1], required[:, ::-1]]).T
-        np.bitwise_or.at(banned, (targets, sources >> 3), (1 << (sources & 7)).astype(np.uint8))
+            banned[tier == level] |= np.packbits(too_late | ~may_be_parent, bitorder="little")
 
         layers = 2 * tier * (tier >= 0).all() + may_be_parent
         unconstrained = may_be_parent.all() and len(set(tier[tier >= 0])) < 2 and not len(required)
@@ -140,7 +149,7 @@ class Knowledge:
                 f"The required edge {names[source]!r} -> {names[target]!r} is also ruled out, "
                 "by forbidden edges, tiers or regulators."
             )
-        only_gaps = unconstrained and not constraints.allows(targets, sources).any()
+        only_gaps = unconstrained and not constraints.allows(*forbidden.T[::-1]).any()
         return replace(constraints, only_gaps=bool(only_gaps))
 
     def _tier_of_each(self, index: NameIndex, names: Sequence[Hashable]) -> Indices:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups, Indices
@@ -39,6 +40,8 @@ class InterventionalBIC(GaussianScore):
     ----------
     condition_targets : tuple of tuple of int
         The positions of each condition's targets, in the order of ``labels``.
+    targeted : ndarray of bool, of shape (conditions, p)
+        The same as a matrix.
     """
 
     def __init__(
@@ -58,7 +61,10 @@ class InterventionalBIC(GaussianScore):
         self.nodes, self.labels, self.strict = groups.names, groups.labels, groups.strict
         self.condition_targets = resolve_targets(targets, groups.labels, groups.names)
         self.targets = tuple(sorted(set(self.condition_targets)))
-        left_out, node_terms = _terms(self.condition_targets, len(groups.names))
+        self.targeted = np.zeros(groups.means.shape, bool)
+        for row, own in zip(self.targeted, self.condition_targets, strict=True):
+            row[list(own)] = True
+        left_out, node_terms = _terms(self.targeted)
         if groups.strict:
             _warn_of_blind_spots(groups, node_terms, center)
 
@@ -89,18 +95,13 @@ class InterventionalBIC(GaussianScore):
         self.places = [""] * len(left_out)
 
 
-def _terms(
-    condition_targets: tuple[tuple[int, ...], ...], n_nodes: int
-) -> tuple[list[tuple[int, ...]], Indices]:
+def _terms(targeted: NDArray[np.bool_]) -> tuple[list[tuple[int, ...]], Indices]:
     """The conditions that each term leaves out, and each node's range of terms: one, or none."""
-    targeting: list[list[int]] = [[] for _ in range(n_nodes)]
-    for condition, own in enumerate(condition_targets):
-        for node in own:
-            targeting[node].append(condition)
     numbers: dict[tuple[int, ...], int] = {}
-    node_terms = np.zeros((n_nodes, 2), np.int64)
-    for node, conditions in enumerate(targeting):
-        if len(conditions) < len(condition_targets):
+    node_terms = np.zeros((targeted.shape[1], 2), np.int64)
+    for node, column in enumerate(targeted.T):
+        conditions = column.nonzero()[0].tolist()
+        if len(conditions) < len(targeted):
             term = numbers.setdefault(tuple(conditions), len(numbers))
             node_terms[node] = term, term + 1
     if not numbers:

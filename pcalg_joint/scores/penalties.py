@@ -43,9 +43,7 @@ def edge_costs(
     rows = np.atleast_1d(np.asarray(sizes, dtype=float))
     degrees = np.arange(max_parents + 1.0)
     if isinstance(penalty, str) and penalty == "auto":
-        # The second bound serves few variables: it lets false edges die out as the rows grow.
-        level = min(FALSE_EDGES / max(n_variables * (n_variables - 1) / 2, 1), 1 / rows.sum())
-        steps = null_gains(level, rows, n_centres + degrees[1:])
+        steps = null_gains(false_edge_level(n_variables, rows.sum()), rows, n_centres + degrees[1:])
         return np.concatenate([[0.0], np.cumsum(steps)])
     if isinstance(penalty, str) and penalty == "bic":
         return degrees * np.log(rows).sum() / 2
@@ -54,6 +52,12 @@ def edge_costs(
     raise InputError(
         f"penalty must be 'auto', 'bic' or a finite number that is not negative, not {penalty!r}."
     )
+
+
+def false_edge_level(n_variables: int, n_rows: float) -> float:
+    """The chance with which ``penalty="auto"`` joins two independent variables."""
+    # The second bound serves few variables: it lets false edges die out as the rows grow.
+    return min(FALSE_EDGES / max(n_variables * (n_variables - 1) / 2, 1), 1 / n_rows)
 
 
 def null_gains(level: float, rows: np.ndarray, spent: np.ndarray) -> np.ndarray:

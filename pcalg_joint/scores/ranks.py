@@ -1,0 +1,106 @@
+"""Telling skewed data from Gaussian data, and a correlation test that holds for any margins."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
+
+_FALSE_ALARMS = 0.002
+_LEAST_ROWS_FOR_SKEW = 8
+# Values are ranked on a grid. Residuals and covariates spread tied zeros a little, and exact ranks would
+# magnify that. No value of whole-numbered data falls halfway between two irrational steps.
+_STEP = np.pi / 12
+_REACH = 16
+_VALUES_AT_ONCE = 2**18
+
+
+def looks_gaussian(groups: Groups) -> bool:
+    """Whether the columns are as little skewed as Gaussian ones. Heavy tails skew a sample too."""
+    cubes = [np.einsum("ij,ij,ij->i", *[groups.block(k)] * 3) for k in range(len(groups.labels))]
+    n = np.maximum(groups.sizes, _LEAST_ROWS_FOR_SKEW).astype(float)[:, None]
+    # D'Agostino's (1970) deviates. scipy.stats.skewtest would add a third to the time of a small fit.
+    skew = cubes / groups.sizes[:, None] * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+    kurtosis = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    shape = np.sqrt(2 * kurtosis - 2) - 1
+    squares = 2 * np.arcsinh(skew * np.sqrt((shape - 1) / 2)) ** 2 / np.log(shape)
+    # Simes's test hears a few wild columns, and the mean hears many mild ones.
+    p_values = np.sort(chdtrc(len(squares), squares.sum(axis=0)))
+    none_is_wild = (p_values > np.linspace(0, _FALSE_ALARMS, len(p_values) + 1)[1:]).all()
+    return bool(none_is_wild and squares.mean() < 1 + 5 * np.sqrt(2 / squares.size))
+
+
+def row_weights(values: Floats) -> Floats:
+    """1 for each sample, but less for one that is extreme in more variables than chance explains."""
+    totals, variance = np.zeros(values.shape[1]), 0.0
+    for some in batches(len(values), values.shape[1]):
+        squares = np.minimum(np.square(values[some]), 4)
+        totals += squares.sum(axis=0)
+        variance += squares.var(axis=1).sum()
+    usual = totals.mean() + 3 * np.sqrt(variance)
+    return np.divide(usual, totals, out=np.ones_like(totals), where=totals > usual)
+
+
+class Ranks(NamedTuple):
+    """Variables as the normal quantiles of their ranks.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (m, n)
+        Each row has mean 0 and length 1, or is all zero.
+    lumpiness : ndarray of shape (m,)
+        What ties have left of a variable's tails. The product for two is the skewness of their correlation.
+    """
+
+    scores: Floats
+    lumpiness: Floats
+
+    @classmethod
+    def of(cls, values: Floats, strata: Indices, weights: Floats) -> Self:
+        """Rank variables of about unit variance, within the strata of their samples."""
+        n_rows = values.shape[1]
+        scores, lumpiness = np.empty(values.shape), np.empty(len(values))
+        for some in batches(len(values), n_rows):
+            own = scores[some] = unit_rows(_normal_scores(values[some], strata) * weights)
+            squares = np.square(own)
+            skew, kurtosis = (n_rows * np.einsum("ij,ij->i", squares, other) for other in (own, squares))
+            lumpiness[some] = np.sqrt(np.maximum(skew**2 / n_rows, kurtosis - 3) / np.sqrt(n_rows))
+        return cls(scores, lumpiness)
+
+
+def tempered_squares(correlations: Floats, skewness: Floats, n_rows: int) -> Floats:
+    """The squared Gaussian correlations that are as rare as these, whose tail is a Poisson count's.
+
+    Between two columns of mostly zeros, a correlation is a count of the rows in which neither is zero.
+    """
+    skewness = np.maximum(skewness, 1e-4)
+    excess = skewness * np.abs(correlations) * np.sqrt(n_rows)
+    return 2 * ((1 + excess) * np.log1p(excess) - excess) / (n_rows * skewness**2)
+
+
+def unit_rows(values: Floats) -> Floats:
+    """Centre along the last axis, and scale to length 1. What is constant but for rounding stays near 0."""
+    values = values - values.mean(axis=-1, keepdims=True)
+    values /= np.sqrt(np.einsum("...i,...i->...", values, values) + 1e-16)[..., None]
+    return values
+
+
+def batches(n_items: int, values_in_each: int) -> list[slice]:
+    """Slices of items that are small enough for the processor's cache."""
+    step = max(1, _VALUES_AT_ONCE // values_in_each)
+    return [slice(start, start + step) for start in range(0, n_items, step)]
+
+
+def _normal_scores(values: Floats, strata: Indices) -> Floats:
+    """Ranks come from counts on the grid, without a sort. The scores are centred in each stratum."""
+    shape = len(values), int(strata.max()) + 1, 2 * _REACH + 1
+    cells = np.rint(np.clip(values / _STEP, -_REACH, _REACH)).astype(np.int64)
+    cells += strata * shape[2] + _REACH
+    cells += np.arange(shape[0])[:, None] * (shape[1] * shape[2])
+    counts = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
+    shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+    scores, is_used = np.zeros(shape), counts > 0
+    scores[is_used] = ndtri((shares.cumsum(axis=2) - shares / 2)[is_used])
+    scores -= (shares * scores).sum(axis=2, keepdims=True)
+    return scores.take(cells)
