@@ -12,3 +12,8 @@ def scramble(number: int) -> int:
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
+
+
+def power_of_two(at_least: int) -> int:
+    """A size for a table whose slots are the low bits of a hash."""
+    return 1 << (at_least - 1).bit_length()

@@ -15,7 +15,7 @@ from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.labelled import Records, records
 from pcalg_joint.lasso.informed_prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
-from pcalg_joint.scores.covariance import covariances
+from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets
 
@@ -53,6 +53,7 @@ class Scratch(NamedTuple):
     the likelihoods that the parent being weighed is present and absent, and ``leanings`` each form's factor.
     """
 
+    members: Indices
     matrices: Floats
     probabilities: Floats
     strengths: Floats
@@ -66,6 +67,7 @@ class Scratch(NamedTuple):
         sums = records(len(prior.kinds) * n_forms, "kind form n_rescaled", "some every")
         sums["kind"], sums["form"] = np.divmod(np.arange(len(sums)), n_forms)
         return cls(
+            members=np.empty(width, np.int64),
             matrices=np.empty((n_groups, width, width)),
             probabilities=np.empty((width, n_groups)),
             strengths=np.empty(width),
@@ -85,14 +87,15 @@ def family_evidence(
     """
     size = len(parents)
     score = 0.0
+    members = work.members[: size + 1]
+    members[size] = node
     for parent in range(size):
-        work.strengths[parent] = 0.0
+        members[parent], work.strengths[parent] = parents[parent], 0.0
     for group in range(len(work.groups)):
         matrix, freedom = work.matrices[group], table.terms[group].freedom
+        covariances(table, group, members, members, TRIANGLE, matrix)
         for row in range(size + 1):
-            variable = parents[row] if row < size else node
-            covariances(table, group, variable, parents[:row], matrix[row])
-            matrix[row, row] = table.variances[group, variable]
+            matrix[row, row] = table.variances[group, members[row]]
             for column in range(row):
                 matrix[column, row] = matrix[row, column]
         fitted = 0

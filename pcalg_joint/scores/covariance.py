@@ -1,9 +1,13 @@
 """Reading a term's covariances from a score table, in compiled code."""
 
+import numpy as np
+
 from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.table import SKETCH_ERROR, SKETCH_UNIT, ScoreTable
 
+# numba would compile a function anew for each plain Python truth value passed to it.
+TRIANGLE, RECTANGLE = np.array([True, False])
 _ROUNDING_ERROR = 1e-14
 
 
@@ -16,21 +20,31 @@ def _mean_product(first: Floats, second: Floats) -> float:
 
 
 @inner
-def covariances(table: ScoreTable, term: int, variable: int, others: Indices, out: Floats) -> None:
-    """The exact covariance of one variable with each of some others."""
-    for index in range(len(others)):
-        out[index] = 0.0
-    for number in range(table.terms[term].first_part, table.terms[term].last_part):
-        part = table.parts[number]
-        if part.matrix >= 0:
-            row = table.matrices[part.matrix, variable]
-            for index in range(len(others)):
-                out[index] += part.factor * row[others[index]]
-        else:
-            samples = table.columns[variable, part.start : part.stop]
-            for index in range(len(others)):
-                other = table.columns[others[index], part.start : part.stop]
-                out[index] += part.factor * _mean_product(samples, other)
+def covariances(
+    table: ScoreTable, term: int, variables: Indices, others: Indices, is_triangle: bool, out: Floats
+) -> None:
+    """The exact covariances of some variables, a row for each, with some others.
+
+    A triangle has only the entries below the diagonal.
+    """
+    first_part = table.terms[term].first_part
+    for number in range(first_part, table.terms[term].last_part):
+        part, is_added = table.parts[number], number > first_part
+        factor, matrix = part.factor, part.matrix
+        for i in range(len(variables)):
+            variable, count = variables[i], i if is_triangle else len(others)
+            if matrix >= 0 and not is_added:
+                row = table.matrices[matrix, variable]
+                for j in range(count):
+                    out[i, j] = factor * row[np.uint64(others[j])]
+                continue
+            for j in range(count):
+                if matrix >= 0:
+                    value = table.matrices[matrix, variable, others[j]]
+                else:
+                    samples = slice(part.start, part.stop)
+                    value = _mean_product(table.columns[variable, samples], table.columns[others[j], samples])
+                out[i, j] = factor * value + (out[i, j] if is_added else 0.0)
 
 
 @inner
@@ -62,5 +76,4 @@ def covariance_row(table: ScoreTable, term: int, variable: int, out: Floats) -> 
 def fill_covariance_matrices(table: ScoreTable, first_term: int, variables: Indices, out: Floats) -> None:
     """Fill ``out[r]`` with the covariance matrix of some variables in the term ``first_term + r``."""
     for offset in range(len(out)):
-        for index in range(len(variables)):
-            covariances(table, first_term + offset, variables[index], variables, out[offset, index])
+        covariances(table, first_term + offset, variables, variables, RECTANGLE, out[offset])

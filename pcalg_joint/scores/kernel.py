@@ -7,10 +7,12 @@ by a constant for each node. A parent set that is singular, fits exactly or is p
 
 import math
 
+import numpy as np
+
 from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.dependence import EXACT_FIT, SPARE_FREEDOM
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.scores.covariance import covariance_row, covariances
+from pcalg_joint.scores.covariance import RECTANGLE, TRIANGLE, covariance_row, covariances
 from pcalg_joint.scores.table import ScoreTable, Workspace
 
 
@@ -22,20 +24,25 @@ def factorise(table: ScoreTable, term: int, node: int, parents: Indices, work: W
     """
     size = len(parents)
     members, factor = work.members, work.factor
-    residual = 0.0
     for i in range(size + 1):
         members[i] = parents[i] if i < size else node
-        covariances(table, term, members[i], members[:i], factor[i])
-        residual = variance = table.variances[term, members[i]]
-        for j in range(i):
-            value = factor[i, j]
-            for k in range(j):
-                value -= factor[i, k] * factor[j, k]
-            factor[i, j] = value / factor[j, j]
-            residual -= factor[i, j] * factor[i, j]
-        if residual <= EXACT_FIT * variance:
+        factor[i, i] = table.variances[term, members[i]]
+    covariances(table, term, members[: size + 1], members, TRIANGLE, factor)
+    residual = 0.0
+    # Column by column, so that no entry waits for the one before it.
+    for j in range(size + 1):
+        residual = factor[j, j]
+        if residual <= EXACT_FIT * table.variances[term, members[j]]:
             return 0.0
-        factor[i, i] = math.sqrt(residual)
+        factor[j, j] = math.sqrt(residual)
+        scale, above = 1 / factor[j, j], factor[j]
+        for below in range(size - j):
+            row = factor[np.uint64(j + 1 + below)]
+            value = row[j]
+            for k in range(j):
+                value -= row[k] * above[k]
+            row[j] = value = value * scale
+            row[np.uint64(j + 1 + below)] -= value * value
     return residual
 
 
@@ -90,8 +97,7 @@ def addition_gains(
             for index in range(count):
                 gains[index] = -math.inf
             return
-        for i in range(size + 1):
-            covariances(table, term, work.members[i], candidates, work.rows[i])
+        covariances(table, term, work.members[: size + 1], candidates, RECTANGLE, work.rows)
         for index in range(count):
             work.rows[size + 1, index] = table.variances[term, candidates[index]]
         _partial_out(size, count, work)
@@ -118,23 +124,25 @@ def addition_gains(
 def removal_gains(table: ScoreTable, node: int, parents: Indices, gains: Floats, work: Workspace) -> None:
     """The change in the node's score from dropping each of its parents."""
     size = len(parents)
-    factor = work.factor
-    column = factor[-1]
+    factor, coefficients, precisions = work.factor, work.factor[-1], work.factor[-2]
     for dropped in range(size):
         gains[dropped] = table.cost[size] - table.cost[size - 1]
     for term in range(table.node_terms[node, 0], table.node_terms[node, 1]):
         residual = factorise(table, term, node, parents, work)
+        # The factor's inverse, transposed, gives each parent's coefficient and precision. It goes on and
+        # above the diagonal, a column at a time.
+        for i in range(size):
+            row, scale = factor[i], 1 / factor[i, i]
+            coefficients[i] = precisions[i] = 0.0
+            for dropped in range(i + 1):
+                inverse, value = factor[dropped], 1.0 if dropped == i else 0.0
+                for k in range(np.uint64(dropped), np.uint64(i)):
+                    value -= row[k] * inverse[k]
+                inverse[i] = value = value * scale
+                coefficients[dropped] += value * factor[size, i]
+                precisions[dropped] += value * value
         for dropped in range(size):
-            # One column of the factor's inverse gives the parent's coefficient and its precision.
-            coefficient = precision = 0.0
-            for i in range(dropped, size):
-                value = 1.0 if i == dropped else 0.0
-                for k in range(dropped, i):
-                    value -= factor[i, k] * column[k]
-                column[i] = value / factor[i, i]
-                coefficient += column[i] * factor[size, i]
-                precision += column[i] * column[i]
-            lost = coefficient * coefficient / (precision * residual) if residual > 0 else math.inf
+            lost = coefficients[dropped] ** 2 / (precisions[dropped] * residual) if residual > 0 else math.inf
             gains[dropped] -= table.terms[term].weight * math.log1p(lost)
 
 

@@ -84,7 +84,7 @@ def workspace(table: ScoreTable) -> Workspace:
     size = len(table.cost) + 1
     return Workspace(
         members=np.empty(size, np.int64),
-        factor=np.empty((size + 1, size)),
+        factor=np.empty((size + 2, size)),
         rows=np.empty((size + 1, len(table.node_terms))),
         exact_fit=np.zeros(size + 2, np.int64),
     )

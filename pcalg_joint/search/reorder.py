@@ -17,6 +17,7 @@ from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.table import workspace
+from pcalg_joint.search.memo import new_memo
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
 from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_families
@@ -24,6 +25,7 @@ from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_fa
 # A node rests after this many visits in which nothing near it improved. Ties move it within the class.
 _PATIENCE = 3
 _MOST_SWEEPS = 500
+_FAMILIES_PER_PAIR = 32
 
 
 def reorder(
@@ -98,11 +100,14 @@ class _Descent:
         self.sets = ParentSets.of_arcs(
             arcs, np.argsort(np.argsort(places)), score.max_parents, size + 1, constraints
         )
+        starts, nearby = neighbour_lists(within_two_steps(arcs, size), size)
         self.order = Ordering(
             places.astype(np.float64),
             np.zeros(2 * size + 1),
             np.zeros(size, np.int64),
-            *neighbour_lists(within_two_steps(arcs, size), size),
+            starts,
+            nearby,
+            new_memo(_FAMILIES_PER_PAIR * len(nearby)),
             candidates=np.empty(size, np.int64),
             gains=np.empty(size),
         )

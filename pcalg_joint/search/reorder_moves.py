@@ -7,11 +7,13 @@ parents, j holds node j's, p + j its trial set, and 2p the moving node's best se
 import math
 from typing import NamedTuple
 
-from pcalg_joint.compiled import entry, inner
+from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
+from pcalg_joint.graphs.labelled import Records
 from pcalg_joint.scores.kernel import addition_gains, local_score, removal_gains
 from pcalg_joint.scores.table import ScoreTable, Workspace
+from pcalg_joint.search.memo import family_key, parent_key, slot_of
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
 # A node slides no further once it has lost as much as this many edges cost.
@@ -23,7 +25,8 @@ TIE = 1e-3
 class Ordering(NamedTuple):
     """An order, with a score for each row of parents, and the nodes near each node.
 
-    ``idle`` counts a node's visits since anything near it improved. ``candidates`` and ``gains`` are scratch.
+    ``idle`` counts a node's visits since anything near it improved. ``memo`` has families' scores, since most
+    are met many times. ``candidates`` and ``gains`` are scratch.
     """
 
     places: Floats
@@ -31,6 +34,7 @@ class Ordering(NamedTuple):
     idle: Indices
     starts: Indices
     nearby: Indices
+    memo: Records
     candidates: Indices
     gains: Floats
 
@@ -125,7 +129,8 @@ def _swap(
     row = n_nodes + late
     if not is_banned(sets.banned, early, late):
         append(sets, row, early)
-        if local_score(table, late, sets.members[row, : sets.sizes[row]], work) > order.scores[row] + TIE:
+        parents = sets.members[row, : sets.sizes[row]]
+        if _score(table, order, family_key(late, parents), late, parents, work) > order.scores[row] + TIE:
             _climb(table, sets, order, late, work)
         else:
             sets.sizes[row] -= 1
@@ -139,34 +144,72 @@ def _climb(table: ScoreTable, sets: ParentSets, order: Ordering, node: int, work
     # The bound on steps only matters if rounding in a nearly singular fit were to lead in circles.
     for _ in range(4 * len(table.cost)):
         parents = sets.members[row, : sets.sizes[row]]
-        removal_gains(table, node, parents, order.gains, work)
-        best = _best_gain(order.gains, sets.n_required[node], len(parents))
-        if best >= 0:
-            remove_at(sets, row, best)
+        key = family_key(node, parents)
+        order.scores[row] = score = _score(table, order, key, node, parents, work)
+        if score == -math.inf:
+            return
+        place = _best_removal(table, order, key, node, parents, sets.n_required[node], score, work)
+        if place >= 0:
+            remove_at(sets, row, place)
             continue
-        count = 0
+        best, highest, count = -1, score + TIE, 0
         for other in order.nearby[order.starts[node] : order.starts[node + 1]]:
             is_open = order.places[other] < order.places[node] and not is_banned(sets.banned, other, node)
             if is_open and place_of(sets, row, other) < 0:
-                order.candidates[count] = other
-                count += 1
+                known = slot_of(order.memo, key + parent_key(other))
+                if known.key != key + parent_key(other):
+                    order.candidates[count] = other
+                    count += 1
+                elif known.value > highest:
+                    best, highest = other, known.value
         if count:
             addition_gains(table, node, parents, order.candidates[:count], order.gains, work)
-        best = _best_gain(order.gains, 0, count)
+        for index in range(count):
+            other = order.candidates[index]
+            known = slot_of(order.memo, key + parent_key(other))
+            known.key, known.value = key + parent_key(other), score + order.gains[index]
+            if known.value > highest:
+                best, highest = other, known.value
         if best < 0:
-            break
-        append(sets, row, order.candidates[best])
+            return
+        append(sets, row, best)
     order.scores[row] = local_score(table, node, sets.members[row, : sets.sizes[row]], work)
 
 
-@inner
-def _best_gain(gains: Floats, start: int, stop: int) -> int:
-    """The index of the largest gain that is more than a tie, or -1."""
-    best, largest = -1, TIE
-    for index in range(start, stop):
-        if gains[index] > largest:
-            best, largest = index, gains[index]
+@inlined
+def _best_removal(
+    table: ScoreTable,
+    order: Ordering,
+    key: int,
+    node: int,
+    parents: Indices,
+    n_required: int,
+    score: float,
+    work: Workspace,
+) -> int:
+    """The place of the parent whose loss gains most, or -1 if none gains more than a tie."""
+    best, highest, has_gains = -1, score + TIE, False
+    for place in range(n_required, len(parents)):
+        smaller = key - parent_key(parents[place])
+        known = slot_of(order.memo, smaller)
+        if known.key != smaller:
+            if not has_gains:
+                removal_gains(table, node, parents, order.gains, work)
+                has_gains = True
+            known.key, known.value = smaller, score + order.gains[place]
+        if known.value > highest:
+            best, highest = place, known.value
     return best
+
+
+@inlined
+def _score(
+    table: ScoreTable, order: Ordering, key: int, node: int, parents: Indices, work: Workspace
+) -> float:
+    known = slot_of(order.memo, key)
+    if known.key != key:
+        known.key, known.value = key, local_score(table, node, parents, work)
+    return known.value
 
 
 @entry

@@ -9,7 +9,6 @@ from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather, new_stamp
-from pcalg_joint.hashing import scramble
 from pcalg_joint.scores.kernel import addition_gains, removal_gains, screen
 from pcalg_joint.scores.table import ScoreTable, Workspace
 from pcalg_joint.search.builtin.arrangement import is_arrangeable
@@ -26,6 +25,7 @@ from pcalg_joint.search.builtin.state import (
     Agenda,
     Scratch,
 )
+from pcalg_joint.search.memo import family_key, slot_of
 
 
 @inner
@@ -47,11 +47,9 @@ def try_insertions(
     candidates, bounds, gains = agenda.lists[CANDIDATES], scratch.bounds, scratch.gains
 
     # A parent set's gains never change, and its candidates only dwindle until the node loses an edge.
-    key = scramble((nodes[node].epoch + 1 << 32) + node)
-    for index in range(len(parents)):
-        key += scramble(parents[index] + 1)
-    screened = scratch.screened[key & (len(scratch.screened) - 1)]
-    if screened.key == key and screened.bound <= status.best_gain:
+    key = family_key((nodes[node].epoch << 32) + node, parents)
+    screened = slot_of(scratch.screened, key)
+    if screened.key == key and screened.value <= status.best_gain:
         return
     screen(table, node, parents, bounds, work)
     status.effort += len(bounds) * len(family)
@@ -65,7 +63,7 @@ def try_insertions(
             highest = max(highest, bounds[other])
             candidates[count] = other
             count += bounds[other] > status.best_gain
-    screened.key, screened.bound = key, highest
+    screened.key, screened.value = key, highest
     if count == 0 or (status.checking and not is_arrangeable(dag, agenda, head, len(head) - 1)):
         return
 

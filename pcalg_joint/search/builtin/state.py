@@ -7,12 +7,14 @@ import numpy as np
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.graphs.labelled import Records, records
+from pcalg_joint.hashing import power_of_two
+from pcalg_joint.search.memo import new_memo
 
 # These are NumPy integers because numba compiles a function anew for each Python integer passed to it.
 FORWARD, BACKWARD, TURNING = np.arange(3)
 EVERY_PHASE, TURNING_ONLY = np.array([0b111, 0b100])
 NOBODY, NO_CLIQUE = np.array([-1, 0])
-# The rows of Search.lists.
+# The rows of Agenda.lists.
 (STALE, PARENTS, NEIGHBOURS, CHILDREN, ABOVE, CANDIDATES, OTHER_PARENTS, HEAD, MEMBERS, STACK, NEAR, FAR) = (
     range(12)
 )
@@ -53,7 +55,7 @@ class Scratch(NamedTuple):
     Attributes
     ----------
     screened : records
-        By hash of a node and a parent set, a bound on the gain of any one more parent.
+        For each family, a bound on the gain of any one more parent.
     bounds, gains : (p,)
     clique : (max_parents + 2,)
         The clique of the best move found at the node last looked at.
@@ -92,17 +94,13 @@ def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -
 
 def new_watchers(n_nodes: int, n_buckets: int) -> Indices:
     words = n_nodes // 64 + 1
-    return np.zeros((_power_of_two(min(n_buckets, _MOST_WATCH_WORDS // words)), words), np.int64)
+    return np.zeros((power_of_two(min(n_buckets, _MOST_WATCH_WORDS // words)), words), np.int64)
 
 
 def new_scratch(n_nodes: int, max_parents: int, n_screened: int) -> Scratch:
     return Scratch(
-        screened=records(_power_of_two(n_screened), "key", "bound"),
+        screened=new_memo(n_screened),
         bounds=np.empty(n_nodes),
         gains=np.empty(n_nodes),
         clique=np.empty(max_parents + 2, np.int64),
     )
-
-
-def _power_of_two(at_least: int) -> int:
-    return 1 << (at_least - 1).bit_length()
