@@ -17,7 +17,7 @@ from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.lasso.cross_validation import cross_validated_lasso
 from pcalg_joint.lasso.families import Families
-from pcalg_joint.lasso.informed import informed_lasso
+from pcalg_joint.lasso.informed.fit import informed_lasso
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
 from pcalg_joint.scores.coincidences import Coincidences

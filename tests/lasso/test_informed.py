@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from pcalg_joint import Graph, JointBIC, JointGES, Knowledge, ges
 from pcalg_joint.data.checks import check_groups
-from pcalg_joint.lasso.informed_evidence import Fits, Scratch, fit_families
-from pcalg_joint.lasso.informed_prior import N_KNOTS, PriorLearner
+from pcalg_joint.lasso.informed.evidence import Fits, Scratch, fit_families
+from pcalg_joint.lasso.informed.prior import N_KNOTS, PriorLearner
 from pcalg_joint.metrics import shd
 from pcalg_joint.search.parent_sets import ParentSets
 from pcalg_joint.simulate import random_arcs, random_weights, sample, simulate_groups

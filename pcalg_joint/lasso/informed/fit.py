@@ -1,4 +1,4 @@
-"""Step 2 informed by the other groups: which of them holds each edge, and with what probability."""
+"""Learning the prior and improving the union DAG under it, in turn."""
 
 import numpy as np
 
@@ -6,10 +6,10 @@ from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.lasso.informed_candidates import promising_pairs
-from pcalg_joint.lasso.informed_evidence import Fits, Scratch, fit_families
-from pcalg_joint.lasso.informed_moves import Chain, make_moves
-from pcalg_joint.lasso.informed_prior import PriorLearner, Tally
+from pcalg_joint.lasso.informed.candidates import promising_pairs
+from pcalg_joint.lasso.informed.evidence import Fits, Scratch, fit_families
+from pcalg_joint.lasso.informed.moves import Chain, make_moves
+from pcalg_joint.lasso.informed.prior import PriorLearner, Tally
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer

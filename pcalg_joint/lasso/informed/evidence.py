@@ -14,7 +14,7 @@ from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.labelled import Records, records
-from pcalg_joint.lasso.informed_prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
+from pcalg_joint.lasso.informed.prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets

@@ -10,8 +10,8 @@ from pcalg_joint.compiled import entry, inlined
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.hashing import scramble
-from pcalg_joint.lasso.informed_evidence import Scratch, family_evidence
-from pcalg_joint.lasso.informed_prior import Prior, Tally
+from pcalg_joint.lasso.informed.evidence import Scratch, family_evidence
+from pcalg_joint.lasso.informed.prior import Prior, Tally
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
