@@ -151,3 +151,10 @@ def test_revising_adds_few_edges_that_rest_on_outliers():
     X, y = np.random.default_rng(0).poisson(0.1, (1200, 300)), np.arange(1200) % 8
     searched, revised = (JointGES(refine=refine, engine="builtin").fit(X, y) for refine in (False, True))
     assert revised.graph_.n_edges <= searched.graph_.n_edges + 5
+
+
+def test_an_edge_that_thousands_of_groups_agree_on_is_certain():
+    weights = np.random.default_rng(0).uniform(1, 5, (2500, 1))
+    edges = fit(sample(3, [40] * 2500, [(0, 1)], weights, 1.0, random_state=0)).edges_
+    assert len(edges) == 2500
+    np.testing.assert_allclose(edges.probability, 1, atol=0.01)

@@ -13,13 +13,12 @@ import numpy as np
 from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.graphs.labelled import Records, records
-from pcalg_joint.lasso.informed.prior import AGREEING, ALIKE, N_KNOTS, Prior, Tally
+from pcalg_joint.lasso.informed.prior import ALIKE, N_FORMS, N_KNOTS, Prior, Tally
+from pcalg_joint.lasso.informed.sharing import Sharing, add_chances, sum_over_patterns
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets
 
-_TINY = 1e-100
 _IMPOSSIBLE = 1e-30
 _NEGLIGIBLE = 1e-9
 
@@ -48,32 +47,30 @@ class Fits(NamedTuple):
 class Scratch(NamedTuple):
     """Work arrays for one family.
 
-    ``matrices`` holds each group's correlations of the parents and then the node, swept on the parents that
-    the group holds: those have a negative diagonal, and their coefficient in the node's row. ``groups`` holds
-    the likelihoods that the parent being weighed is present and absent, and ``leanings`` each form's factor.
+    ``matrices`` holds the lower triangle of each group's correlations of the parents and then the node, swept
+    on the ``n_fitted`` parents that the group holds: those have a negative diagonal, and their coefficient in
+    the node's row.
     """
 
     members: Indices
     matrices: Floats
+    n_fitted: Indices
+    pivots: Floats
     probabilities: Floats
     strengths: Floats
-    groups: Records
-    leanings: Floats
-    sums: Records
+    sharing: Sharing
 
     @classmethod
     def for_sets(cls, sets: ParentSets, prior: Prior) -> Self:
-        width, n_groups, n_forms = sets.members.shape[1] + 1, len(prior.chances), len(prior.forms)
-        sums = records(len(prior.kinds) * n_forms, "kind form n_rescaled", "some every")
-        sums["kind"], sums["form"] = np.divmod(np.arange(len(sums)), n_forms)
+        width, n_groups = sets.members.shape[1] + 1, len(prior.chances)
         return cls(
             members=np.empty(width, np.int64),
             matrices=np.empty((n_groups, width, width)),
+            n_fitted=np.empty(n_groups, np.int64),
+            pivots=np.empty(width),
             probabilities=np.empty((width, n_groups)),
             strengths=np.empty(width),
-            groups=records(n_groups, "n_fitted knot", "present absent"),
-            leanings=np.empty((n_groups, n_forms)),
-            sums=sums,
+            sharing=Sharing.for_groups(n_groups),
         )
 
 
@@ -91,24 +88,22 @@ def family_evidence(
     members[size] = node
     for parent in range(size):
         members[parent], work.strengths[parent] = parents[parent], 0.0
-    for group in range(len(work.groups)):
+    for group in range(len(work.n_fitted)):
         matrix, freedom = work.matrices[group], table.terms[group].freedom
         covariances(table, group, members, members, TRIANGLE, matrix)
         for row in range(size + 1):
             matrix[row, row] = table.variances[group, members[row]]
-            for column in range(row):
-                matrix[column, row] = matrix[row, column]
         fitted = 0
         for parent in range(size):
             pivot = matrix[parent, parent]
             left = matrix[size, size] * pivot - matrix[size, parent] ** 2
             if pivot > EXACT_FIT and left > EXACT_FIT * pivot and fitted + 1 < freedom:
-                _sweep(matrix, size, parent)
+                _sweep(matrix, size, parent, work.pivots)
                 fitted += 1
             else:
                 # Past any correlation, so that it never reads as swept.
                 matrix[parent, parent] = 2.0
-        work.groups[group].n_fitted = fitted
+        work.n_fitted[group] = fitted
         if fitted:
             score -= 0.5 * (freedom - 1.5) * math.log(matrix[size, size])
             for parent in range(size):
@@ -127,18 +122,18 @@ def family_evidence(
     return score
 
 
-@inlined
-def _sweep(matrix: Floats, size: int, parent: int) -> None:
+@inner
+def _sweep(matrix: Floats, size: int, parent: int, pivots: Floats) -> None:
     """Put a parent into the regression, or take it out."""
     inverse = 1.0 / matrix[parent, parent]
+    for other in range(size + 1):
+        pivots[other] = matrix[max(other, parent), min(other, parent)]
     for row in range(size + 1):
-        if row != parent:
-            factor = matrix[row, parent] * inverse
-            for column in range(size + 1):
-                matrix[row, column] -= factor * matrix[parent, column]
-            matrix[row, parent] = factor if inverse > 0 else -factor
-    for column in range(size + 1):
-        matrix[parent, column] = matrix[column, parent]
+        factor, entries = pivots[row] * inverse, matrix[row]
+        for column in range(row + 1):
+            entries[column] -= factor * pivots[column]
+    for other in range(size + 1):
+        matrix[max(other, parent), min(other, parent)] = pivots[other] * abs(inverse)
     matrix[parent, parent] = -inverse
 
 
@@ -158,7 +153,7 @@ def _weigh(
     Returns its log posterior odds less its gain in likelihood, the probability that it is an edge of one of
     the kinds, and the probability that it is alike in all groups.
     """
-    groups = work.groups
+    groups, leanings = work.sharing.groups, work.sharing.leanings
     gain = log_scale = pooled = pooled_freedom = 0.0
     fits_everywhere = True
     for group in range(len(groups)):
@@ -166,15 +161,15 @@ def _weigh(
         effect = math.log(1 + _lost(matrix, size, parent))
         gain += 0.5 * (freedom - 1.5) * effect
         # With Bartlett's correction this root of the likelihood ratio is close to normal in small groups too.
-        left = freedom - own.n_fitted - 0.5
+        left = freedom - work.n_fitted[group] - 0.5
         root = math.sqrt(effect) if matrix[size, parent] > 0 else -math.sqrt(effect)
         pooled, pooled_freedom = pooled + left * root, pooled_freedom + left
         log_factor, knot, past = _look_up(prior, group, math.sqrt(left * effect))
         own.knot = knot + (past > 0.5)
-        for form in range(len(prior.forms)):
+        for form in range(N_FORMS):
             below, above = prior.leanings[group, knot, form], prior.leanings[group, knot + 1, form]
             # Neighbouring forms differ in sign alone.
-            work.leanings[group, form ^ (root < 0)] = below + past * (above - below)
+            leanings[group, form ^ (root < 0)] = below + past * (above - below)
         # Likelihoods are scaled so that the larger is 1.
         smaller = math.exp(-min(abs(log_factor), 600.0))
         own.present, own.absent = (1.0, smaller) if log_factor > 0 else (max(smaller, _IMPOSSIBLE), 1.0)
@@ -184,7 +179,7 @@ def _weigh(
         if is_required:
             own.absent = 0.0
 
-    log_apart = log_scale + _sum_over_kinds(prior, work)
+    log_apart = log_scale + sum_over_patterns(prior, work.sharing)
     log_alike = prior.log_alike + _look_up(prior, len(groups), abs(pooled) / math.sqrt(pooled_freedom))[0]
     if not fits_everywhere:
         log_alike = -math.inf
@@ -204,66 +199,23 @@ def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
 
 
 @inlined
-def _sum_over_kinds(prior: Prior, work: Scratch) -> float:
-    """The log of prior times likelihood, summed over every way for some groups to hold an edge.
-
-    Each pair of a kind and a form is left with its share of that sum, ``some``, and with ``every``, which
-    also counts the way in which no group holds the edge.
-    """
-    fewest = len(work.groups)
-    for sums in work.sums:
-        some, none, n_rescaled = 0.0, prior.kinds[sums.kind] * prior.forms[sums.form], 0
-        for group in range(len(work.groups)):
-            own, chance = work.groups[group], prior.chances[group, sums.kind]
-            held, lacked = chance * own.present * work.leanings[group, sums.form], (1 - chance) * own.absent
-            some, none = some * (held + lacked) + none * held, none * lacked
-            if some + none < _TINY:
-                some, none, n_rescaled = some / _TINY, none / _TINY, n_rescaled + 1
-        sums.some, sums.every, sums.n_rescaled = some, some + none, n_rescaled
-        fewest = min(fewest, n_rescaled)
-    total = 0.0
-    for sums in work.sums:
-        scale = 1.0 if sums.n_rescaled == fewest else _TINY if sums.n_rescaled == fewest + 1 else 0.0
-        sums.some *= scale
-        sums.every *= scale
-        total += sums.some
-    for sums in work.sums:
-        sums.some *= 1 / total
-        sums.every *= 1 / total
-    return math.log(total) + fewest * math.log(_TINY)
-
-
-@inlined
 def _choose_groups(
     prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, tally: Tally
 ) -> None:
     """Find each group's probability of holding a parent, and drop it where that is not above a half."""
-    is_counted = len(tally.kinds) > 0
-    for group in range(len(work.groups)):
-        work.probabilities[parent, group] = is_alike
-    for sums in work.sums:
-        if sums.some < _NEGLIGIBLE:
-            continue
-        for group in range(len(work.groups)):
-            own, chance = work.groups[group], prior.chances[group, sums.kind]
-            leaning = work.leanings[group, sums.form]
-            held = chance * own.present * leaning
-            probability = is_apart * sums.every * held / (held + (1 - chance) * own.absent)
-            work.probabilities[parent, group] += probability
-            if is_counted:
-                tally.held[group, sums.kind] += probability
-                tally.totals[AGREEING] += probability * (1 - (1 - prior.agreement) / leaning)
-        if is_counted:
-            tally.kinds[sums.kind] += is_apart * sums.some
+    is_counted, probabilities = len(tally.kinds) > 0, work.probabilities[parent]
+    for group in range(len(probabilities)):
+        probabilities[group] = is_alike
+    if is_apart > _NEGLIGIBLE:
+        add_chances(prior, work.sharing, is_apart, probabilities, tally)
     if is_counted:
         tally.totals[ALIKE] += is_alike
-    for group in range(len(work.groups)):
-        own, probability = work.groups[group], work.probabilities[parent, group]
+    for group in range(len(probabilities)):
         if is_counted:
-            tally.knots[group, own.knot] += probability
-        if probability <= 0.5 and work.matrices[group, parent, parent] < 0:
-            _sweep(work.matrices[group], size, parent)
-            own.n_fitted -= 1
+            tally.knots[group, work.sharing.groups[group].knot] += probabilities[group]
+        if probabilities[group] <= 0.5 and work.matrices[group, parent, parent] < 0:
+            _sweep(work.matrices[group], size, parent, work.pivots)
+            work.n_fitted[group] -= 1
 
 
 @entry
@@ -284,7 +236,7 @@ def fit_families(
         evidence += family_evidence(
             table, prior, node, sets.members[node, :size], sets.n_required[node], work, tally
         )
-        for group in range(len(work.groups)):
+        for group in range(len(work.n_fitted)):
             fits.unexplained[group, node] = work.matrices[group, size, size]
             for parent in range(size):
                 is_held = work.matrices[group, parent, parent] < 0

@@ -16,6 +16,7 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.penalties import FALSE_EDGES
 
 N_KNOTS = 96
+MOST_KINDS = 16
 AGREEING, ALIKE = range(2)
 _LARGEST_EFFECT = 5.0
 _FIRST_MEDIAN = 0.4
@@ -25,7 +26,7 @@ _BUMP_RATIO = 1.47
 _BUMP_WIDTH = 0.25
 # Weak, middling and strong, as shares of the median effect.
 _LEVELS = (0.15, 0.4, 1.0)
-_MOST_KINDS = 16
+N_FORMS = 2 * len(_LEVELS)
 _SHAPE_STEPS = 6
 _RULED_OUT = 0.01
 # Counts added to those seen. Few variables say little about sparsity, and few edges little about a group.
@@ -179,7 +180,7 @@ class PriorLearner:
             forms=np.repeat(levels / 2, 2),
             knot_step=self._knot_step,
             log_factors=np.log(density).reshape(-1, N_KNOTS),
-            leanings=1 - agreement + agreement * ratios.reshape(-1, N_KNOTS, 2 * len(levels)),
+            leanings=1 - agreement + agreement * ratios.reshape(-1, N_KNOTS, N_FORMS),
         )
 
 
@@ -187,7 +188,7 @@ def _typical_chances(n_groups: int) -> Floats:
     """Kinds from all but private to shared by all, in steps that are equally hard to tell apart."""
     if n_groups == 1:
         return np.ones((1, 1))
-    n_kinds = min(n_groups + 1, 3 + int(1.2 * math.sqrt(n_groups)), _MOST_KINDS)
+    n_kinds = min(n_groups + 1, 3 + int(1.2 * math.sqrt(n_groups)), MOST_KINDS)
     chances = np.maximum(np.sin(np.linspace(0, np.pi / 2, n_kinds)) ** 2, 0.02 / n_groups)
     return np.tile(chances, (n_groups, 1))
 

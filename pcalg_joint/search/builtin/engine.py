@@ -118,7 +118,7 @@ class _Run:
         return has_ended
 
     def _enlarge_tables(self) -> None:
-        """Only a long search has so many cliques and blocked moves that large hash tables repay their cost."""
+        """Only a long search has enough cliques and blocked moves to repay large hash tables."""
         size, self.is_long = len(self.score.nodes), True
         self.scratch = new_scratch(size, self.score.max_parents, _SLOTS_IN_A_LONG_SEARCH)
         self.agenda = self.agenda._replace(watchers=new_watchers(size, _SLOTS_IN_A_LONG_SEARCH))
