@@ -1,9 +1,12 @@
 """The simulated problems that the benchmarks share. Each takes a seed and returns a Simulation."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from pcalg_joint.simulate import (
     Simulation,
@@ -18,6 +21,29 @@ from pcalg_joint.simulate import (
 
 # The (K, n, private) cells of the paper's simulation, all at p = 100.
 GRID = list(product((3, 5, 8), (600, 900, 1200), (30, 60)))
+
+Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
+
+
+def _counts(nonzero: float) -> Draw:
+    return lambda rng, shape: (1.0 + rng.negative_binomial(1, 0.2, shape)) * (rng.random(shape) < nonzero)
+
+
+# Ways to draw a table of independent columns that are not Gaussian.
+SKEWED: dict[str, Draw] = {
+    "lognormal": lambda rng, shape: rng.lognormal(size=shape),
+    "exponential": lambda rng, shape: rng.exponential(size=shape),
+    "t(3)": lambda rng, shape: rng.standard_t(3, shape),
+    "Poisson": lambda rng, shape: rng.poisson(2, shape),
+    "negative binomial": lambda rng, shape: rng.negative_binomial(0.5, 0.1, shape),
+    "70% zeros, log1p": lambda rng, shape: np.log1p(_counts(0.3)(rng, shape)),
+    "90% zeros": _counts(0.1),
+    "98% zeros, log1p": lambda rng, shape: np.log1p(_counts(0.02)(rng, shape)),
+    "a tenth lognormal": lambda rng, shape: np.where(
+        np.arange(shape[1]) % 10, rng.normal(size=shape), rng.lognormal(size=shape)
+    ),
+    "one sample times 10": lambda rng, shape: rng.normal(size=shape) * np.c_[[10] + [1] * (shape[0] - 1)],
+}
 
 
 def paper(p: int, n_groups: int, n: int, private: int, seed: int = 0) -> Simulation:
@@ -92,6 +118,22 @@ def unrelated(seed: int = 0) -> Simulation:
 def noise(p: int, sizes: list[int], seed: int = 0) -> Simulation:
     """Independent columns."""
     return simulate_groups(p, sizes, core_edges=0, random_state=seed)
+
+
+def with_noise(kind: str, data: Simulation, seed: int = 0) -> Simulation:
+    """The same networks, driven by a kind of `SKEWED` noise. A column that is constant is drawn again."""
+    rng, groups = np.random.default_rng([seed, 2]), [data.y == label for label in data.labels]
+    values = SKEWED[kind](rng, data.X.shape).astype(float)
+    spread = values.std()
+    for label, rows, variances in zip(data.labels, groups, data.variances, strict=True):
+        own = values[rows]
+        while (constant := np.ptp(own, axis=0) == 0).any():
+            own[:, constant] = SKEWED[kind](rng, own.shape)[:, constant]
+        own *= np.sqrt(variances) / spread
+        if len(data.arcs):
+            own = own @ np.linalg.inv(np.eye(len(variances)) - data.weights(label).to_numpy())
+        values[rows] = own
+    return replace(data, X=pd.DataFrame(values, columns=data.X.columns))
 
 
 def interventional(

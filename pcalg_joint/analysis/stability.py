@@ -192,7 +192,7 @@ def stability_selection(
     if isinstance(model, SearchEstimator):
         # A fit to all rows settles the penalty, and meets any fault of the data before the workers do.
         model.set_params(progress=progress).fit_union(groups)
-        models = [model.at_multiple(m).set_params(progress=False) for m in multipliers]
+        models = [model.for_subsamples(m).set_params(progress=False) for m in multipliers]
     steps = [partial(_graphs_of, each, bool(labels)) for each in models]
     tally = count_edges(steps, subsamples, int(n_subsamples), workers)
     selection = Stability(tally, groups, labels, multipliers, threshold)

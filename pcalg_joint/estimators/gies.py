@@ -14,7 +14,7 @@ from pcalg_joint.estimators.searching import Problem, SearchEstimator
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.scores.coincidences import Coincidences
+from pcalg_joint.scores.coincidences import Coincidences, Conditions
 from pcalg_joint.scores.interventional import InterventionalBIC
 from pcalg_joint.scores.ranks import unit_rows
 
@@ -92,11 +92,12 @@ class GIES(SearchEstimator):
 
     def _coincidences(self, problem: Problem) -> Coincidences:
         groups, score = problem.groups, cast(InterventionalBIC, problem.score)
-        conditions = np.repeat(np.arange(len(groups.labels)), groups.sizes)
-        values = score.table.columns[:, : len(conditions)]
+        of_rows = strata = np.repeat(np.arange(len(groups.labels)), groups.sizes)
+        values = score.table.columns[:, : len(of_rows)]
         if self.center == "pooled":
-            values = unit_rows(values) * np.sqrt(len(conditions))
-        return Coincidences([values], conditions * (self.center == "condition"), ~score.targeted, conditions)
+            values, strata = unit_rows(values), np.zeros_like(of_rows)
+            values *= np.sqrt(len(of_rows))
+        return Coincidences([values], Conditions(of_rows, strata, score.targeted))
 
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
         groups, score = problem.groups, cast(InterventionalBIC, problem.score)

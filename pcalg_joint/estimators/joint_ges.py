@@ -36,7 +36,8 @@ class JointGES(SearchEstimator):
     ----------
     penalty : float, "auto" or "bic", default "auto"
         Log-likelihood units for each edge of the union, the scale of pcalg's lambda. "auto" admits almost
-        no edge on pure noise; "bic" is the low-dimensional penalty of the paper's Remark 4.12.
+        no edge on pure noise, and on skewed data leaves out the pairs that only a few extreme values join.
+        "bic" is the low-dimensional penalty of the paper's Remark 4.12.
     max_parents : int, optional
         The paper's d. By default a safe bound from the smallest group in the search. A group far smaller
         than the rest, with at most 20 rows or too few for this bound, stays out of the search. It still gets
@@ -79,7 +80,7 @@ class JointGES(SearchEstimator):
     weights_ : mapping of DataFrame
         Each group's weights, [source, target], in the data's units.
     variances_ : DataFrame
-        The noise variances, variables by groups.
+        The noise variances, variables by groups: residual sums of squares over their degrees of freedom.
     penalty_ : float
         The cost of a node's first parent.
     engine_ : {"pcalg", "builtin"}
@@ -163,7 +164,7 @@ class JointGES(SearchEstimator):
                 fits = informed_lasso(groups, problem.score, graph, revise, constraints, progress)
                 if revise:
                     graph = problem.class_of(Graph.from_indices(groups.names, fits.arcs))
-                return graph, Networks.from_standardised(groups, *fits)
+                return graph, Networks.from_standardised(groups, *fits).unbiased(groups.sizes)
 
             # The union's cap protects only the groups that were searched.
             size = len(groups.names)
@@ -180,8 +181,8 @@ class JointGES(SearchEstimator):
                 dag = member_dag(graph, groups.column_ranks)
             families = Families.of_dag(groups, dag, constraints)
             coefficients = solve(families)
-        unexplained = families.unexplained(coefficients)
-        return graph, Networks.from_standardised(groups, families.arcs, coefficients, unexplained)
+        fitted = families.arcs, coefficients, families.unexplained(coefficients)
+        return graph, Networks.from_standardised(groups, *fitted).unbiased(groups.sizes)
 
     def _group_graph(self, group: int) -> Graph:
         return essential_graph(self.networks_.dag(group), constraints=self._constraints)

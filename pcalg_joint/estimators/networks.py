@@ -1,7 +1,7 @@
 """A linear Gaussian model for each group, held sparsely, and the tables that show it."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -63,6 +63,12 @@ class Networks:
         weights = np.divide(coefficients * targets, sources, out=np.zeros_like(sources), where=sources > 0)
         return cls.through_means(groups, arcs, weights, unexplained * groups.scales**2, probabilities)
 
+    def unbiased(self, sizes: Indices) -> Self:
+        """The variances with each group's degrees of freedom as their divisor, in the place of its rows."""
+        freedom = np.tile(sizes[:, None] - 1, len(self.nodes))
+        np.subtract.at(freedom.T, self.arcs[:, 1], self.weights.T != 0)
+        return replace(self, variances=self.variances * sizes[:, None] / np.maximum(freedom, 1))
+
     def dag(self, group: int) -> Graph:
         """One group's DAG."""
         return Graph.from_indices(self.nodes, self.arcs[self.weights[group] != 0])
@@ -94,17 +100,33 @@ class Networks:
         """
         total, n_rows = 0.0, 0
         for group, values in self._rows_by_group(X, y, missing):
-            matrix = csr_array((self.weights[group], self.arcs.T), shape=(len(self.nodes), len(self.nodes)))
-            residuals = values - values @ matrix - self.intercepts[group]
-            varies = self.variances[group] > 0
-            variances, squares = self.variances[group, varies], np.square(residuals).sum(axis=0)[varies]
-            total -= (len(values) * np.log(2 * np.pi * variances) + squares / variances).sum() / 2
+            total += self._evidence(values) if group is None else self._log_density(group, values)
             n_rows += len(values)
         if not n_rows:
             raise InputError("There are no rows to score.")
         return float(total / n_rows)
 
-    def _rows_by_group(self, X: Any, y: Any, missing: str) -> Iterator[tuple[int, Floats]]:
+    def _log_density(self, group: int, values: Floats) -> float:
+        matrix = csr_array((self.weights[group], self.arcs.T), shape=(len(self.nodes), len(self.nodes)))
+        residuals = values - values @ matrix - self.intercepts[group]
+        varies = self.variances[group] > 0
+        variances, squares = self.variances[group, varies], np.square(residuals).sum(axis=0)[varies]
+        return -(len(values) * np.log(2 * np.pi * variances) + squares / variances).sum() / 2
+
+    def _evidence(self, values: Floats) -> float:
+        """The log density of a new group under the union, its weights integrated out under a g-prior."""
+        n, centred = len(values), values - values[0]
+        centred -= centred.mean(axis=0)
+        variances, total = centred.var(axis=0), 0.0
+        parent_sets = Graph.from_indices(self.nodes, self.arcs[self.weights.any(axis=0)]).parent_sets()
+        for node in np.flatnonzero(variances):
+            parents, child = centred[:, parent_sets[node]], centred[:, node]
+            left = np.var(child - parents @ np.linalg.lstsq(parents, child, rcond=None)[0]) / variances[node]
+            total += (n - 1 - parents.shape[1]) * np.log1p(n) - (n - 1) * np.log1p(n * left)
+            total -= n * (np.log(2 * np.pi * variances[node]) + 1)
+        return total / 2
+
+    def _rows_by_group(self, X: Any, y: Any, missing: str) -> Iterator[tuple[int | None, Floats]]:
         """New rows need no checks of size or rank: one row of one group can be scored."""
         if isinstance(X, Groups):
             names, labels, tables = X.names, X.labels, map(X.values, range(len(X.labels)))
@@ -128,14 +150,12 @@ class Networks:
         is_unnamed = names == tuple(range(len(self.nodes))) and set(names) != set(self.nodes)
         columns = positions_by_name(self.nodes if is_unnamed else names, self.nodes, "X")
         known = NameIndex(self.labels, "group")
+        both = (*labels, *self.labels)
+        are_doses = all(isinstance(k, int | float) for k in both) and any(isinstance(k, float) for k in both)
         for label, values in zip(labels, tables, strict=True):
-            try:
-                group = known[label]
-            except InputError as error:
-                raise InputError(
-                    f"{error} Only fitted groups can be scored. scikit-learn does not draw folds within "
-                    "groups whose labels are fractions, such as 0.5: give those as text, or use penalty_path."
-                ) from None
+            # scikit-learn takes fractions for a measurement, so its folds may leave a whole dose out.
+            is_new_dose = are_doses and label not in self.labels
+            group = None if is_new_dose else known[label]
             yield group, values[:, columns].astype(np.float64, copy=False)
 
 

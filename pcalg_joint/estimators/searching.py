@@ -114,8 +114,8 @@ class SearchEstimator(NetworkEstimator):
             self._record(problem, None, graph, networks)
         return self
 
-    def at_multiple(self, multiple: float) -> Self:
-        """A new estimator at a multiple of the fitted ``penalty_``, which leaves out the same pairs."""
+    def for_subsamples(self, multiple: float) -> Self:
+        """An estimator for parts of the same table: at a multiple of ``penalty_``, without the same pairs."""
         other = clone(self).set_params(penalty=multiple * self.penalty_)
         other._inherited = self._constraints
         return other

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.progress import Progress
 
 _FALSE_ALARMS = 0.002
 _LEAST_ROWS_FOR_SKEW = 8
@@ -57,7 +58,7 @@ class Ranks(NamedTuple):
     lumpiness: Floats
 
     @classmethod
-    def of(cls, values: Floats, strata: Indices, weights: Floats) -> Self:
+    def of(cls, values: Floats, strata: Indices, weights: Floats, bar: Progress) -> Self:
         """Rank variables of about unit variance, within the strata of their samples."""
         n_rows = values.shape[1]
         scores, lumpiness = np.empty(values.shape), np.empty(len(values))
@@ -66,6 +67,7 @@ class Ranks(NamedTuple):
             squares = np.square(own)
             skew, kurtosis = (n_rows * np.einsum("ij,ij->i", squares, other) for other in (own, squares))
             lumpiness[some] = np.sqrt(np.maximum(skew**2 / n_rows, kurtosis - 3) / np.sqrt(n_rows))
+            bar.advance()
         return cls(scores, lumpiness)
 
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils import estimator_checks
 
 from pcalg_joint import GIES, Graph, InputError, JointGES, Knowledge, TimeLimitError, penalty_path
-from pcalg_joint.simulate import simulate_groups, simulate_interventions
+from pcalg_joint.simulate import sample, simulate_groups, simulate_interventions
 from tests.estimators.cases import CONTROLS, TRUTH, assert_same_networks, collider_table
 
 
@@ -120,13 +120,20 @@ def test_a_grid_search_works_on_rows_sorted_by_group():
         assert found.best_params_ == {"penalty": 8.0}
 
 
-def test_fractions_as_labels_get_the_remedy_for_scikit_learns_folds():
-    X, doses = collider_table()[0], np.repeat([0.5, 1.5], 200)
-    grid = GridSearchCV(JointGES(engine="builtin"), {"penalty": [8.0, 1e4]}, cv=2, error_score="raise")
-    with pytest.raises(InputError, match="give those as text"):
-        grid.fit(X, doses)
-    assert grid.fit(X, doses.astype(str)).best_params_ == {"penalty": 8.0}
-    assert penalty_path(JointGES(), X, doses, penalties=[8.0, 1e4]).chosen.tolist() == [True, False]
+@pytest.mark.parametrize("sizes", [[200, 200], [340, 60], [80] * 5])
+def test_a_grid_search_works_when_its_folds_leave_a_dose_out(sizes):
+    X = sample(12, sizes, [(j, j + 1) for j in range(11)], 0.7, random_state=0).X
+    doses = np.repeat(np.arange(1, len(sizes) + 1) / 2, sizes)
+    model, grid = JointGES(lasso=0.0, engine="builtin"), {"penalty": [0.0, 12.0, 1e4]}
+    for cv in (2, 5):
+        assert GridSearchCV(model, grid, cv=cv).fit(X, doses).best_params_ == {"penalty": 12.0}
+
+
+def test_a_tiny_groups_variances_are_unbiased():
+    arcs = [(parent, child) for child in range(3, 400) for parent in range(3)]
+    data = sample(400, [200, 7], arcs, 1.0, 1.0, random_state=0)
+    model = JointGES(lasso=0.0).fit_groups(data.X, data.y, union=data.dag)
+    np.testing.assert_allclose(model.variances_.mean(), 1, atol=0.1)
 
 
 @pytest.mark.parametrize("center", ["condition", "pooled"])

@@ -81,7 +81,9 @@ def test_weights_and_variances_are_least_squares_on_the_kept_edges():
         X, weights = data.X[data.y == label], model.weights_[label][node]
         X, kept = X - X.mean(), weights[weights != 0]
         np.testing.assert_allclose(kept, np.linalg.lstsq(X[kept.index], X[node], rcond=None)[0])
-        assert model.variances_.loc[node, label] == pytest.approx(np.var(X[node] - X @ weights))
+        assert model.variances_.loc[node, label] == pytest.approx(
+            np.var(X[node] - X @ weights, ddof=1 + len(kept))
+        )
 
 
 @pytest.mark.parametrize("sizes", [[300], [150] * 3, [60] * 12])
