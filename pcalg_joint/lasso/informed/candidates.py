@@ -11,24 +11,53 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.progress import Progress
+from pcalg_joint.scores.kernel import score_with_each
+from pcalg_joint.scores.table import ScoreTable, workspace
 from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
 
+_MOST_NEAR = 20
 _MOST_FOR_A_NODE = 5
 _USUAL_SPREAD = 1.3
 
 
-def promising_pairs(
-    groups: Groups, arcs: Indices, coefficients: Floats, banned: Bits, bar: Progress
+def candidate_pairs(
+    groups: Groups, table: ScoreTable, sets: ParentSets, coefficients: Floats, bar: Progress
+) -> Indices:
+    """The pairs that a revision of the DAG tries. ``coefficients`` has a column for each of its arcs."""
+    arcs = sets.arcs()
+    # Descendants would close a cycle, and go with a node's residual anyway.
+    closed = _descendants(Graph.from_indices(groups.names, arcs))
+    if len(sets.banned):
+        closed |= sets.banned
+    near = _near_pairs(table, sets, groups.column_ranks, closed, bar)
+    return np.concatenate([arcs, near, _promising_pairs(groups, arcs, coefficients, closed, bar)])
+
+
+def _near_pairs(table: ScoreTable, sets: ParentSets, ranks: Indices, closed: Bits, bar: Progress) -> Indices:
+    """The pairs within two steps. In a dense graph that is most pairs, so a node keeps its best sources."""
+    size, work = len(ranks), workspace(table)
+    starts, nearby = neighbour_lists(within_two_steps(sets.arcs(), size), size)
+    counts = np.diff(starts)
+    kept = np.repeat(counts <= _MOST_NEAR, counts)
+    for node in np.flatnonzero(counts > _MOST_NEAR).tolist():
+        places = np.arange(starts[node], starts[node + 1])
+        places = places[np.unpackbits(closed[node], bitorder="little")[nearby[places]] == 0]
+        gains = np.empty(len(places))
+        score_with_each(table, node, sets.members[node, : sets.sizes[node]], nearby[places], gains, work)
+        kept[places[np.lexsort((ranks[nearby[places]], -gains))[: _MOST_NEAR // 2]]] = True
+        bar.advance()
+    return np.column_stack([nearby, np.repeat(np.arange(size), counts)])[kept]
+
+
+def _promising_pairs(
+    groups: Groups, arcs: Indices, coefficients: Floats, closed: Bits, bar: Progress
 ) -> Indices:
     """Pairs (source, target) where the source goes with the target's residual, in one group or over all.
 
-    ``arcs`` is sorted by target, and ``coefficients`` has a column for each. About one false pair a node
-    passes each of the two tests. Descendants go with the residual anyway, so they are left out.
+    About one false pair a node passes each of the two tests.
     """
     size = len(groups.names)
-    closed = _descendants(Graph.from_indices(groups.names, arcs))
-    if len(banned):
-        closed |= banned
     blocks = [groups.block(group) for group in range(len(groups.labels))]
     starts = np.searchsorted(arcs[:, 1], np.arange(size + 1))
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)

@@ -6,14 +6,14 @@ from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.lasso.informed.candidates import promising_pairs
+from pcalg_joint.lasso.informed.candidates import candidate_pairs
 from pcalg_joint.lasso.informed.evidence import Fits, Scratch, fit_families
 from pcalg_joint.lasso.informed.moves import Chain, make_moves
 from pcalg_joint.lasso.informed.prior import PriorLearner, Tally
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
-from pcalg_joint.search.parent_sets import ParentSets, within_two_steps
+from pcalg_joint.search.parent_sets import ParentSets
 
 _LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
 _PRICE_OF_PARTIAL_SHARING = 1.5
@@ -49,8 +49,7 @@ def informed_lasso(
     model = _Model(groups, score, member_dag(union, groups.column_ranks), constraints, bar)
     _, fits = model.learn_prior()
     if revise:
-        promising = promising_pairs(groups, fits.arcs, fits.coefficients, model.sets.banned, bar)
-        others = np.concatenate([promising, within_two_steps(fits.arcs, len(groups.names))])
+        others = candidate_pairs(groups, score.table, model.sets, fits.coefficients, bar)
         # Edges come twice, since most of the moves that succeed are theirs.
         pairs = np.concatenate([model.in_rank_order(others), model.in_rank_order(fits.arcs)[:, ::-1]])
     else:
