@@ -1,6 +1,7 @@
 """Imports run one way, and only one place imports rpy2."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pcalg_joint
@@ -8,7 +9,7 @@ import pcalg_joint
 PACKAGE = Path(pcalg_joint.__file__).parent
 # Each layer may import from those before it. docs/architecture.md describes them.
 LAYERS = [
-    *("errors", "settings", "compiled", "hashing", "progress", "rsession"),
+    *("errors", "settings", "compiled", "records", "hashing", "progress", "rsession"),
     *("data", "graphs", "scores", "search", "lasso", "jesc", "estimators", "analysis"),
     *("output", "simulate", "metrics", "rhost", "cli", "__main__"),
 ]
@@ -46,3 +47,10 @@ def test_imports_run_one_way():
 
 def test_only_the_r_session_imports_rpy2():
     assert {own[1] for own, other in imports() if other[0] == "rpy2"} == {"rsession"}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    sorter = TopologicalSorter()
+    for own, other in imports():
+        sorter.add(own, tuple(other), tuple(other[:-1]))
+    assert len(list(sorter.static_order())) > 100

@@ -122,6 +122,6 @@ class GIES(SearchEstimator):
         return graph, networks
 
     def _group_graph(self, group: int) -> Graph:
-        size, arcs = len(self.nodes_), self.networks_.dag(group).arcs
+        size, arcs = len(self.nodes_), self.networks_.arcs_of(group)
         is_line = np.isin(np.sort(arcs) @ [size, 1], self.graph_.lines @ [size, 1])
         return Graph.from_indices(self.nodes_, arcs[~is_line], arcs[is_line])

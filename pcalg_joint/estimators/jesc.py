@@ -290,7 +290,7 @@ class JESC(NetworkEstimator):
         return self.posterior_
 
     def _group_graph(self, group: int) -> Graph:
-        return self._identified(self.networks_.dag(group))
+        return self._identified(Graph.from_indices(self.nodes_, self.networks_.arcs_of(group)))
 
     def _identified(self, dag: Graph) -> Graph:
         return essential_graph(dag) if self.order_is_estimated_ else dag

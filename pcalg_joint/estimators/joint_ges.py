@@ -11,7 +11,7 @@ from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.networks import Networks
 from pcalg_joint.estimators.searching import Problem, SearchEstimator
-from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag
@@ -185,4 +185,4 @@ class JointGES(SearchEstimator):
         return graph, Networks.from_standardised(groups, *fitted).unbiased(groups.sizes)
 
     def _group_graph(self, group: int) -> Graph:
-        return essential_graph(self.networks_.dag(group), constraints=self._constraints)
+        return class_of_arcs(self.nodes_, self.networks_.arcs_of(group), constraints=self._constraints)

@@ -69,9 +69,9 @@ class Networks:
         np.subtract.at(freedom.T, self.arcs[:, 1], self.weights.T != 0)
         return replace(self, variances=self.variances * sizes[:, None] / np.maximum(freedom, 1))
 
-    def dag(self, group: int) -> Graph:
-        """One group's DAG."""
-        return Graph.from_indices(self.nodes, self.arcs[self.weights[group] != 0])
+    def arcs_of(self, group: int) -> Indices:
+        """The arcs that one group holds."""
+        return self.arcs[self.weights[group] != 0]
 
     def variance_table(self) -> pd.DataFrame:
         """The noise variances, a row for each variable and a column for each group."""

@@ -1,6 +1,6 @@
 """From a DAG to the essential graph of its class."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -29,9 +29,19 @@ def essential_graph(
     if len(dag.lines):
         raise InputError("A DAG is needed, but the graph has undirected edges.")
     check_acyclic(dag)
-    labelled = empty_dag(target_signatures(len(dag.nodes), targets), dag.n_edges)
-    load_arcs(labelled, dag.arcs.copy())
-    return with_known_directions(Graph.from_indices(dag.nodes, *arcs_and_lines(labelled)), constraints)
+    return class_of_arcs(dag.nodes, dag.arcs, targets, constraints)
+
+
+def class_of_arcs(
+    nodes: Sequence[Hashable],
+    arcs: Indices,
+    targets: Iterable[Iterable[int]] = (),
+    constraints: Constraints | None = None,
+) -> Graph:
+    """`essential_graph` for arcs that are known to be acyclic, such as some of a checked DAG's."""
+    labelled = empty_dag(target_signatures(len(nodes), targets), len(arcs))
+    load_arcs(labelled, arcs.copy())
+    return with_known_directions(Graph.from_indices(nodes, *arcs_and_lines(labelled)), constraints)
 
 
 def target_signatures(n_nodes: int, targets: Iterable[Iterable[int]]) -> Indices:

@@ -6,27 +6,20 @@ the edited node and no further than they change. Under interventions an edge is 
 have different signatures, that is, when some condition targets exactly one (Hauser and Bühlmann, 2012).
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pcalg_joint.compiled import entry, inner
 from pcalg_joint.data.groups import Indices
+from pcalg_joint.records import Records, records
 
-Records = NDArray[Any]
 # Kinds of edge at a node, for `gather`. numba would compile it anew for each plain Python integer.
 COMPELLED_IN, LINE_IN, COMPELLED_OUT, LINE_OUT = 1 << np.arange(4)
 LINES = LINE_IN | LINE_OUT
 ONWARDS = LINES | COMPELLED_OUT
 BACKWARDS = LINES | COMPELLED_IN
 ADJACENT = ONWARDS | BACKWARDS
-
-
-def records(size: int, integers: str, reals: str = "") -> Records:
-    """Zeroed records with the named fields. Compiled calls cost less with a few of these than many arrays."""
-    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in reals.split()]
-    return np.zeros(size, np.dtype(fields, align=True))
 
 
 class LabelledDag(NamedTuple):

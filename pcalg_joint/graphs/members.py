@@ -26,18 +26,20 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
     rank = _rank_list(graph, ranks)
     pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
     remaining = set(range(len(rank)))
-    waiting = [(-rank[node], node) for node in remaining]
+    parents, children, neighbours = pattern.parents, pattern.children, pattern.neighbours
+    waiting = [(-rank[node], node) for node in remaining.difference(children)]
     heapq.heapify(waiting)
     sinks = []
     while waiting:
         _, node = heapq.heappop(waiting)
-        if node in remaining and _can_be_sink(pattern, node):
+        if node in remaining and (not neighbours[node] or _can_be_sink(pattern, node)):
             remaining.remove(node)
             sinks.append(node)
-            for other in pattern.parents[node] | pattern.neighbours[node]:
-                pattern.children[other].discard(node)
-                pattern.neighbours[other].discard(node)
-                heapq.heappush(waiting, (-rank[other], other))
+            for other in parents[node] | neighbours[node]:
+                children[other].discard(node)
+                neighbours[other].discard(node)
+                if not children[other]:
+                    heapq.heappush(waiting, (-rank[other], other))
     if remaining:
         names = listed(graph.nodes[node] for node in sorted(remaining))
         raise InputError(f"The graph stands for no DAG: it has a cycle among {names}.")
@@ -45,8 +47,9 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
 
 
 def _can_be_sink(pattern: Pattern, node: int) -> bool:
+    """Whether directing all of a childless node's lines into it makes no new collider."""
     neighbours = pattern.neighbours[node]
-    return not pattern.children[node] and all(
+    return all(
         other == neighbour or pattern.adjacent(neighbour, other)
         for neighbour in neighbours
         for others in (neighbours, pattern.parents[node])

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices, mean_products
 from pcalg_joint.data.limits import memory_limit
-from pcalg_joint.graphs.labelled import Records, records
+from pcalg_joint.records import Records, records
 
 SKETCH_UNIT = 2.0**-14
 # Half a unit from rounding, and at most one from single precision.

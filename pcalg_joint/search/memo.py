@@ -8,8 +8,8 @@ from typing import Any
 
 from pcalg_joint.compiled import inlined
 from pcalg_joint.data.groups import Indices
-from pcalg_joint.graphs.labelled import Records, records
 from pcalg_joint.hashing import power_of_two, scramble
+from pcalg_joint.records import Records, records
 
 _MOST_SLOTS = 2**18
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
-from pcalg_joint.graphs.labelled import Records
+from pcalg_joint.records import Records
 from pcalg_joint.scores.kernel import addition_gains, local_score, removal_gains
 from pcalg_joint.scores.table import ScoreTable, Workspace
 from pcalg_joint.search.memo import family_key, parent_key, slot_of

@@ -10,8 +10,8 @@ import numpy as np
 
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Floats
-from pcalg_joint.graphs.labelled import Records, records
 from pcalg_joint.lasso.informed.prior import AGREEING, MOST_KINDS, N_FORMS, Prior, Tally
+from pcalg_joint.records import Records, records
 
 _TINY, _HUGE = 1e-100, 1e100
 _SUMS = np.dtype(

@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Bits
-from pcalg_joint.graphs.labelled import Records, records
 from pcalg_joint.hashing import power_of_two
+from pcalg_joint.records import Records, records
 from pcalg_joint.search.memo import new_memo
 
 # These are NumPy integers because numba compiles a function anew for each Python integer passed to it.
