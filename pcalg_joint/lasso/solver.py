@@ -16,8 +16,8 @@ _ROUNDING = 1e-9
 _RIDGE = 1e-12
 # Coordinate descent slows with the condition number. Past this many sweeps LARS is the quicker.
 _MOST_SWEEPS = 3000
-# Bounds a call's memory, and its time, since Ctrl-C waits for it.
-_ENTRIES_A_CALL = 20_000
+# Enough to repay a call. More would put unlike problems together, and keep Ctrl-C waiting.
+_ENTRIES_A_CALL = 2000
 # How a penalty rises while it leaves a group too many parents.
 _RISE, _LEAST_RAISED = 1.25, 0.01
 
@@ -76,7 +76,9 @@ def lasso_paths(gram: np.ndarray, cross: np.ndarray, thresholds: np.ndarray, ste
     thresholds = np.where(penalised, thresholds, 1.0)
     active = np.flatnonzero((np.abs(cross) > thresholds * steps[-1]).any(axis=1))
     spectrum = np.linalg.eigvalsh(gram[active])
-    stiff = spectrum[:, -1] * len(steps) > spectrum[:, 0] * _MOST_SWEEPS
+    # A call sweeps until its slowest problem has converged, so like problems go together.
+    ease = spectrum[:, 0] / spectrum[:, -1]
+    active, stiff = active[np.argsort(ease)], np.sort(ease) * _MOST_SWEEPS < len(steps)
     for i in active[stiff]:
         paths[i] = _by_lars(gram[i], cross[i], thresholds[i], steps)
     easy, batch = active[~stiff], max(1, _ENTRIES_A_CALL // d**2)
