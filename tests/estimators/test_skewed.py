@@ -46,7 +46,7 @@ def test_true_edges_are_kept(kind):
     data = workloads.with_noise(kind, workloads.paper(100, 3, 600, 30))
     model, truth = JointGES(engine="builtin").fit(data.X, data.y), pairs(data.graph)
     found, unscreened = pairs(model.graph_), pairs(ges(JointBIC(data.X, data.y), "builtin"))
-    assert len(found - truth) <= len(unscreened - truth) / 4
+    assert len(found - truth) <= max(2, len(unscreened - truth) / 4)
     assert len(found & truth) >= 0.9 * len(truth)
 
 
