@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.dependence import check_independent
-from pcalg_joint.data.files.identifiers import named_identifiers
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
+from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, labelled_rows
 from pcalg_joint.data.targets import resolve_targets
@@ -119,7 +119,7 @@ def _unusable_values_error(table: LabelledRows) -> InputError:
 
 
 def _check_no_identifiers(table: LabelledRows) -> None:
-    if found := named_identifiers(table.values, list(map(str, table.names)), table.codes):
+    if found := plain_identifiers(table.values, list(map(str, table.names)), table.codes):
         raise InputError(
             f"Column(s) {listed(found)} hold row numbers or sample IDs, not measurements. Leave them out, "
             "or read the file with read_data, which does."

@@ -154,11 +154,23 @@ def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[Indices, tuple[Hashable,
         raise InputError(
             f"y must hold one group label for each of the {n_rows} rows; its shape is {y.shape}."
         )
-    codes, labels = pd.factorize(y, sort=True)
-    check_group_count(len(labels))
-    is_real = np.array([not isinstance(label, str) or bool(label.strip()) for label in labels], bool)
-    renumbered = np.append(np.where(is_real, is_real.cumsum() - 1, -1), -1)
-    return renumbered[codes].astype(np.int64), tuple(labels[is_real].tolist())
+    is_coded = isinstance(y.dtype, pd.CategoricalDtype)
+    codes, found = (
+        (getattr(y, "array", y).codes, y.dtype.categories) if is_coded else pd.factorize(y, sort=True)
+    )
+    used = np.flatnonzero(np.bincount(codes.astype(np.int64) + 1)[1:])
+    check_group_count(len(used))
+    labels = found.tolist()
+    real = [code for code in used if not isinstance(labels[code], str) or labels[code].strip()]
+    renumbered = np.full(len(labels) + 1, -1, np.int64)
+    renumbered[real] = np.arange(len(real))
+    return renumbered[codes], tuple(labels[code] for code in real)
+
+
+def rows_by_group(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group code, ascending."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
 def _stack(tables: Mapping[Hashable, Any]) -> LabelledRows:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from pcalg_joint.data.tables import encode_labels
+from pcalg_joint.data.tables import encode_labels, rows_by_group
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.settings import check_choice
 
@@ -50,12 +50,6 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
         codes = np.zeros(len(values), dtype=int) if pooled else encode_labels(y, X, len(values))[0]
         values = _normal_scores(values, codes)
     return pd.DataFrame(values, index=table.index, columns=table.columns, copy=False)
-
-
-def rows_by_group(codes: np.ndarray) -> list[np.ndarray]:
-    """The rows of each group code, ascending."""
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
 def _logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:

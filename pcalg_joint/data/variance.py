@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from pcalg_joint.data.transforms import LOGARITHMS, rows_by_group
+from pcalg_joint.data.tables import rows_by_group
+from pcalg_joint.data.transforms import LOGARITHMS
 from pcalg_joint.errors import InputError
 
 _CELLS_AT_ONCE = 1 << 22

@@ -4,7 +4,7 @@ import re
 
 from pcalg_joint.data.files.formats import FilePath
 from pcalg_joint.data.files.lists import content_rows, split_at_header
-from pcalg_joint.data.files.table import folded
+from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError, unknown_name
 from pcalg_joint.graphs.knowledge import Knowledge
 

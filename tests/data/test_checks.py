@@ -99,6 +99,13 @@ def test_a_table_too_large_is_refused_before_it_is_allocated():
         check_groups(sparse.coo_array((10_000_000, 50_000)))
 
 
+def test_ids_that_repeat_are_refused_but_chosen_annotations_are_not(frame):
+    with pytest.raises(InputError, match="'patient' hold row numbers or sample IDs"):
+        check_groups(frame.assign(patient=np.arange(60) // 3 * 7), LABELS)
+    chosen = frame.assign(age=30 + np.arange(60) * 7 % 41, batch=np.arange(60) % 3)
+    assert check_groups(chosen, LABELS).names == tuple(chosen)
+
+
 @pytest.mark.parametrize("digits", [3, 4, 5, 6])
 def test_rounding_does_not_hide_dependent_columns(digits):
     amounts = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 8)), columns=list("ABCDEFGH"))
@@ -124,7 +131,7 @@ def test_named_labels_follow_the_sample_names_or_are_refused(frame):
         check_groups(named, labels.rename({"s1": "S1"}))
 
 
-@pytest.mark.parametrize("name", ["Unnamed: 0", "X", "sample_id"])
+@pytest.mark.parametrize("name", ["Unnamed: 0", "X", "sample_id", "tumour"])
 def test_row_numbers_never_become_a_variable(frame, name):
     with pytest.raises(InputError, match=f"'{name}' hold row numbers"):
         check_groups(frame.assign(**{name: np.arange(1, 61)}), LABELS)

@@ -40,7 +40,7 @@ def test_samples_that_resemble_them_stay(tmp_path, name):
     ids=["mean", "sum", "the same in both files"],
 )
 def test_values_give_away_a_column_of_any_name(tmp_path, values):
-    with pytest.raises(InputError, match="column 'other' is the"):
+    with pytest.raises(InputError, match=r"'other' (is the|may describe the genes)"):
         read_groups(tmp_path, {"other": values})
     assert_reads_as(read_groups(tmp_path, {"other": values}, exclude="other"), T)
 
@@ -83,3 +83,84 @@ def test_geo_series_matrix(tmp_path, probes):
     assert_reads_as(data, T.set_axis(["subtype", *map(str, probes)], axis=1))
     with pytest.raises(InputError, match="Give a sample sheet"):
         read_data(path, "subtype")
+
+
+def expression(n_genes=60, n_samples=12):
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 2, (n_genes, 1)) + rng.normal(0, 0.4, (n_genes, n_samples))
+    return pd.DataFrame(values.round(3), [f"q{i}" for i in range(n_genes)])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "place"),
+    [
+        ("conservation", expression()[0] * 1.1, 12),
+        ("hg38_bp", np.arange(60) * 37 % 61 * 100, 0),
+        ("phylop100", np.random.default_rng(1).normal(8, 2, 60), 5),
+    ],
+    ids=["by its name", "by its kind", "by its ranks"],
+)
+def test_an_odd_column_does_not_pass_for_a_sample(name, values, place):
+    table = expression().add_prefix("T")
+    table.insert(place, name, values)
+    with pytest.raises(InputError, match=f"'{name}' may describe the genes"):
+        read_data(table, genes_in_rows=True)
+    assert len(read_data(table, genes_in_rows=True, exclude=name).X) == 12
+    assert len(read_data(table, genes_in_rows=True, keep=name).X) == 13
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [["ctrl_1", "ctrl_2", "ko_1", "ko_2", "ko_3", "N1"], ["liver", "lung", "brain", "skin", "gut", "heart"]],
+)
+def test_samples_may_have_any_names(samples):
+    assert len(read_data(expression(n_samples=6).set_axis(samples, axis=1), genes_in_rows=True).X) == 6
+
+
+def test_a_sample_named_like_a_summary_can_be_kept():
+    table = expression().add_prefix("T").rename(columns={"T3": "Max"})
+    assert len(read_data(table, genes_in_rows=True, keep="Max").X) == 12
+
+
+SYMBOLS = [
+    "PRF1",
+    "RAF1",
+    "CASP12",
+    "CAPN1",
+    "CTSD",
+    "ATF4",
+    "NFKBIA",
+    "DAXX",
+    "BIRC2",
+    "CTSL",
+    "FADD",
+    "NGF",
+]
+
+
+@pytest.mark.parametrize("heading", ["", "Name", "X"])
+@pytest.mark.parametrize(
+    ("genes", "samples"),
+    [
+        (SYMBOLS, ["V1", "V2", "V3", "V4"]),
+        (SYMBOLS, ["liver", "lung", "brain", "skin"]),
+        ([f"cg{i:08}" for i in range(12)], ["a", "b", "c", "d"]),
+        ([f"q{i}" for i in range(12)], ["T1", "T2", "T3", "T4"]),
+    ],
+)
+def test_a_tall_table_of_genes_is_not_read_the_wrong_way_round(tmp_path, heading, genes, samples):
+    expression(12, 4).set_axis(genes).set_axis(samples, axis=1).to_csv(
+        tmp_path / "g.csv", index_label=heading
+    )
+    with pytest.raises(InputError, match="a row per variable"):
+        read_data(tmp_path / "g.csv")
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows"),
+    [("", ["MCF7", "A549", "HeLa", "K562", "U2OS"]), ("", SYMBOLS[:5]), ("sample", SYMBOLS[:5])],
+)
+def test_samples_with_names_of_their_own_are_read(tmp_path, heading, rows):
+    table = expression(12, 5).T.set_axis(rows).set_axis(SYMBOLS, axis=1)
+    table.to_csv(tmp_path / "s.csv", index_label=heading)
+    np.testing.assert_array_equal(read_data(tmp_path / "s.csv").X, table)

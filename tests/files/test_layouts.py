@@ -54,9 +54,9 @@ def test_a_column_that_may_be_ids_needs_a_decision(tmp_path, table):
     [
         T.set_axis(["subtype", "BID", "ID1", "X", "index"], axis=1),
         COUNTS.set_axis(["subtype", "Bid", "Id2", "X", "1"], axis=1),
-        COUNTS.assign(high=SCATTERED),
-        T.assign(cell_number=RNG.integers(30, 80, 60), run=T["A"] ** 2),
-        T.assign(age=RNG.integers(30, 80, 60)),
+        COUNTS.assign(ACTB=SCATTERED),
+        T.assign(run=T["A"] ** 2),
+        T.assign(CD4=RNG.integers(30, 80, 60)),
         T.assign(**{name: T[name].rank() for name in "ABCD"}),
     ],
     ids=[

@@ -12,10 +12,10 @@ import pandas as pd
 import scipy.sparse
 
 from pcalg_joint.data import limits, transforms
-from pcalg_joint.data.files import annotated, labels
+from pcalg_joint.data.files import h5ad, labels
+from pcalg_joint.data.files.annotations import drop_annotations
 from pcalg_joint.data.files.formats import FilePath, check_cells, read_table
 from pcalg_joint.data.files.gene_rows import refuse_shared_columns
-from pcalg_joint.data.files.identifiers import find_identifiers
 from pcalg_joint.data.files.layouts import measurements_of
 from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
@@ -63,7 +63,7 @@ def read_data(
     decimal: str | None = None,
     na_label: str | None = None,
 ) -> Dataset:
-    """Read measurements and their groups, leaving out row indices, sample IDs and columns of text.
+    """Read measurements and their groups, leaving out row indices, sample IDs, annotations and text.
 
     Parameters
     ----------
@@ -81,7 +81,8 @@ def read_data(
     exclude : list of str
         Columns, variables or samples to leave out.
     keep : list of str
-        Variables to keep even if they look like IDs, are not listed or vary little.
+        Variables to keep even if they look like IDs or annotations, are not listed or vary little.
+        With genes in rows, also samples that look like annotations.
     covariates : list of str
         Columns to return apart from the variables, for `adjust_covariates`.
     transform : {"log", "log1p", "rank-normal", "pooled-rank-normal"}, optional
@@ -138,10 +139,10 @@ def read_data(
         y = _groups(parts, own_labels, group, request, na_label)
         adjusting = _covariates(parts, covariates, decimal)
         data = parts[0] if len(parts) == 1 else _stacked(parts)
-        codes = np.zeros(data.matrix.shape[0], dtype=int) if y is None else pd.factorize(y)[0]
+        codes = np.zeros(data.matrix.shape[0], dtype=int) if y is None else y.array.codes.astype(int)
         limits.check_group_count(int(codes.max(initial=0)) + 1)
         if data.from_table:
-            _drop_identifiers(data, codes, request.named)
+            drop_annotations(data, codes, request.named)
         chosen = _choose(data, codes, request, top, transform)
         limits.check_shape(len(codes), len(chosen))
         values = read_columns(data.matrix, [data.columns[i] for i in chosen])
@@ -180,8 +181,9 @@ def _labelled(source: Any, need_labels: bool) -> list[tuple[str | None, Any]]:
             sources = list(zip(_file_labels(listed_sources), listed_sources, strict=True))
     if not sources:
         raise InputError("No data were given.")
-    paths = [str(Path(one).resolve()) for _, one in sources if isinstance(one, str | PathLike)]
-    refuse_repeats("The list of data", paths, "file")
+    if len(sources) > 1:
+        paths = [str(Path(one).resolve()) for _, one in sources if isinstance(one, str | PathLike)]
+        refuse_repeats("The list of data", paths, "file")
     return sources
 
 
@@ -201,11 +203,11 @@ def _read(
 ) -> Measurements:
     is_file = isinstance(source, str | PathLike)
     if is_file and Path(source).suffix.lower() == ".h5ad":
-        return files.enter_context(annotated.open_h5ad(source, layer, request))
+        return files.enter_context(h5ad.open_h5ad(source, layer, request))
     if not is_file and not isinstance(source, pd.DataFrame):
         if not hasattr(source, "var_names"):
             raise InputError(f"The data must be a path, DataFrame or AnnData, not {type(source).__name__}.")
-        return annotated.from_anndata(source, layer, request)
+        return h5ad.from_anndata(source, layer, request)
     if layer is not None:
         raise InputError("`layer` applies to AnnData objects and h5ad files only.")
 
@@ -226,6 +228,8 @@ def _read(
 
 
 def _check_exclusions(parts: list[Measurements], request: Request) -> None:
+    if not request.exclude:
+        return
     seen = set().union(*(part.seen for part in parts), *(t.names for part in parts for t in part.annotations))
     for name in request.exclude:
         if name not in seen:
@@ -286,6 +290,7 @@ def _stacked(parts: list[Measurements]) -> Measurements:
         seen=set(),
         notes=[note for part in parts for note in part.notes],
         from_table=all(part.from_table for part in parts),
+        n_ahead=first.n_ahead,
     )
 
 
@@ -297,23 +302,6 @@ def _different_variables(first: Measurements, second: Measurements) -> InputErro
     ]
     hint = " If these are samples, set `genes_in_rows`." if set(first.names).isdisjoint(second.names) else ""
     return InputError(f"The files have different variables. {' '.join(only)}{hint}")
-
-
-def _drop_identifiers(data: Measurements, codes: np.ndarray, declared: set[str]) -> None:
-    certain, doubtful = (
-        [i for i in found if data.names[i] not in declared]
-        for found in find_identifiers(data.matrix, data.names, codes)
-    )
-    if doubtful:
-        raise InputError(
-            f"{data.origin}: {listed(data.names[i] for i in doubtful)} may be sample IDs, being a different "
-            "whole number in every sample. Say which with `exclude` (IDs) or `keep` (measurements)."
-        )
-    if certain:
-        data.notes.append(
-            f"Columns left out (they number the rows): {listed(data.names[i] for i in certain)}."
-        )
-        data.drop(certain)
 
 
 def _choose(

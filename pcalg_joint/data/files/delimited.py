@@ -16,8 +16,9 @@ from pcalg_joint.data.files.header import HEAD_ROWS, find_header, usual_width
 from pcalg_joint.data.files.table import Table
 from pcalg_joint.errors import InputError
 
-# Titles and comments are short, so a few long lines show that the table has begun.
-_LONG_LINE, _ENOUGH_LONG_LINES = 500, 8
+# Titles and comments are short and hold few numbers, so a few other lines show that the table has begun.
+_LONG_LINE, _ENOUGH_LINES = 500, 8
+_NUMBERS = re.compile(r"([,;\t]-?\d[\d.]*){4}")
 _LONGEST_LINE = 1 << 25
 _GEO_METADATA = re.compile(r'"?!(series|sample)_', re.IGNORECASE)
 
@@ -78,7 +79,7 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 
 
 def _head(path: Path) -> list[str]:
-    lines, n_long, n_metadata = [], 0, 0
+    lines, n_full, n_metadata = [], 0, 0
     with _open(path) as file:
         for line in _lines(file, path):
             if _GEO_METADATA.match(line):
@@ -86,8 +87,9 @@ def _head(path: Path) -> list[str]:
                 n_metadata += 1
                 continue
             lines.append(line)
-            n_long += len(line) > _LONG_LINE
-            if len(lines) - n_metadata == HEAD_ROWS or n_long == _ENOUGH_LONG_LINES:
+            n_full += len(line) > _LONG_LINE or bool(_NUMBERS.search(line))
+            n_read = len(lines) - n_metadata
+            if n_read == HEAD_ROWS or n_full >= max(_ENOUGH_LINES, n_read / 2):
                 break
     return lines
 
@@ -170,7 +172,9 @@ def _read_body(
                 n_rows += batch.num_rows
                 check_shape(n_rows, len(names))
                 batches.append(batch)
-    except pa.ArrowInvalid:
+    except pa.ArrowInvalid as error:
+        if "invalid UTF8" in str(error):
+            raise UnicodeError from error
         if not ragged:
             raise
         row = ragged[0]
@@ -179,5 +183,8 @@ def _read_body(
             f"{row.expected_columns}: {row.text[:60]!r}"
         ) from None
     numbers = skipped_lines + 1 + np.arange(n_rows + len(ignored))
-    columns, rows = pa.Table.from_batches(batches).columns, numbers[~np.isin(numbers, ignored)]
+    columns, rows = (
+        pa.Table.from_batches(batches).columns,
+        np.delete(numbers, np.searchsorted(numbers, ignored)),
+    )
     return Table(path.name, names, columns, rows, quotes_text=quotes_text)

@@ -48,8 +48,11 @@ def reading(file: FilePath) -> Iterator[Path]:
         raise InputError(f"{path.name} cannot be read. Save it as CSV, TSV, xlsx, Parquet or h5ad.")
     try:
         yield path
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8, or as xlsx.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} is not UTF-8 text, and a guess at its encoding could change names. "
+            "Save it as 'CSV UTF-8', or as xlsx."
+        ) from None
     except _DAMAGE as error:
         raise InputError(f"{path.name} cannot be read: {error}") from error
 

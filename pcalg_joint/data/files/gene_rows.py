@@ -1,22 +1,17 @@
-"""Recognising a table with genes in rows, and which of its columns describe the genes and are not samples."""
+"""Which columns of a table with genes in rows describe the genes, and are not samples."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pcalg_joint.data.files.identifiers import is_index_name, is_label_name
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.table import Table, folded
+from pcalg_joint.data.files.panel import Panel
+from pcalg_joint.data.names import folded, is_label_name
 from pcalg_joint.errors import InputError, listed
 
-GENE_COLUMN = re.compile(
-    r"(ensembl|hgnc|mgi|ncbi|entrez|external|official)?"
-    r"(gene|probe|probeset|feature|protein|transcript|hugo|entrez|ensembl|symbol)s?(id|name|symbol)?s?|idref"
-)
-_GENE_NAME = re.compile(r"(ens[a-z]*[gtp]|ilmn|gene)\d+|\d+[a-z]?at")
-_SAMPLE_NAME = re.compile(r".*(sample|patient|subject|rep|replicate)\d+|(gsm|srr|err)\d{5,}|tcga.+")
 _DETAIL = re.compile(
     r"(gene|transcript|tx|exon|eff|effective)?(length|len|width|size|start|end|stop|strand)(position|bp|kb)?"
     r"|chr|chrom|chromosome(name)?|seqnames|pos|position|tss|entrez.*|(percent(age)?)?(gene)?gc(content)?"
@@ -27,42 +22,11 @@ _DETAIL = re.compile(
 _STATISTIC = re.compile(r"(?<![a-z])(mean|median|average|avg|stdev|variance)(?![a-z])")
 _ROWS_SEEN = 200
 _FEWEST_TO_COMPARE = 4
-_SAMPLES_PER_STEM = 5
+_FEWEST_TO_CORRELATE = 20
+# Samples agree this well on which genes are high, where they agree at all.
+_AGREEMENT = 0.8
 # As a share of a gene's spread over the samples.
 _ROUNDING = 0.01
-
-
-def refuse_genes_in_rows(table: Table, excluded: Sequence[str]) -> None:
-    """Refuse a table that is about to be read with samples in rows, if its names say otherwise."""
-    names = [folded(name) for name in table.names[1:]]
-    if (len(names) > 1 and all(map(_SAMPLE_NAME.fullmatch, names))) or any(
-        _lists_genes(table, j, names) for j, name in enumerate(table.names[:2]) if name not in excluded
-    ):
-        raise InputError(
-            f"{table.origin} seems to have a row per variable: its columns are {listed(table.names, 3)}. "
-            "Give a sample sheet with `samples`, or set `genes_in_rows` if each file is one group."
-        )
-
-
-def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
-    name = table.names[position]
-    cells = [folded(cell) for cell in table.text(position).head(_ROWS_SEEN)]
-    if 2 * len(set(cells)) <= len(cells):
-        return False
-    if GENE_COLUMN.fullmatch(folded(name)) or all(map(_GENE_NAME.fullmatch, cells)):
-        return True
-    # Samples are numbered (s1, s2, ...), while each gene has a name of its own.
-    says_samples = is_label_name(name) and not is_index_name(name) and folded(name) != "id"
-    return (
-        not (says_samples or _GENE_NAME.fullmatch(columns[-1] if columns else ""))
-        and len(columns) > max(len(table), _SAMPLES_PER_STEM * _n_stems(columns))
-        and all(re.search("[a-z]", cell) and not re.fullmatch(r"\d+e\+?\d+", cell) for cell in cells)
-        and 2 * _n_stems(cells) > len(cells) > 2
-    )
-
-
-def _n_stems(names: list[str]) -> int:
-    return len({re.sub(r"\d+", "", name) for name in names})
 
 
 def gene_details(names: Sequence[str]) -> set[int]:
@@ -74,7 +38,34 @@ def gene_details(names: Sequence[str]) -> set[int]:
     return details | statistics if 2 * len(statistics) < len(words) else details
 
 
-def refuse_summary_column(origin: str, values: np.ndarray, names: Sequence[str]) -> None:
+def refuse_false_samples(data: Measurements, declared: Collection[str]) -> None:
+    """Refuse columns that no sample sheet confirms, and that stand out from the other samples."""
+    names = list(data.sample_columns)
+    _refuse_summary_column(data.origin, data.matrix, names, declared)
+    panel = Panel(data.matrix.T, names)
+    odd = {*range(data.n_ahead), *panel.foreign, *panel.unlike, *panel.coded, *_disagreeing(data.matrix)}
+    if doubtful := [names[j] for j in sorted(odd) if names[j] not in declared]:
+        raise InputError(
+            f"{data.origin}: {listed(doubtful)} may describe the genes, being unlike the other columns. "
+            "Say which with `exclude`, or with `keep` for a sample."
+        )
+
+
+def _disagreeing(values: np.ndarray) -> list[int]:
+    """The samples that rank the genes in a way of their own, where the others rank them alike."""
+    seen = values[:, :: 1 + values.shape[1] // _ROWS_SEEN]
+    if len(seen) < _FEWEST_TO_COMPARE or seen.shape[1] < _FEWEST_TO_CORRELATE:
+        return []
+    ranks = pd.DataFrame(seen.T).rank(pct=True).fillna(0.5).to_numpy() - 0.5
+    typical = np.median(ranks, axis=1)
+    agreement = typical @ ranks / np.sqrt((typical @ typical) * np.square(ranks).sum(axis=0)).clip(1e-9)
+    odd = np.flatnonzero(agreement < _AGREEMENT / 2)
+    return odd.tolist() if np.quantile(agreement, 0.25, method="higher") > _AGREEMENT else []
+
+
+def _refuse_summary_column(
+    origin: str, values: np.ndarray, names: Sequence[str], declared: Collection[str]
+) -> None:
     """Refuse a sample, under any name, that is the mean or the sum of the others."""
     if min(values.shape) < _FEWEST_TO_COMPARE:
         return
@@ -85,7 +76,7 @@ def refuse_summary_column(origin: str, values: np.ndarray, names: Sequence[str])
         return
     for summary in (seen.mean(axis=0), seen.sum(axis=0) / 2):
         distances = np.abs(seen - summary).mean(axis=1)
-        if distances.min() < _ROUNDING:
+        if distances.min() < _ROUNDING and names[distances.argmin()] not in declared:
             raise InputError(
                 f"{origin}: the column {names[distances.argmin()]!r} is the mean or the sum of the others, "
                 "and no sample. Leave it out with `exclude`."

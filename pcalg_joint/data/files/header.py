@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from pcalg_joint.data.files.table import folded
+from pcalg_joint.data.files.numbers import NUMBER
+from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError
 
 HEAD_ROWS = 200
-_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _FRACTION = re.compile(r"[-+\u2212]?\d*[.,]\d+([eE][-+]?\d+)?")
 # These many cells tell what kind of row it is, however wide the table.
 _CELLS_SEEN = 500
@@ -36,7 +36,7 @@ def find_header(origin: str, head: Sequence[Sequence[str]], expected: Sequence[s
     for position, row in enumerate(rows):
         if 2 * filled[position] < width or filled[position] < min(width - 1, 2):
             continue
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in row)
         named = any(folded(cell) in wanted for cell in head[position]) if wanted else False
         if numbers < 2 or named or not ranks:
             ranks[position] = (named, len({*row, ""}) + (row[0] == ""))

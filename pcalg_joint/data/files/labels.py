@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.identifiers import find_codes, is_label_name
+from pcalg_joint.data.files.annotations import possible_groups
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.numbers import MISSING, NO_VALUE, find_notation, not_a_number, read_numbers
-from pcalg_joint.data.files.table import Table, loosely, trimmed
+from pcalg_joint.data.files.table import Table
+from pcalg_joint.data.names import is_label_name, loosely
 from pcalg_joint.errors import InputError, listed, unknown_name
 
 # A label this many times rarer than the one that it is compared with is taken for a slip.
@@ -23,28 +25,38 @@ _WHOLE = re.compile(r"(-?\d+)[.,]00?")
 
 def read_groups(parts: Sequence[Measurements], name: str, na_label: str | None) -> pd.Series:
     """The labels in the column ``name`` of all parts, as categories of text."""
-    groups = pd.concat([_labels(part, name, na_label) for part in parts], ignore_index=True).astype(
-        "category"
-    )
-    for label in groups.cat.categories:
-        if (whole := _WHOLE.fullmatch(label)) and whole[1] in groups.cat.categories:
+    located = [_locate(part, name) for part in parts]
+    found = [_labels(*where, na_label, part.notes) for part, where in zip(parts, located, strict=True)]
+    groups = {label: label for own, _ in found for label in own if label is not None}
+    for label in groups:
+        if (whole := _WHOLE.fullmatch(label)) and whole[1] in groups:
             parts[0].notes.append(f"The labels {whole[1]!r} and {label!r} are read as one group.")
-            groups = groups.mask(groups == label, whole[1]).cat.remove_categories(label)
-    return groups
+            groups[label] = whole[1]
+    code_of = {group: code for code, group in enumerate(sorted(set(groups.values())))}
+    codes = [
+        np.array([code_of[groups[label]] if label else -1 for label in own])[rows] for own, rows in found
+    ]
+    table, position = located[0]
+    categories = pd.Categorical.from_codes(np.concatenate(codes), pd.Index(list(code_of)), validate=False)
+    return pd.Series(categories, name=table.names[position], copy=False)
 
 
-def _labels(part: Measurements, name: str, na_label: str | None) -> pd.Series:
-    table, position = _locate(part, name)
-    cells = trimmed(table.columns[position]).combine_chunks().dictionary_encode()
-    labels = [unicodedata.normalize("NFC", label) for label in cells.dictionary.to_pylist()]
-    groups = pd.Series(pd.Categorical(labels).take(cells.indices.to_numpy()), name=table.names[position])
+def _labels(
+    table: Table, position: int, na_label: str | None, notes: list[str]
+) -> tuple[list[str | None], np.ndarray]:
+    """A column's labels, with None for those that mean a missing one, and each row's position among them."""
+    cells = table.columns[position].cast("string").combine_chunks().dictionary_encode("encode")
+    labels = [unicodedata.normalize("NFC", (cell or "").strip()) for cell in cells.dictionary.to_pylist()]
+    rows = cells.indices.to_numpy()
+    counts: Counter[str] = Counter()
+    for label, count in zip(labels, np.bincount(rows).tolist(), strict=True):
+        counts[label] += count
 
     def place(label: str) -> str:
-        return table.place(int((groups == label).argmax()), position)
+        return table.place(int((rows == labels.index(label)).argmax()), position)
 
-    counts = groups.value_counts()
-    missing = [label for label in counts.index if label in NO_VALUE]
-    smallest = min(counts[~counts.index.isin([*missing, *_DOUBTFUL])], default=0)
+    missing = [label for label in counts if label in NO_VALUE]
+    smallest = min((counts[label] for label in counts.keys() - missing - _DOUBTFUL), default=0)
     for label in sorted(_DOUBTFUL.intersection(labels)) if na_label != "group" else ():
         plausible = label in _PLAUSIBLE
         if _SLIP_RATIO * counts[label] < smallest or (na_label == "missing" and not plausible):
@@ -55,19 +67,20 @@ def _labels(part: Measurements, name: str, na_label: str | None) -> pd.Series:
                 "Say which with na_label='group' or na_label='missing'."
             )
     if any(missing):
-        part.notes.append(f"Read as a missing group label: {listed(filter(None, missing))}.")
+        notes.append(f"Read as a missing group label: {listed(filter(None, missing))}.")
 
     alike = defaultdict(list)
-    for label in counts.index.drop(missing):
-        alike[_meaning(label)].append((label, counts[label]))
+    for label, count in counts.most_common():
+        if label not in missing:
+            alike[_meaning(label)].append((label, count))
     for (usual, often), *others in alike.values():
         for label, count in others:
             if count == 1 or _SLIP_RATIO * count < often:
                 raise InputError(
                     f"{place(label)}: the group {label!r} is spelt {usual!r} in {often} other rows."
                 )
-            part.notes.append(f"The groups {usual!r} and {label!r} are kept apart.")
-    return groups.cat.remove_categories(missing)
+            notes.append(f"The groups {usual!r} and {label!r} are kept apart.")
+    return [None if label in missing else label for label in labels], rows
 
 
 def _meaning(label: str) -> str | float:
@@ -91,9 +104,8 @@ def read_covariate(part: Measurements, name: str, decimal: str | None) -> pd.Ser
 
 def refuse_forgotten_groups(part: Measurements, accounted_for: Sequence[str]) -> None:
     """Pooling groups by mistake invents edges, so a column that looks like groups must be accounted for."""
-    likely = []
-    if part.from_table:
-        likely = [part.names[j] for j in find_codes(part.matrix) if part.names[j] not in accounted_for]
+    coded = possible_groups(part.matrix, part.names) if part.from_table else []
+    likely = [name for name in coded if name not in accounted_for]
     for table in part.annotations:
         known = {table.find(name) for name in accounted_for}
         likely += [

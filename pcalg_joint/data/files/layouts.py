@@ -1,17 +1,12 @@
 """Finding the variables in a table, whether samples are its rows or its columns."""
 
 import re
+from bisect import bisect
 
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.gene_rows import (
-    GENE_COLUMN,
-    gene_details,
-    refuse_genes_in_rows,
-    refuse_summary_column,
-)
-from pcalg_joint.data.files.identifiers import is_id_name, is_index_name, is_label_name
+from pcalg_joint.data.files.gene_rows import gene_details, refuse_false_samples
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.files.numbers import (
     find_notation,
@@ -20,8 +15,10 @@ from pcalg_joint.data.files.numbers import (
     not_a_number,
     read_numbers,
 )
+from pcalg_joint.data.files.orientation import GENE_COLUMN, refuse_genes_in_rows
 from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
-from pcalg_joint.data.files.table import Table, folded
+from pcalg_joint.data.files.table import Table
+from pcalg_joint.data.names import folded, is_id_name, is_index_name, is_label_name
 from pcalg_joint.errors import InputError, listed
 
 _SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
@@ -73,15 +70,23 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
     }
     ids -= _measured(table, [j for j in ids if table.names[j] not in (*table.index_names, id_name)])
     values, kept, text = _numeric_columns(table, [j for j in positions if j not in ids], named, request)
-    _refuse_summary_row(table, values, [j for j in (*labels, *ids, *text) if j is not None])
+    described_by = [j for j in (*labels, *ids, *text) if j is not None]
+    _refuse_summary_row(table, values, described_by)
 
     names = [table.names[j] for j in kept]
     _refuse_dates(table.origin, names)
-    notes = _left_out("IDs", [table.names[j] for j in sorted(ids) if table.names[j]])
-    notes += _left_out("text or empty", [table.names[j] for j in text])
-    others = sorted({j for j in labels if j is not None}.union(text))
-    columns, annotations = list(range(len(kept))), [table.select(others)]
-    return Measurements(table.origin, values.T, columns, names, annotations, set(table.names), notes, True)
+    annotations = [table.select(sorted({j for j in labels if j is not None}.union(text)))]
+    found = Measurements(table.origin, values.T, list(range(len(kept))), names, annotations, set(table.names))
+    found.from_table, found.n_ahead = True, _count_ahead(kept, described_by)
+    found.note_left_out("IDs", [table.names[j] for j in sorted(ids)])
+    found.note_left_out("text or empty", [table.names[j] for j in text])
+    return found
+
+
+def _count_ahead(numeric: list[int], others: list[int]) -> int:
+    """How many columns of numbers stand among the leading ``others``, cut off from most of their kind."""
+    counts = (bisect(numeric, j) for j in others)
+    return max((count for count in counts if 2 * count < len(numeric)), default=0)
 
 
 def _numeric_columns(
@@ -108,13 +113,13 @@ def _numeric_columns(
 
 
 def _genes_in_rows(table: Table, request: Request, ids: pd.Series | None) -> Measurements:
-    samples = set() if ids is None else set(ids) - {""}
+    samples = set(request.keep) if ids is None else set(ids) - {""}
     included = [j for j, name in enumerate(table.names) if name not in request.exclude]
     gene_column = _gene_column(table, [j for j in included if table.names[j] not in samples])
     genes = table.text(gene_column).tolist()
     seen = {*table.names, *genes}
     # htseq-count ends its output with rows such as __no_feature.
-    rows = [i for i in request.choose(table.origin, genes) if not genes[i].startswith("__")]
+    rows = [i for i in request.choose(table.origin, genes, table.names) if not genes[i].startswith("__")]
     if len(rows) < len(table):
         table, genes = table.take(np.array(rows, dtype=int)), [genes[i] for i in rows]
     if not genes:
@@ -129,26 +134,16 @@ def _genes_in_rows(table: Table, request: Request, ids: pd.Series | None) -> Mea
     _refuse_summary_row(table, values, [gene_column])
     sample_names = [table.names[j] for j in kept]
     refuse_repeats(table.origin, sample_names, "sample")
-    annotations, unconfirmed = [], []
+    found = Measurements(table.origin, values, list(range(len(genes))), genes, [], seen)
+    found.note_left_out("not samples", [table.names[j] for j in sorted({*details, *text} - {gene_column})])
     if request.samples is not None and ids is not None:
-        annotations = [
-            sheet_rows(table.origin, pd.Series(sample_names, dtype="string"), request.samples, ids)
-        ]
+        own = pd.Series(sample_names, dtype="string")
+        found.annotations.append(sheet_rows(table.origin, own, request.samples, ids))
     else:
-        unconfirmed = sample_names
-        refuse_summary_column(table.origin, values, sample_names)
-    unused = [table.names[j] for j in sorted({*details, *text} - {gene_column}) if table.names[j]]
-    notes = _left_out("not samples", unused)
-    return Measurements(
-        table.origin,
-        values,
-        list(range(len(genes))),
-        genes,
-        annotations,
-        seen,
-        notes,
-        sample_columns=unconfirmed,
-    )
+        worded = [j for j in text if any(table.first_cells(j, _LEADING_COLUMNS))]
+        found.sample_columns, found.n_ahead = sample_names, _count_ahead(kept, [gene_column, *worded])
+        refuse_false_samples(found, request.keep)
+    return found
 
 
 def _gene_column(table: Table, candidates: list[int]) -> int:
@@ -188,7 +183,7 @@ def _refuse_summary_row(table: Table, values: np.ndarray, described_by: list[int
         for j, word in zip(described_by, words, strict=True)
     )
     last, sums = values[:_LEADING_COLUMNS, -1], values[:_LEADING_COLUMNS, :-1].sum(axis=1)
-    if called or (len(table) > 3 and last.any() and np.allclose(last, sums, rtol=1e-4, atol=0)):
+    if called or (len(table) > 3 and last.any() and (abs(last - sums) <= 1e-4 * abs(sums)).all()):
         raise InputError(f"{table.origin}, row {table.rows[-1]}, is a row of totals or averages. Remove it.")
 
 
@@ -199,7 +194,3 @@ def _refuse_dates(origin: str, names: list[str]) -> None:
             f"{origin} has dates among its variable names: {listed(dates)}. Excel makes these of genes "
             "such as SEPT2 and MARCH1. Restore the names, or leave them out with `exclude`."
         )
-
-
-def _left_out(reason: str, names: list[str]) -> list[str]:
-    return [f"Columns left out ({reason}): {listed(names)}."] if names else []

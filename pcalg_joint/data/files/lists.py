@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
 from pcalg_joint.data.files.formats import FilePath, read_rows
-from pcalg_joint.data.files.table import folded, loosely
+from pcalg_joint.data.names import folded, loosely
 from pcalg_joint.errors import InputError
 
 _NAME_HEADER = re.compile(r"(gene|variable|node|protein|feature|symbol|name|order)s?(id|name|symbol)?s?")

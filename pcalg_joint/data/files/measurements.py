@@ -1,7 +1,7 @@
 """What a user asks of a file, and what one file gives."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,10 +26,11 @@ class Request:
         """Names that the user has declared to be variables."""
         return {*(self.variables or ()), *self.keep}
 
-    def choose(self, origin: str, names: Sequence[str]) -> list[int]:
+    def choose(self, origin: str, names: Sequence[str], samples: Collection[str] = ()) -> list[int]:
         """The positions of the names that may be variables: those listed, or else all, less the excluded."""
         known = set(names)
-        absent = [name for name in (*(self.variables or ()), *self.keep) if name not in known]
+        kept = [name for name in self.keep if name not in samples]
+        absent = [name for name in (*(self.variables or ()), *kept) if name not in known]
         if absent:
             others = f" Also absent: {listed(absent[1:])}." if absent[1:] else ""
             raise InputError(f"{origin}: {unknown_name(absent[0], known, 'variable')}{others}")
@@ -43,7 +44,8 @@ class Measurements:
 
     ``names`` belong to the matrix's ``columns``. ``annotations`` have a row per sample.
     ``seen`` are all names in the file, against which a user's exclusions are checked.
-    ``from_table`` says that the variables were columns of a table, among which IDs may hide.
+    ``from_table`` says that the variables were columns of a table, among which annotations may hide.
+    The first ``n_ahead`` of them stood before a column of labels or text.
     ``sample_columns`` are the columns that were taken for samples without a sheet to confirm it.
     """
 
@@ -55,7 +57,13 @@ class Measurements:
     seen: set[str]
     notes: list[str] = field(default_factory=list)
     from_table: bool = False
+    n_ahead: int = 0
     sample_columns: Sequence[str] = ()
+
+    def note_left_out(self, reason: str, names: Sequence[str]) -> None:
+        """Tell the user of those columns that have a name."""
+        if any(names):
+            self.notes.append(f"Columns left out ({reason}): {listed(filter(None, names))}.")
 
     def drop(self, positions: Sequence[int]) -> None:
         """Forget the variables at these positions of ``names``."""

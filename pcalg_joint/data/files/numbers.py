@@ -1,5 +1,6 @@
 """Cells into numbers, under one decimal mark for the whole table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ NO_VALUE = (
     *("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#BEZUG!", "#WERT!", "#VALEUR!", "#VALOR!"),
 )
 MISSING = (*NO_VALUE, "NA", "N/A", "n/a", "na", "NULL", "null", "None", ".")
+NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+# A number whose mark cannot be grouping thousands.
+_PLAIN_MARK = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+([eE][-+]?\d+)?")
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _SPACES = "[ \u00a0\u202f']"
 # Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.
@@ -23,6 +27,7 @@ _DECORATED = r"^[^\pL\pN]*\d+([.,]\d+\D*|\s*%)$"
 _FRACTION = r"^[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?$"
 _SAMPLED_CELLS, _SAMPLED_COLUMNS = 2000, 100
 _CELLS_AT_ONCE = 1 << 17
+_TEXT = pa.string()
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,15 @@ def find_notation(table: Table, positions: Sequence[int], decimal: str | None) -
     if decimal is not None or not positions:
         return Notation(decimal or ".", certain=True)
     columns = [table.columns[j] for j in positions[:: max(1, len(positions) // _SAMPLED_COLUMNS)]]
-    n_rows = min(len(table), _SAMPLED_CELLS // max(1, len(columns)))
-    rows = pa.array(np.linspace(0, len(table) - 1, n_rows).astype(int))
-    cells = trimmed(_joined([column.take(rows) for column in columns if not _is_numeric(column)]))
+    columns = [column for column in columns if not _is_numeric(column)]
+    # Mostly the first row settles it. A cell with the other mark is then refused as not a number.
+    marks = [plain[1] for column in columns if (plain := _PLAIN_MARK.fullmatch(str(column[0].as_py())))]
+    if not columns or (2 * len(marks) > len(columns) and len(set(marks)) == 1):
+        return Notation(marks[0] if marks else ".", certain=True)
+    rows = np.linspace(0, len(table) - 1, min(len(table), _SAMPLED_CELLS // len(columns))).astype(int)
+    cells = trimmed(_joined(pa.table(columns, names=[""] * len(columns)).take(rows).columns))
+    if not pc.any(pc.match_substring_regex(cells, "[.,]")).as_py():
+        return Notation(".", certain=False)
 
     def count(pattern: str) -> int:
         return pc.sum(pc.match_substring_regex(cells, rf"^[-+\x{{2212}}]?({pattern})$")).as_py() or 0
@@ -78,8 +89,10 @@ def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> 
             textual.append(i)
 
     # A column of words would send all that are converted with it down the slow path.
-    first = _joined([table.columns[positions[i]].slice(0, 1) for i in textual])
-    worded = _convert_carefully(first, notation)[1]
+    first = (table.columns[positions[i]][0].as_py() for i in textual)
+    worded = np.array(
+        [not (cell is None or cell in MISSING or NUMBER.fullmatch(str(cell))) for cell in first], bool
+    )
     step = max(1, _CELLS_AT_ONCE // len(table))
     for convert, members in ((_convert_carefully, worded), (_convert, ~worded)):
         chosen = np.array(textual, dtype=int)[members]
@@ -117,14 +130,14 @@ def not_a_number(table: Table, position: int, notation: Notation, remedy: str) -
 
 
 def _is_numeric(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+    kind = column.type
+    return kind != _TEXT and (pa.types.is_floating(kind) or pa.types.is_integer(kind))
 
 
 def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.Array:
     """The columns end to end, as text in buffers of its own."""
-    text = pa.string()
-    chunks = [chunk for c in columns for chunk in (c if c.type == text else c.cast(text)).chunks]
-    return pa.concat_arrays([pa.array([], text), *chunks])
+    chunks = [chunk for c in columns for chunk in (c if c.type == _TEXT else c.cast(_TEXT)).chunks]
+    return pa.concat_arrays(chunks)
 
 
 def _convert(cells: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
@@ -135,10 +148,12 @@ def _convert(cells: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarra
     ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
     last = np.frombuffer(text, np.uint8).take(ends[1:] - 1)
     plain = (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
-    plain &= cells.is_valid().to_numpy(zero_copy_only=False)
+    if cells.null_count:
+        plain &= cells.is_valid().to_numpy(zero_copy_only=False)
     if notation.decimal == ",":
         text = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
-    masked = pa.Array.from_buffers(pa.string(), len(cells), [pa.array(plain).buffers()[1], offsets, text])
+    valid = pa.py_buffer(np.packbits(plain, bitorder="little"))
+    masked = pa.Array.from_buffers(_TEXT, len(cells), [valid, offsets, text])
     try:
         # A cast that fails does so cell by cell, which is slow: try a few first.
         masked.slice(0, 64).cast(pa.float64())

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.identifiers import is_index_name
 from pcalg_joint.data.files.measurements import refuse_repeats
-from pcalg_joint.data.files.table import Table, folded
+from pcalg_joint.data.files.table import Table
+from pcalg_joint.data.names import folded, is_index_name
 from pcalg_joint.errors import InputError, listed, unknown_name
 
 

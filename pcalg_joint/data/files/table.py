@@ -1,7 +1,5 @@
 """A file's cells as they were written, before any column is given a meaning."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalg_joint.errors import InputError, unknown_name
+from pcalg_joint.data.names import folded
+from pcalg_joint.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -44,16 +43,13 @@ class Table:
                 return found[0]
         return None
 
-    def position(self, name: str) -> int:
-        """Like `find`, for a column that must exist."""
-        found = self.find(name)
-        if found is None:
-            raise InputError(f"{self.origin}: {unknown_name(name, self.names, 'column')}")
-        return found
-
     def text(self, position: int) -> pd.Series:
         """A column as text without surrounding spaces. An empty cell is the empty string."""
         return trimmed(self.columns[position]).to_pandas().rename(self.names[position])
+
+    def first_cells(self, position: int, count: int) -> list[str]:
+        """The start of `text`, which is quick to get from a long table."""
+        return trimmed(self.columns[position].slice(0, count)).to_pylist()
 
     def take(self, rows: np.ndarray) -> Self:
         """The given rows, in the given order."""
@@ -88,14 +84,5 @@ def table_of_rows(origin: str, names: Sequence[str], rows: Sequence[Sequence[str
 
 def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Any column as text without surrounding spaces or nulls."""
-    return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
-
-
-def loosely(label: str) -> str:
-    """A label without the slips of case, character width and a closing full stop."""
-    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-
-
-def folded(name: str) -> str:
-    """A name without the differences of case, spacing and Unicode form that typing brings."""
-    return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    text = pc.utf8_trim_whitespace(column.cast(pa.string()))
+    return text.fill_null("") if text.null_count else text

@@ -1,0 +1,158 @@
+"""Finding the columns of numbers that describe the samples and are no variables: IDs, age, a dose."""
+
+import re
+
+import numpy as np
+
+from pcalg_joint.data.files.measurements import Measurements
+from pcalg_joint.data.files.panel import Panel, holds_codes
+from pcalg_joint.data.identifiers import MOST_CODES, find_numberings, is_whole, screened
+from pcalg_joint.data.names import folded, is_counter_name
+from pcalg_joint.errors import InputError, listed
+
+_SPAN = "(in)?(days?|weeks?|months?|years?|yrs?|hours?|hrs?|min(utes)?|[dhy])"
+_OUTCOME = "os|pfs|dfs|rfs|dss|efs|pfi|dfi|(overall|[a-z]+free)?surv(ival)?|followup|fu|vital"
+# Matched against folded names. No official gene symbol is among them: BMI1, RIN2, AGER and OS9 stay.
+_ANNOTATION = re.compile(
+    # The person or animal
+    rf"(patient|donor)?age({_SPAN}|at[a-z]+|group)?|(sex|gender|race|ethnicity)(code|num)?|(is)?(fe)?male"
+    r"|bmi(kg/?m2)?|smok(er|ing)(status)?|packyears|(tumou?r|clinical|path[a-z]*|figo|[tnm])?(stage|grade)"
+    # The outcome
+    rf"|({_OUTCOME})(time|status|stat|event|censor)?({_SPAN})?|([a-z]+)?status|(days|months|time)to[a-z]+"
+    r"|censor(ed)?|dea(d|th)|alive|relapse|recurrence|responder"
+    # The design
+    rf"|dos(e|age)([mnuμ]?[gm](/?(kg|ml))?)?|time(point)?({_SPAN})?|(day|week|month|year|hour)s?|visit|passage"
+    r"|(bio|tech)[a-z]*rep(licate)?|(group|condition|treatment|subtype|class|label|cohort|site)(code|num)?"
+    # Quality, and what single-cell programs add
+    r"|rin(score|value)?|dv200|pmi|(tumou?r)?purity|lib(rary)?size|(size|norm)factors?|(seq[a-z]*|read)depth"
+    r"|n(count|feature)[a-z]*|(log1p)?(n|total)(genes?|umis?|counts|reads)(bycounts|mt)?|doubletscore"
+    r"|(percent|pct)(counts)?(mt|mito|ribo|rb|hb)|(s|g2m)score|(seurat)?clusters?|leiden|louvain"
+    r"|[a-z]+snnres\d+|(umap|tsne)\d"
+)
+# These are measured variables as often as not.
+_TRAIT = re.compile(r"(body|birth|tumou?r)?(weight|height|mass|size)(kg|g|cm|m)?|temp(erature)?|[a-z]*score")
+_UNIT = re.compile(r"[(\[].*")
+_SHORTEST_CODE = 1000
+# As a share of the standard deviation.
+_CENTRED = 1e-4
+
+
+def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) -> None:
+    """Leave out the columns that are surely no variables, and refuse those that may not be.
+
+    ``codes`` are the samples' groups, and ``declared`` the names that the user has said are variables.
+    """
+    values, names = data.matrix, data.names
+    if declared.issuperset(names):
+        return
+    numberings = find_numberings(values, codes)
+    counters = [j for j in numberings.distinct if is_counter_name(names[j], names)]
+    numbers = {*numberings.counting, *numberings.packed}
+    by_group = _fixed_by_group(values, codes)
+    named = _named(names)
+    panel = Panel(values, names, {*numbers, *by_group, *named})
+    if not panel.of_counts:
+        numbers.update(counters)
+    annotations = [j for j in named if panel.exists and not _passes_for_a_variable(data, j, named, panel)]
+
+    settled = {j for j, name in enumerate(names) if name in declared}
+    left_out = []
+    for reason, found in (
+        ("they number the rows", numbers),
+        ("one value for each group", by_group),
+        ("annotations; use `covariates` to adjust for them, or `keep`", annotations),
+    ):
+        columns = sorted(set(found) - settled)
+        data.note_left_out(reason, [names[j] for j in columns])
+        settled.update(columns)
+        left_out += columns
+
+    ahead = max([data.n_ahead, *(j for j in annotations if 2 * j < len(names))])
+    for what, doubtful in (
+        ("sample IDs", [*counters, *_possible_ids(values, numberings.distinct, panel, ahead)]),
+        ("annotations", _possible_annotations(names, panel, ahead)),
+    ):
+        if columns := sorted(set(doubtful) - settled - set(named)):
+            raise InputError(
+                f"{data.origin}: {listed(names[j] for j in columns)} may be {what}, being unlike the other "
+                "columns. Say which with `exclude` or `covariates`, or with `keep` for a variable."
+            )
+    if kept := [names[j] for j in named if j not in settled]:
+        data.notes.append(f"Read as variables, though named like annotations: {listed(kept)}.")
+    data.drop(left_out)
+
+
+def possible_groups(values: np.ndarray, names: list[str]) -> list[str]:
+    """The columns of numbers that could be coded group labels."""
+    named = _named(names)
+    panel = Panel(values, names, named)
+    suspects = {*named, *panel.coded}
+    if not (panel.exists or panel.of_counts):
+        suspects.update(np.flatnonzero(is_whole(screened(values))).tolist())
+    return [names[j] for j in sorted(suspects) if holds_codes(values[:, j])]
+
+
+def _named(names: list[str]) -> list[int]:
+    return [j for j, name in enumerate(names) if _ANNOTATION.fullmatch(_bare(name))]
+
+
+def _bare(name: str) -> str:
+    return folded(name if name.isalnum() else _UNIT.sub("", name))
+
+
+def _fixed_by_group(values: np.ndarray, codes: np.ndarray) -> list[int]:
+    """The columns that differ between groups and never within one, as a numeric copy of the labels does."""
+    rows = np.flatnonzero(codes >= 0)
+    one_of_each = np.zeros(codes.max(initial=0) + 1, int)
+    one_of_each[codes[rows]] = rows
+    if not 1 < len(one_of_each) < len(rows) / 2:
+        return []
+    some = screened(rows)
+    candidates = np.flatnonzero((values[some] == values[one_of_each[codes[some]]]).all(axis=0))
+    levels = values[np.ix_(one_of_each, candidates)]
+    return [
+        j
+        for j, own in zip(candidates.tolist(), levels.T, strict=True)
+        if own.min() < own.max() and (values[rows, j] == own[codes[rows]]).all()
+    ]
+
+
+def _passes_for_a_variable(data: Measurements, j: int, named: list[int], panel: Panel) -> bool:
+    """Whether a column has been centred for a model, or is named like a symbol and lies amid its like."""
+    if abs(data.matrix[:, j].mean()) < _CENTRED * data.matrix[:, j].std():
+        return True
+    beside = {j - 1, j + 1}
+    is_inside = data.n_ahead < j < len(data.names) - 1 and beside.isdisjoint({*named, *panel.ends})
+    is_symbol = data.names[j].isupper() and len(data.names[j]) <= 3
+    return is_inside and is_symbol and is_whole(data.matrix[:, j]) == panel.of_counts
+
+
+def _possible_ids(values: np.ndarray, distinct: list[int], panel: Panel, ahead: int) -> list[int]:
+    """Columns of whole numbers that differ in every sample, or that repeat as a subject's number does."""
+    stand_out = panel.foreign | {j for j in panel.unlike if j <= ahead and len(distinct) <= 2}
+    found = [j for j in distinct if j in stand_out or (panel.whole == {j} and not panel.of_counts)]
+    seen = screened(values)
+    for j in {0, values.shape[1] - 1, *panel.ends} & panel.whole:
+        column = values[:, j]
+        if not is_whole(column):
+            continue
+        levels, counts = np.unique(column, return_counts=True)
+        if len(levels) <= MOST_CODES and j not in distinct:
+            continue
+        evenly = counts.min() == counts.max() > 1
+        ascending = j in distinct and (np.diff(column) > 0).all()
+        in_runs = np.count_nonzero(np.diff(column)) < len(levels) < len(column)
+        one_length = levels[0] >= _SHORTEST_CODE and len(f"{levels[0]:.0f}") == len(f"{levels[-1]:.0f}")
+        towers = j == 0 and levels[0] > 10 * np.nanmax(seen[:, 1:], initial=0)
+        if evenly or ascending or (j < ahead and in_runs) or (one_length and (j < ahead or towers)):
+            found.append(j)
+    return found
+
+
+def _possible_annotations(names: list[str], panel: Panel, ahead: int) -> set[int]:
+    """Columns of codes, and those that stand out by their name and in one more way."""
+    return panel.coded | {
+        j
+        for j in panel.foreign
+        if panel.of_counts or j in panel.unlike or j < ahead or _TRAIT.fullmatch(_bare(names[j]))
+    }
