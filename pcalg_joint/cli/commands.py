@@ -146,6 +146,10 @@ def stability(
             )
         if not jesc and (order, posterior) != (None, PosteriorOptions()):
             raise pcalg_joint.InputError("`order` and the options of the prior and the sampler need `jesc`.")
+        if targets is None and center != Center.condition:
+            raise pcalg_joint.InputError("`center` needs `targets`.")
+        if targets is not None and lasso != LassoOptions():
+            raise pcalg_joint.InputError("With `targets` the estimator is GIES, which has no lasso.")
         if jesc:
             model, groups = posterior_model(job, order, posterior, fit, jobs=None)
         elif targets is None:

@@ -31,15 +31,15 @@ RESULT_FILES = (
 )
 
 
-def check_destination(folder: str | PathLike[str], names: Iterable[str], overwrite: bool) -> None:
-    """Refuse a folder that cannot be written to, or that holds any of ``names``."""
+def check_destination(folder: str | PathLike[str], names: Iterable[str], overwrite: bool) -> list[str]:
+    """Those of ``names`` that the folder holds, if it can be written to and they may be replaced."""
     folder = Path(folder).expanduser()
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"Cannot write into {folder}: {nearest} is not a folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write into {folder}: no permission for {nearest}.")
-    present = _present(folder, names)
+    present = [name for name in names if os.path.lexists(os.path.join(folder, name))]
     folders = [name for name in present if (folder / name).is_dir()]
     if folders:
         raise InputError(f"Cannot write {listed(folders)} in {folder}: a folder has that name.")
@@ -48,6 +48,7 @@ def check_destination(folder: str | PathLike[str], names: Iterable[str], overwri
             f"{folder} already holds {listed(present, 3)}. Choose another place, or replace the earlier "
             "result with `overwrite`."
         )
+    return present
 
 
 @contextmanager
@@ -61,14 +62,13 @@ def staged(folder: str | PathLike[str], names: Iterable[str], overwrite: bool) -
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            new.mkdir()
-            old.mkdir()
-            yield new
-            check_destination(folder, names, overwrite)  # Another run may have finished meanwhile.
-            moves = [(folder / name, old / name) for name in _present(folder, names)]
-            _move_all([*moves, *((path, folder / path.name) for path in sorted(new.iterdir()))])
+        with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as made:
+            scratch = Path(made)
+            yield scratch
+            # Another run may have finished meanwhile.
+            earlier = check_destination(folder, names, overwrite)
+            aside = [(folder / name, scratch / f"{scratch.name}-{i}") for i, name in enumerate(earlier)]
+            _move_all([*aside, *((path, folder / path.name) for path in sorted(scratch.iterdir()))])
     except BaseException:
         if is_new:
             with suppress(OSError):
@@ -82,10 +82,6 @@ def staged_file(path: str | PathLike[str], overwrite: bool) -> Iterator[Path]:
     path = Path(path)
     with staged(path.parent, [path.name], overwrite) as scratch:
         yield scratch / path.name
-
-
-def _present(folder: Path, names: Iterable[str]) -> list[str]:
-    return [name for name in names if os.path.lexists(os.path.join(folder, name))]
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

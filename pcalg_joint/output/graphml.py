@@ -49,12 +49,13 @@ def save_graphml(networks: NetworkView, path: Path) -> None:
     }
     back = ~networks.directed
     back_data = {key: values[back] for key, values in data.items() if key != "coefficient"}
-    text = TEMPLATES.get_template("networks.graphml").render(
+    pieces = TEMPLATES.get_template("networks.graphml").generate(
         keys={key: _TYPES[values.dtype.kind] for key, values in data.items()},
         nodes=nodes,
         edges=chain(_edges(nodes[networks.ends], data), _edges(nodes[networks.ends[back, ::-1]], back_data)),
     )
-    path.write_text(text, encoding="utf-8")
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(pieces)
 
 
 def _escaped(names: list[str]) -> np.ndarray:

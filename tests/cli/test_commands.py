@@ -182,6 +182,8 @@ def test_missing_values_are_refused_or_dropped_aloud():
         ("stability t.csv --group subtype --multipliers 1,x", "multipliers must be"),
         ("stability t.csv --group subtype --order A,B,C,D", "need --jesc"),
         ("stability t.csv --group subtype --jesc --penalty 3", "--jesc takes neither"),
+        ("stability t.csv --group subtype --center pooled", "--center needs --targets"),
+        ("stability t.csv --group subtype --targets t.csv --lasso cv", "has no lasso"),
         ("differences t.csv --group subtype --reference ctr", "nearest name is 'ctrl'"),
     ],
 )
@@ -204,10 +206,24 @@ def test_doctor_finds_pcalg():
     assert any(line.split()[:2] == ["ok", "pcalg"] for line in run("doctor").splitlines())
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["stability", "--help"]])
-def test_help_imports_nothing_heavy(arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "pcalg_joint", *arguments]
-    finished = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
+def imported_by(line, status=0):
+    """The modules that a fresh process has loaded when the command ends."""
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+    program += "import pcalg_joint.cli; pcalg_joint.cli.main()"
+    finished = subprocess.run([sys.executable, "-c", program, *line.split()], capture_output=True, text=True)
+    assert finished.returncode == status, finished.stderr
+    return set(finished.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("line", ["--help", "stability --help"])
+def test_help_imports_nothing_heavy(line):
+    imported = imported_by(line)
     assert "typer" in imported
     assert not imported & {"numba", "sklearn", "pandas", "numpy", "rpy2", "matplotlib"}
+
+
+def test_a_command_imports_only_what_it_needs():
+    assert not imported_by("joint absent.csv --group subtype", status=1) & {"numba", "sklearn"}
+    imported = imported_by("joint t.csv --group subtype --engine builtin --no-report --out out")
+    assert "numba" in imported
+    assert not imported & {"sklearn.linear_model", "matplotlib", "networkx", "rich", "rpy2"}
