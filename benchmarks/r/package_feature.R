@@ -1,12 +1,30 @@
-# One call of the R package, given as text. The first group is a control, and each other targets one column.
+# Usage: Rscript package_feature.R CLOCK CALL... in a folder that timing_table.py has filled.
+# Prints the seconds of each call of the R package, once warm.
 library(pcalgjoint)
+arguments <- commandArgs(trailingOnly = TRUE)
+clock <- if (arguments[1] == "process_time") function() sum(proc.time()[1:2]) else function() as.numeric(Sys.time())
+grDevices::pdf(NULL)
 
-run <- function(x, group, settings) {
-  labels <- unique(group)
-  targets <- stats::setNames(lapply(seq_along(labels) - 1, function(k) if (k > 0) k %% ncol(x) + 1), labels)
-  suppressWarnings(eval(str2lang(settings$call), list(x = x, group = group, targets = targets)))
+scope_of <- function(folder) {
+  table <- utils::read.csv(file.path(folder, "data.csv"))
+  pairs <- utils::read.csv(file.path(folder, "targets.csv"), colClasses = "character")
+  scope <- list(X = table[names(table) != "group"], y = table$group, batch = seq_len(nrow(table)) %% 2)
+  scope$targets <- lapply(split(pairs$target, pairs$condition), setdiff, "")
+  scope$model <- suppressWarnings(joint_ges(scope$X, scope$y))
+  scope
 }
 
-warm_up <- function(x, group, settings) run(x[group <= 3, 1:5], group[group <= 3], settings)
+seconds_of <- function(call, scope) {
+  start <- clock()
+  suppressMessages(suppressWarnings(eval(str2lang(call), scope)))
+  clock() - start
+}
 
-in_edges_of <- function(result) list()
+warm_up <- scope_of("../warm-up")
+scope <- scope_of(".")
+for (call in arguments[-1]) {
+  seconds_of(call, warm_up)
+  seconds <- seconds_of(call, scope)
+  if (seconds < 0.3) seconds <- min(seconds, replicate(3, seconds_of(call, scope)))
+  cat(seconds, "\n")
+}
