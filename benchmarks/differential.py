@@ -1,10 +1,10 @@
-"""False discoveries and power of differential_edges: ``python -m benchmarks.differential [FIRST_SEED]``."""
+"""False discoveries and power of differential_edges, in simulations and on real data with shuffled labels."""
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import typer
 
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real
@@ -23,9 +23,8 @@ def shifted(
     rng = np.random.default_rng([seed, len(sizes)])
     arcs = random_arcs(N_VARIABLES, erdos_renyi_size(N_VARIABLES, None, rng), rng)
     weights = np.tile(random_weights(len(arcs), rng), (len(sizes), 1))
-    weights[rng.integers(len(sizes), size=n_shifted), np.arange(n_shifted)] += rng.choice(
-        [-0.5, 0.5], n_shifted
-    )
+    groups = rng.integers(len(sizes), size=n_shifted)
+    weights[groups, np.arange(n_shifted)] += rng.choice([-0.5, 0.5], n_shifted)
     return sample(N_VARIABLES, sizes, arcs, weights, degrees_of_freedom=t, random_state=rng)
 
 
@@ -74,4 +73,4 @@ def main(first_seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    typer.run(main)

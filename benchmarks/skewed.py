@@ -10,6 +10,7 @@ import pandas as pd
 import typer
 
 from benchmarks import workloads
+from benchmarks.accuracy import mean_shd
 from benchmarks.harness import Scorecard
 from pcalg_joint import GIES, JointGES
 from pcalg_joint.metrics import shd
@@ -46,15 +47,12 @@ def false_edges(kind: str, shape: tuple[int, int, int], seed: int) -> dict[str, 
 def errors(data: Simulation) -> float:
     if any(data.targets.values()):
         return shd(GIES(data.targets, engine="builtin").fit(data.X, data.y).graph_, data.graph)
-    graphs = JointGES(engine="builtin").fit(data.X, data.y).graphs_
-    return float(np.mean([shd(graphs[label], data.graphs[label]) for label in data.labels]))
+    return mean_shd(JointGES(engine="builtin").fit(data.X, data.y).graphs_, data)
 
 
 def main(seeds: int = 10, first_seed: int = 70_000) -> None:
-    chosen, blind = (
-        range(first_seed, first_seed + seeds),
-        partial(patch, "pcalg_joint.estimators.searching.looks_gaussian", return_value=True),
-    )
+    chosen = range(first_seed, first_seed + seeds)
+    blind = partial(patch, "pcalg_joint.estimators.searching.looks_gaussian", return_value=True)
     with Scorecard("The defaults on skewed data") as card:
         for kind in workloads.SKEWED:
             shapes = [shape for shape in SHAPES if shape[2] >= LEAST_ROWS.get(kind, 0)]

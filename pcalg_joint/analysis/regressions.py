@@ -7,9 +7,9 @@ import numpy as np
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.lasso.families import Block, Families
+from pcalg_joint.scores.ranks import batches
 from pcalg_joint.scores.small_groups import are_dwarfed
 
-_VALUES_AT_ONCE = 2**20
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.
 _FREEDOM_BESIDE_LARGE_GROUPS = 10
 
@@ -36,9 +36,7 @@ def regress(families: Families) -> Estimates:
         n_families, n_parents = whole.edges.shape
         for group in _groups_that_fit(groups.sizes, n_parents):
             size = groups.sizes[group]
-            step = max(1, _VALUES_AT_ONCE // (n_parents * size))
-            for start in range(0, n_families, step):
-                some = slice(start, start + step)
+            for some in batches(n_families, n_parents * size):
                 block = Block(whole.edges[some], whole.gram[group, some], whole.cross[group, some])
                 at = group, block.edges
                 freedom[at] = left = size - n_parents - 1

@@ -103,8 +103,7 @@ def _lowest_mean(z: Floats, least: Floats, tail: float) -> Floats:
     low, high = -z + 2 * ndtri(tail), z
     for _ in range(_BISECTIONS):
         mean = (low + high) / 2
-        too_low = log_ndtr(mean - z) - np.logaddexp(log_ndtr(mean - cut), log_ndtr(-mean - cut)) < np.log(
-            tail
-        )
+        log_chosen = np.logaddexp(log_ndtr(mean - cut), log_ndtr(-mean - cut))
+        too_low = log_ndtr(mean - z) - log_chosen < np.log(tail)
         low, high = np.where(too_low, mean, low), np.where(too_low, high, mean)
     return low

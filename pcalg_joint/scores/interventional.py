@@ -76,9 +76,7 @@ class InterventionalBIC(GaussianScore):
         freedom = (sizes - n_centres).astype(np.int64)
         smallest = freedom.argmin()
         cap = parent_cap(max_parents, freedom[smallest], len(self.nodes))
-        cost = edge_costs(
-            penalty, sizes[[smallest]].astype(np.int64), len(self.nodes), cap, int(n_centres[smallest])
-        )
+        cost = edge_costs(penalty, sizes[smallest], len(self.nodes), cap, int(n_centres[smallest]))
 
         parts, matrices, sketches = pool.parts(self.condition_targets)
         self.table = ScoreTable(
