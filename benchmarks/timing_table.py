@@ -4,6 +4,7 @@ Run it under scripts/with_r.sh. Arguments choose features, inputs or interfaces 
 """
 
 import compileall
+import gc
 import math
 import os
 import signal
@@ -207,6 +208,7 @@ def main() -> None:
             for feature in features.values():
                 run_in_python(feature, scope)
             pj.write_results(scope["model"], "results")
+        gc.freeze()  # A pass over the libraries' objects would land in one cell by chance.
         for column in chosen(INPUTS):
             print(f"Timing {column}", file=sys.stderr)
             scope = prepare(Path(folder, column), INPUTS[column]())
