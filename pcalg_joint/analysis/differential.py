@@ -67,7 +67,9 @@ class GroupComparison:
         self._untestable = readings.untestable[0]
         names = pd.Index(groups.names, tupleize_cols=False)
         self._ends = {"source": names[readings.edges[:, 0]], "target": names[readings.edges[:, 1]]}
-        self._order = np.lexsort([*groups.column_ranks[readings.edges].T, p_values.astype(np.float32)])
+        # Errors in the last digits must not settle ties.
+        log_p = np.log(p_values + np.finfo(float).tiny)
+        self._order = np.lexsort([*groups.column_ranks[readings.edges].T, log_p.round(6)])
 
         spread = np.sqrt(np.average(groups.scales**2, axis=0, weights=groups.sizes))
         margins = negligible * spread[arcs[plausible, 1]] / spread[arcs[plausible, 0]]

@@ -10,7 +10,8 @@ from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.networks import Networks
-from pcalg_joint.estimators.searching import Problem, SearchEstimator
+from pcalg_joint.estimators.problem import Problem
+from pcalg_joint.estimators.searching import SearchEstimator
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import member_dag

@@ -1,6 +1,5 @@
 """JointGES: one search for the union of the groups' DAGs, then a lasso in each group."""
 
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +9,8 @@ from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.networks import Networks
-from pcalg_joint.estimators.searching import Problem, SearchEstimator
+from pcalg_joint.estimators.problem import Problem
+from pcalg_joint.estimators.searching import SearchEstimator
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
@@ -20,6 +20,7 @@ from pcalg_joint.lasso.families import Families
 from pcalg_joint.lasso.informed.fit import informed_lasso
 from pcalg_joint.lasso.members import sparsest_member
 from pcalg_joint.lasso.solver import lasso
+from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.coincidences import Coincidences
 from pcalg_joint.scores.joint import JointBIC, joint_cost
 from pcalg_joint.scores.small_groups import group_caps, sit_out, warn_of_cap
@@ -148,12 +149,13 @@ class JointGES(SearchEstimator):
     def _sit_out(self, groups: Groups) -> NDArray[np.bool_]:
         return sit_out(self.max_parents, groups.sizes, len(groups.names))
 
-    def _search(self, problem: Problem) -> tuple[Graph, str]:
-        searched = ~self._sit_out(problem.groups)
-        score = cast(JointBIC, problem.score).of_groups(searched)
-        graph, engine = super()._search(replace(problem, score=score))
-        warn_of_cap(problem.groups, searched, self.max_parents, graph)
-        return graph, engine
+    def _union_score(self, problem: Problem) -> JointBIC:
+        return cast(JointBIC, problem.score).of_groups(~self._sit_out(problem.groups))
+
+    def _refined(self, problem: Problem, score: GaussianScore, graph: Graph) -> Graph:
+        graph = super()._refined(problem, score, graph)
+        warn_of_cap(problem.groups, ~self._sit_out(problem.groups), self.max_parents, graph)
+        return graph
 
     def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
         groups, constraints = problem.groups, problem.options.constraints

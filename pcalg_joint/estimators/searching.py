@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -14,51 +14,19 @@ from pcalg_joint.data.tables import positions_by_name
 from pcalg_joint.errors import InputError, TimeLimitError
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.estimators.networks import Networks
-from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.estimators.problem import Problem
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.graphs.knowledge import Bits, Constraints, Knowledge, pair_bits
-from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.graphs.knowledge import Constraints, Knowledge
 from pcalg_joint.lasso.members import nearest_dag
-from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.coincidences import Coincidences
 from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.search.api import search, search_options
-from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 from pcalg_joint.settings import check_whole
 
 # A search is repeated without the coincidences among its edges, until so few are left that they can just go.
 _MOST_SEARCHES, _SETTLED_SHARE = 4, 0.99
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One fit's checked input. Its stages share one time limit."""
-
-    groups: Groups
-    score: GaussianScore
-    options: SearchOptions
-    seed: int
-    started: float
-
-    def time_left(self) -> float | None:
-        if self.options.time_limit is None:
-            return None
-        left = self.options.time_limit - (working_clock() - self.started)
-        if left <= 0:
-            raise TimeLimitError
-        return left
-
-    def progress(self, description: str, total: int | None = None) -> Progress:
-        return Progress(description, total, self.options.progress, self.time_left())
-
-    def without(self, gaps: Bits) -> "Problem":
-        known = self.options.constraints or Knowledge().resolve(self.groups.names)
-        return replace(self, options=replace(self.options, constraints=known.with_gaps(gaps)))
-
-    def class_of(self, dag: Graph) -> Graph:
-        return essential_graph(dag, self.score.targets, self.options.constraints)
 
 
 Finish = Callable[[Problem, Graph, bool], tuple[Graph, Networks | None]]
@@ -157,42 +125,39 @@ class SearchEstimator(NetworkEstimator):
             raise
 
     def _solve(self, problem: Problem, finish: Finish) -> None:
-        """Search, finish and record. On skewed data the automatic penalty does so without coincidences."""
-        if self.penalty != "auto" or looks_gaussian(problem.groups):
-            graph, engine = self._search(problem)
-            return self._record(problem, engine, *finish(problem, graph, True))
-        ranks, coincidences = problem.groups.column_ranks, self._coincidences(problem)
-        with problem.progress("Comparing values with ranks") as bar:
-            problem = problem.without(coincidences.among_pairs(np.argsort(ranks), bar))
+        """Search, refine, finish and record; on skewed data under "auto", without the coincidences."""
+        if self.penalty == "auto" and not looks_gaussian(problem.groups):
+            problem = problem.screened(self._coincidences(problem))
+        score = self._union_score(problem)
         for _ in range(_MOST_SEARCHES):
-            graph, engine = self._search(problem)
-            graph, networks = finish(problem, graph, True)
-            dag = member_dag(graph, ranks)
-            with problem.progress("Comparing values with ranks") as bar:
-                false = coincidences.among_edges(dag, bar)
-            problem = problem.without(pair_bits(np.concatenate([false, false[:, ::-1]]), len(ranks)))
-            kept = dag.arcs[cast(Constraints, problem.options.constraints).allows(*dag.arcs.T)]
-            if len(kept) >= _SETTLED_SHARE * dag.n_edges:
-                break
-        if len(kept) < dag.n_edges:
-            graph, networks = finish(problem, problem.class_of(Graph.from_indices(dag.nodes, kept)), False)
-        return self._record(problem, engine, graph, networks)
-
-    def _search(self, problem: Problem) -> tuple[Graph, str]:
-        options = replace(problem.options, time_limit=problem.time_left())
-        graph, engine = search(problem.score, options, self.engine)
-        if self.refine:
-            graph = reorder(
-                problem.score,
-                graph,
-                constraints=problem.options.constraints,
-                ranks=problem.groups.column_ranks,
-                restarts=int(self.restarts),
-                random_state=problem.seed,
-                time_limit=problem.time_left(),
-                progress=problem.options.progress,
+            found, engine = search(
+                score, replace(problem.options, time_limit=problem.time_left()), self.engine
             )
-        return graph, engine
+            problem, graph = problem.vetted(found)
+            if graph.n_edges >= _SETTLED_SHARE * found.n_edges:
+                break
+        graph, networks = finish(problem, self._refined(problem, score, graph), True)
+        problem, kept = problem.vetted(graph)
+        if kept is not graph:
+            graph, networks = finish(problem, kept, False)
+        self._record(problem, engine, graph, networks)
+
+    def _union_score(self, problem: Problem) -> GaussianScore:
+        return problem.score
+
+    def _refined(self, problem: Problem, score: GaussianScore, graph: Graph) -> Graph:
+        if not self.refine:
+            return graph
+        return reorder(
+            score,
+            graph,
+            constraints=problem.options.constraints,
+            ranks=problem.groups.column_ranks,
+            restarts=int(self.restarts),
+            random_state=problem.seed,
+            time_limit=problem.time_left(),
+            progress=problem.options.progress,
+        )
 
     def _record(
         self, problem: Problem, engine: str | None, graph: Graph, networks: Networks | None = None

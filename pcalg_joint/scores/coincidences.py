@@ -7,17 +7,17 @@ its ranks fail to show a link, and its values claim far more than they do.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, chdtri
 
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.progress import Progress
+from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.penalties import false_edge_level
 from pcalg_joint.scores.ranks import Ranks, batches, row_weights, tempered_squares, unit_rows
 
@@ -30,6 +30,7 @@ _DISAGREEMENT = 30
 # As for a false discovery rate, the level rises with the links found: for each, this many unrelated pairs
 # may pass. Pairs get more room than edges, since a true edge can hide behind other paths.
 _PASSES_PER_LINKED_PAIR, _PASSES_PER_EDGE = 2, 0.05
+_HIGHEST_LEVEL = 0.99
 _LARGEST_TILE = 256
 _PRODUCTS_PER_TILE = 4e9
 
@@ -77,8 +78,8 @@ class Coincidences:
         width = int(np.clip(np.sqrt(_PRODUCTS_PER_TILE / self._n_rows), 8, _LARGEST_TILE)) // 8
         sample = order[:: 1 + self._size // (8 * width)]
         (first, second), _, ranked = self._notable_pairs(ranks, sample, sample)
-        n_linked = np.count_nonzero(ranked.passes(self._level) & (first != second))
-        level = min(max(self._level, _PASSES_PER_LINKED_PAIR * n_linked / len(sample) ** 2), 1)
+        n_linked = np.count_nonzero((ranked.strength(self._level) > 1) & (first != second))
+        level = min(max(self._level, _PASSES_PER_LINKED_PAIR * n_linked / len(sample) ** 2), _HIGHEST_LEVEL)
 
         bits = np.zeros((self._size, (self._size + 7) // 8), np.uint8)
         for top, left in combinations_with_replacement(range(0, bits.shape[1], width), 2):
@@ -102,7 +103,7 @@ class Coincidences:
                     _partial_chi_squares(values[families][..., rows], strata[rows], weights[rows], bar)
                     for values, strata, weights in self._terms
                 ]
-                plain, ranked = map(_Evidence.of, zip(*by_term, strict=True))
+                plain, ranked = map(Evidence.of, zip(*by_term, strict=True))
                 family, parent = np.nonzero(_are_coincidences(plain, ranked, level))
                 found.append(np.column_stack([families[family, parent], families[family, -1]]))
         return np.concatenate(found)
@@ -118,53 +119,24 @@ class Coincidences:
             if len(self._terms[0][1][rows]):
                 yield families, rows
 
-    def _notable_pairs(
-        self, ranks: list[Ranks], rows: Any, columns: Any
-    ) -> tuple[Any, "_Evidence", "_Evidence"]:
+    def _notable_pairs(self, ranks: list[Ranks], rows: Any, columns: Any) -> tuple[Any, Evidence, Evidence]:
         """Where in a tile the values seem linked, and there the evidence of the values and of the ranks."""
-        plain = _Evidence.of(
-            _chi_squares(np.square(values[rows] @ values[columns].T / len(strata)), len(strata))
+        plain = Evidence.of(
+            chi_squares(np.square(values[rows] @ values[columns].T / len(strata)), len(strata))
             for values, strata, _ in self._terms
         )
-        at = np.nonzero(plain.passes(_NOTABLE))
+        at = np.nonzero(plain.strength(_NOTABLE) > 1)
 
         def rank_chi_squares(own: Ranks) -> Floats:
             correlations, n_rows = (own.scores[rows] @ own.scores[columns].T)[at], own.scores.shape[1]
             skewness = own.lumpiness[rows][at[0]] * own.lumpiness[columns][at[1]]
-            return _chi_squares(tempered_squares(correlations, skewness, n_rows), n_rows)
+            return chi_squares(tempered_squares(correlations, skewness, n_rows), n_rows)
 
-        return at, plain.at(at), _Evidence.of(map(rank_chi_squares, ranks))
-
-
-class _Evidence(NamedTuple):
-    """Chi-square statistics for a link in all terms, and for a link in one. The clearer of the two counts."""
-
-    summed: Floats
-    largest: Floats
-    n_terms: int
-
-    @classmethod
-    def of(cls, by_term: Iterable[Floats]) -> Self:
-        first = next(by_term := iter(by_term))
-        summed, largest, n_terms = first, first.copy(), 1
-        for statistics in by_term:
-            summed += statistics
-            np.maximum(largest, statistics, out=largest)
-            n_terms += 1
-        return cls(summed, largest, n_terms)
-
-    def at(self, where: Any) -> Self:
-        return self._replace(summed=self.summed[where], largest=self.largest[where])
-
-    def passes(self, level: float) -> Mask:
-        return (self.summed > chdtri(self.n_terms, level)) | (self.largest > chdtri(1, level / self.n_terms))
-
-    def p_values(self) -> Floats:
-        return np.minimum(chdtrc(self.n_terms, self.summed), self.n_terms * chdtrc(1, self.largest))
+        return at, plain.at(at), Evidence.of(map(rank_chi_squares, ranks))
 
 
-def _are_coincidences(plain: _Evidence, ranked: _Evidence, level: float) -> Mask:
-    found = ~ranked.passes(level)
+def _are_coincidences(plain: Evidence, ranked: Evidence, level: float) -> Mask:
+    found = ranked.strength(level) <= 1
     found[found] = ranked.at(found).p_values() > _DISAGREEMENT * plain.at(found).p_values()
     return found
 
@@ -187,11 +159,4 @@ def _partial_chi_squares(families: Floats, strata: Indices, weights: Floats, bar
     plain = np.einsum("ijk,ijk->ij", sources, targets)
     ranked = np.einsum("ij,ij->i", first.scores, second.scores)
     tempered = tempered_squares(ranked, first.lumpiness * second.lumpiness, n_rows).reshape(plain.shape)
-    return _chi_squares(np.array([plain**2, tempered]), n_rows - n_parents + 1)
-
-
-def _chi_squares(squares: Floats, n_rows: int) -> Floats:
-    """Turn squared correlations into likelihood ratio statistics in place, with Bartlett's correction."""
-    np.log1p(-np.clip(squares, 0, 1 - EXACT_FIT, out=squares), out=squares)
-    squares *= min(2.5 - n_rows, 0)
-    return squares
+    return chi_squares(np.array([plain**2, tempered]), n_rows - n_parents + 1)

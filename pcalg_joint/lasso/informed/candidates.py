@@ -1,17 +1,15 @@
 """The pairs that may be edges which the union lacks."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.special import chdtri
 
-from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.kernel import score_with_each
+from pcalg_joint.scores.links import Evidence, chi_squares
+from pcalg_joint.scores.ranks import unit_rows
 from pcalg_joint.scores.table import ScoreTable, workspace
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
@@ -66,26 +64,23 @@ def _promising_pairs(
         targets, own = np.arange(size)[some], slice(starts[some.start], starts[some.stop])
         is_child = targets[:, None] == arcs[own, 1]
         residuals = [
-            _unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
+            unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
             for block, weights in zip(blocks, coefficients, strict=True)
         ]
-        promise = _promise(map(_chi_squares, residuals, blocks), level)
+        promise = Evidence.of(map(_chi_squares, residuals, blocks)).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
         promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
-        robust = _promise(map(_robust_chi_squares, residuals, (block[best] for block in blocks)), level)
-        passes = np.minimum(robust, np.take_along_axis(promise, best, axis=1)) > 1
+        robust = Evidence.of(map(_robust_chi_squares, residuals, (block[best] for block in blocks)))
+        passes = np.minimum(robust.strength(level), np.take_along_axis(promise, best, axis=1)) > 1
         pairs.append(np.column_stack([best[passes], np.repeat(targets, passes.sum(axis=1))]))
     return np.concatenate(pairs)
 
 
-def _unit_rows(rows: Floats) -> Floats:
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + EXACT_FIT)[:, None]
-
-
 def _chi_squares(residuals: Floats, block: Floats) -> Floats:
     """The likelihood ratio statistic of each residual against each variable."""
-    return _from_correlations(residuals @ block.T, block.shape[1])
+    products = residuals / np.sqrt(block.shape[1]) @ block.T
+    return chi_squares(np.square(products, out=products), block.shape[1])
 
 
 def _robust_chi_squares(residuals: Floats, sources: Floats) -> Floats:
@@ -93,27 +88,8 @@ def _robust_chi_squares(residuals: Floats, sources: Floats) -> Floats:
     products = sources * residuals[:, None]
     # Under independence the squared products sum to about 1.
     spread = np.einsum("ijk,ijk->ij", products, products)
-    return _from_correlations(products.sum(axis=2), sources.shape[2]) / np.maximum(spread / _USUAL_SPREAD, 1)
-
-
-def _from_correlations(scaled: Floats, n_rows: int) -> Floats:
-    """Turn correlations, times the root of the rows, into chi-square statistics in place."""
-    np.square(scaled, out=scaled)
-    scaled *= -1 / n_rows
-    np.log1p(np.maximum(scaled, EXACT_FIT - 1, out=scaled), out=scaled)
-    scaled *= 2.5 - n_rows
-    return scaled
-
-
-def _promise(by_group: Iterator[Floats], level: float) -> Floats:
-    """The groups' summed or largest statistic over its critical value, whichever is more."""
-    summed = next(by_group)
-    largest, n_groups = summed.copy(), 1
-    for statistics in by_group:
-        summed += statistics
-        np.maximum(largest, statistics, out=largest)
-        n_groups += 1
-    return np.maximum(summed / chdtri(n_groups, level), largest / chdtri(1, level / n_groups))
+    n_rows = sources.shape[2]
+    return chi_squares(products.sum(axis=2) ** 2 / n_rows, n_rows) / np.maximum(spread / _USUAL_SPREAD, 1)
 
 
 def _descendants(dag: Graph) -> Bits:
