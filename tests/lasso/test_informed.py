@@ -160,3 +160,8 @@ def test_an_edge_that_thousands_of_groups_agree_on_is_certain():
     edges = fit(sample(3, [40] * 2500, [(0, 1)], weights, 1.0, random_state=0)).edges_
     assert len(edges) == 2500
     np.testing.assert_allclose(edges.probability, 1, atol=0.01)
+
+
+def test_revising_keeps_the_directions_that_many_tiny_groups_show():
+    tables = [simulate_groups(30, [12] * 100, random_state=seed) for seed in range(4)]
+    assert np.mean([shd(fit(data).graph_, data.graph) for data in tables]) < 3

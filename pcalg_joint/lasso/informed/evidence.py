@@ -99,6 +99,8 @@ def family_evidence(
             left = matrix[size, size] * pivot - matrix[size, parent] ** 2
             if pivot > EXACT_FIT and left > EXACT_FIT * pivot and fitted + 1 < freedom:
                 _sweep(matrix, size, parent, work.pivots)
+                # Each further parent gains more by chance, as the residual loses freedom.
+                score -= 0.5 * fitted / (freedom - fitted - 1.5)
                 fitted += 1
             else:
                 # Past any correlation, so that it never reads as swept.
@@ -159,9 +161,9 @@ def _weigh(
     for group in range(len(groups)):
         matrix, freedom, own = work.matrices[group], table.terms[group].freedom, groups[group]
         effect = math.log(1 + _lost(matrix, size, parent))
-        gain += 0.5 * (freedom - 1.5) * effect
         # With Bartlett's correction this root of the likelihood ratio is close to normal in small groups too.
         left = freedom - work.n_fitted[group] - 0.5
+        gain += 0.5 * left * effect
         root = math.sqrt(effect) if matrix[size, parent] > 0 else -math.sqrt(effect)
         pooled, pooled_freedom = pooled + left * root, pooled_freedom + left
         log_factor, knot, past = _look_up(prior, group, math.sqrt(left * effect))
