@@ -39,7 +39,9 @@ def data_and_settings(data: dict[str, Any], raw: Any) -> tuple[Any, Any, dict[st
         options["targets"] = pcalg_joint.read_targets(options["targets"], known=names)
     elif options.get("targets") is not None:
         options["targets"] = {label: _named(own, names) for label, own in options["targets"].items()}
-    if options.get("order") is not None:
+    if isinstance(options.get("order"), str):
+        options["order"] = pcalg_joint.read_names(options["order"], known=names)
+    elif options.get("order") is not None:
         options["order"] = _named(options["order"], names)
     if isinstance(options.get("knowledge"), str):
         options["knowledge"] = pcalg_joint.read_knowledge(options["knowledge"])

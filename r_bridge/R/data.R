@@ -5,8 +5,8 @@
 #'
 #' @param source A path, or one path per group, named by group if you like.
 #' @param group The name of the group column, in the file or in `samples`.
-#' @param samples A sample sheet: a path or a data frame.
-#' @param variables Names of the variables to keep.
+#' @param samples A sample sheet: a path, or a data frame with the sample IDs in a column or as row names.
+#' @param variables Names of the variables to keep, or the path of a file that lists them.
 #' @param top Keep only this many of the most variable columns.
 #' @param transform One of `"log"`, `"log1p"`, `"rank-normal"` and `"pooled-rank-normal"`.
 #' @param genes_in_rows Whether the file has a row per variable and a column per sample.
@@ -22,7 +22,11 @@
 #' @export
 read_data <- function(source, group = NULL, samples = NULL, variables = NULL, top = NULL, transform = NULL,
                       genes_in_rows = FALSE, ...) {
-  if (is.data.frame(samples)) samples <- table_for_python(samples)
+  if (!is.character(unlist(source)) || !is.null(dim(source))) fail("`source` must be the path of a file, or several.")
+  if (is.data.frame(samples)) {
+    if (!is.null(sample_names(samples))) samples <- cbind(`row names` = rownames(samples), samples)
+    samples <- table_for_python(samples)
+  }
   if (is.character(samples)) samples <- path.expand(samples)
   options <- list(
     variables = variables, top = top, transform = transform, genes_in_rows = genes_in_rows, ...
@@ -166,6 +170,8 @@ as_labels <- function(values) {
 
 is_string <- function(value) is.character(value) && length(value) == 1
 
+is_file <- function(value) is_string(value) && utils::file_test("-f", value)
+
 group_names <- function(tables) {
   labels <- if (is.null(names(tables))) seq_along(tables) else names(tables)
   if (anyDuplicated(labels) || !all(nzchar(labels))) fail("Each table in the list needs a name of its own.")
@@ -185,8 +191,8 @@ settings_for_python <- function(settings) {
     settings[[name]] <- switch(name,
       targets = targets_for_python(value),
       multipliers = as.list(value),
-      order = names_or_numbers(value),
-      variables = ,
+      order = if (is_file(value)) path.expand(value) else names_or_numbers(value),
+      variables = if (is_file(value)) path.expand(value) else as_names(value),
       exclude = ,
       keep = ,
       covariates = as_names(value),

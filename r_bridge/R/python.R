@@ -72,7 +72,7 @@ fail <- function(...) stop(errorCondition(paste0(...), class = "pcalgjoint_error
 # Undoes what crossing from Python does to vectors, and rebuilds the tables and classes that rhost/results.py marks.
 from_python <- function(value) {
   if (length(dim(value)) == 1) {
-    return(if (is.list(value)) as.character(unlist(value)) else as.vector(value))
+    return(if (is.list(value)) as.character(unlist(replace(value, lengths(value) == 0, NA))) else as.vector(value))
   }
   if (!is.list(value)) {
     return(value)

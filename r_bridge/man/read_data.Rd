@@ -20,9 +20,9 @@ read_data(
 
 \item{group}{The name of the group column, in the file or in \code{samples}.}
 
-\item{samples}{A sample sheet: a path or a data frame.}
+\item{samples}{A sample sheet: a path, or a data frame with the sample IDs in a column or as row names.}
 
-\item{variables}{Names of the variables to keep.}
+\item{variables}{Names of the variables to keep, or the path of a file that lists them.}
 
 \item{top}{Keep only this many of the most variable columns.}
 

@@ -20,6 +20,7 @@ def table_of(values, names):
 
 PANELS = {
     "continuous": T,
+    "proteins": T.set_axis(["subtype", "Raf", "Mek", "PIP2", "PKA"], axis=1),
     "counts": table_of(RNG.poisson(20, (60, 8)), GENES),
     "mouse counts": table_of(RNG.poisson(20, (60, 8)), MOUSE),
     "numbered": table_of(RNG.normal(size=(60, 30)), (f"gene{j}" for j in range(30))),
@@ -113,3 +114,8 @@ def test_measurements_are_read_whole_in_any_order(names, scale):
 def test_a_symbol_amid_genes_is_a_gene():
     table = table_of(RNG.normal(8, 1, (60, 5)), ["TP53", "MYC", "AGE", "KRAS", "EGFR"])
     assert_reads_as(read_data(table, "subtype"), table)
+
+
+def test_coded_groups_among_counts_are_not_pooled():
+    with pytest.raises(InputError, match=r"No group column is named.*'subtype'"):
+        read_data(PANELS["counts"].assign(subtype=np.repeat([0, 1], 30)))

@@ -183,6 +183,7 @@ ROWS = "a,0.5,1.5\na,0.25,2.5\nb,0.75,3.5\nb,1.5,0.5\n"
         ("g,A,B\n", "no rows below its header"),
         ("", "is empty"),
         ("g,A\né,1.5\n".encode("cp1252"), "not UTF-8"),
+        pytest.param(("g,A,B\n" + ROWS * 999 + "é,1,2\n").encode("cp1252"), "not UTF-8", id="late accent"),
         ("g,A\na,1.5\n".encode("utf-16"), "not UTF-8"),
     ],
 )

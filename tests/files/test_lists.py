@@ -25,6 +25,7 @@ def typed(tmp_path):
         "Gene\nNA\n1\nNF κB\n",
         '"","x"\n"1","NA"\n"2","1"\n"3","NF κB"\n',
         "My order\n\norder;gene\n1;NA\n2;1\n3;NF κB\n",
+        "#,gene\n1,NA\n#REF!,1\n3,NF κB\n",
         "NA,\n1,\nNF κB,\n",
     ],
 )
@@ -76,6 +77,7 @@ def test_knowledge(typed):
         (read_names, "A,B\nC,D\n", "row 1, has 2 values"),
         (read_names, "gene,rank\nA,2\nB,1\n", "sort it by its column 'rank'"),
         (read_names, "\n", "is empty"),
+        (read_names, "rank,gene\n1,\n2,\n", "no names below"),
         (read_targets, "ctrl,\nu0126,Mek\n", "needs a header"),
         (read_targets, "condition,target\n,Mek\n", "row 2, names no condition"),
         (read_targets, "condition,target\nboth,Mek\nBoth,Erk\n", "row 3.*'Both' is spelt 'both'"),

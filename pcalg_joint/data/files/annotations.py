@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.panel import Panel, holds_codes
+from pcalg_joint.data.files.panel import Panel, find_panel, holds_codes
 from pcalg_joint.data.identifiers import MOST_CODES, find_numberings, is_whole, screened
 from pcalg_joint.data.names import folded, is_counter_name
 from pcalg_joint.errors import InputError, listed
@@ -50,7 +50,7 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
     numbers = {*numberings.counting, *numberings.packed}
     by_group = _fixed_by_group(values, codes)
     named = _named(names)
-    panel = Panel(values, names, {*numbers, *by_group, *named})
+    panel = find_panel(values, names, {*numbers, *by_group, *named})
     if not panel.of_counts:
         numbers.update(counters)
     annotations = [j for j in named if panel.exists and not _passes_for_a_variable(data, j, named, panel)]
@@ -85,7 +85,7 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
 def possible_groups(values: np.ndarray, names: list[str]) -> list[str]:
     """The columns of numbers that could be coded group labels."""
     named = _named(names)
-    panel = Panel(values, names, named)
+    panel = find_panel(values, names, named)
     suspects = {*named, *panel.coded}
     if not (panel.exists or panel.of_counts):
         suspects.update(np.flatnonzero(is_whole(screened(values))).tolist())

@@ -92,7 +92,7 @@ def read_data(
     sheet : str or list of str, optional
         The sheet of a workbook that has several tables. Several sheets are stacked as several files are.
     layer : str, optional
-        The layer of an AnnData to read in place of X.
+        The layer of an AnnData to read in place of X, or ``"raw"``.
     decimal : {".", ","}, optional
         The decimal mark, where the values do not show it.
     na_label : {"group", "missing"}, optional

@@ -97,17 +97,20 @@ def read_rows(file: FilePath) -> tuple[str, list[list[str]]]:
 
 
 def table_of_frame(frame: pd.DataFrame, origin: str) -> Table:
-    """A frame's index, as a column without a name, and its columns."""
-    series = [pd.Series(frame.index.to_numpy()), *(column for _, column in frame.items())]
-    columns = [pa.chunked_array(_as_arrow(column)) for column in series]
-    return Table(origin, ["", *(str(name).strip() for name in frame)], columns, 1 + np.arange(len(frame)))
+    """The levels of a frame's index, and then its columns."""
+    names = [str(name).strip() for name in frame]
+    index = [pd.Series(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)]
+    levels = ["" if name is None or str(name) in names else str(name) for name in frame.index.names]
+    columns = [pa.chunked_array(_as_arrow(column)) for column in index + [own for _, own in frame.items()]]
+    return Table(
+        origin, [*levels, *names], columns, 1 + np.arange(len(frame)), frozenset(filter(None, levels))
+    )
 
 
 def _as_arrow(column: pd.Series) -> list[pa.Array] | pa.ChunkedArray:
-    is_coded_text = (
-        isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.inferred_type == "string"
-    )
-    as_it_is = is_coded_text or column.dtype.kind in "iuf"
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    plain = column.cat.categories if is_coded else column
+    as_it_is = plain.dtype.kind in "iuf" or (is_coded and plain.inferred_type == "string")
     array = pa.array(column if as_it_is else column.astype("string"), from_pandas=True)
     return array if isinstance(array, pa.ChunkedArray) else [array]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.panel import Panel
+from pcalg_joint.data.files.panel import find_panel
 from pcalg_joint.data.names import folded, is_label_name
 from pcalg_joint.errors import InputError, listed
 
@@ -42,7 +42,7 @@ def refuse_false_samples(data: Measurements, declared: Collection[str]) -> None:
     """Refuse columns that no sample sheet confirms, and that stand out from the other samples."""
     names = list(data.sample_columns)
     _refuse_summary_column(data.origin, data.matrix, names, declared)
-    panel = Panel(data.matrix.T, names)
+    panel = find_panel(data.matrix.T, names)
     odd = {*range(data.n_ahead), *panel.foreign, *panel.unlike, *panel.coded, *_disagreeing(data.matrix)}
     if doubtful := [names[j] for j in sorted(odd) if names[j] not in declared]:
         raise InputError(

@@ -14,14 +14,18 @@ from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
 from pcalg_joint.errors import InputError, unknown_name
 
 _BYTES_PER_STORED_VALUE = 16
+# The matrix from before genes were chosen and scaled. It has variables of its own.
+_RAW = "raw"
 
 
 def from_anndata(data: Any, layer: str | None, request: Request) -> Measurements:
     """The measurements of an AnnData object."""
-    matrix = _matrix("The AnnData object", data.X, data.layers, layer)
+    is_raw = layer == _RAW and layer not in data.layers and data.raw is not None
+    holder = data.raw if is_raw else data
+    matrix = _matrix("The AnnData object", holder.X, data.layers, None if is_raw else layer)
     if hasattr(matrix, "to_memory"):  # sparse, in backed mode
         matrix = matrix.to_memory()
-    return _measurements("The AnnData object", matrix, data.obs, data.var, request)
+    return _measurements("The AnnData object", matrix, data.obs, holder.var, request)
 
 
 @contextmanager
@@ -35,12 +39,15 @@ def open_h5ad(file: FilePath, layer: str | None, request: Request) -> Iterator[M
     with reading(file) as path, h5py.File(path, "r") as store:
         if not all(isinstance(store.get(part), h5py.Group) for part in ("obs", "var")):
             raise InputError(f"{path.name} is not an h5ad file of anndata 0.7 or later.")
-        matrix = _matrix(path.name, store.get("X"), store.get("layers", {}), layer)
+        layers = store.get("layers", {})
+        is_raw = layer == _RAW and layer not in layers and f"{_RAW}/X" in store
+        holder = store[_RAW] if is_raw else store
+        matrix = _matrix(path.name, holder.get("X"), layers, None if is_raw else layer)
         if isinstance(matrix, h5py.Group):
             n_stored = matrix["data"].shape[0]
             limits.check_memory(_BYTES_PER_STORED_VALUE * n_stored, f"A matrix of {n_stored:,} stored values")
             matrix = anndata.io.read_elem(matrix)
-        obs, var = (anndata.io.read_elem(store[part]) for part in ("obs", "var"))
+        obs, var = anndata.io.read_elem(store["obs"]), anndata.io.read_elem(holder["var"])
         yield _measurements(path.name, matrix, obs, var, request)
 
 

@@ -75,7 +75,8 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
 
     names = [table.names[j] for j in kept]
     _refuse_dates(table.origin, names)
-    annotations = [table.select(sorted({j for j in labels if j is not None}.union(text)))]
+    indices = [j for j in ids if table.names[j] in table.index_names]
+    annotations = [table.select(sorted({j for j in labels if j is not None}.union(text, indices)))]
     found = Measurements(table.origin, values.T, list(range(len(kept))), names, annotations, set(table.names))
     found.from_table, found.n_ahead = True, _count_ahead(kept, described_by)
     found.note_left_out("IDs", [table.names[j] for j in sorted(ids)])

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
 from pcalg_joint.data.files.formats import FilePath, read_rows
+from pcalg_joint.data.files.numbers import NO_VALUE
 from pcalg_joint.data.names import folded, loosely
 from pcalg_joint.errors import InputError
 
@@ -45,7 +46,9 @@ def read_names(path: FilePath, known: Collection[str] = ()) -> list[str]:
         columns = [j for i, j in headed if i == first]
         column = next((j for j in columns if not _cell(rows[-1][1], j).isdecimal()), columns[0])
         _refuse_unsorted_ranks(origin, rows[first], rows[first + 1 :], column)
-        return [name for _, row in rows[first + 1 :] if (name := _cell(row, column))]
+        if names := [name for _, row in rows[first + 1 :] if (name := _cell(row, column))]:
+            return names
+        raise InputError(f"{origin} has no names below its header.")
 
     # R's write.csv and pandas' to_csv put row numbers first, under a header that starts with an empty cell.
     if rows[0][1][0] == "" and all(row[0].isdecimal() and len(row) == 2 for _, row in rows[1:]):
@@ -116,14 +119,19 @@ def read_targets(
 def content_rows(path: FilePath) -> tuple[str, list[Row]]:
     """The file's name, and the numbered rows that are neither blank nor comments."""
     origin, rows = read_rows(path)
-    content = [
-        (number, row)
-        for number, row in enumerate(rows, start=1)
-        if any(row) and not row[0].startswith(("#", "```", "sep="))
-    ]
+    content = [(number, row) for number, row in enumerate(rows, start=1) if any(row) and not _is_comment(row)]
     if not content:
         raise InputError(f"{origin} is empty.")
     return origin, content
+
+
+def _is_comment(row: list[str]) -> bool:
+    """A spreadsheet's #N/A is none, nor is the heading of a column of row numbers."""
+    return (
+        row[0].startswith(("#", "```", "sep="))
+        and row[0] not in NO_VALUE
+        and not (row[0] == "#" and any(row[1:]))
+    )
 
 
 def split_at_header(

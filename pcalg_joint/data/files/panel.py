@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,74 +15,65 @@ _END_COLUMNS = 40
 _FEWEST_COLUMNS = 3
 # Nobody collects this many unrelated variables, however they are named.
 _SURELY_A_PANEL = 20
-_ALIKE = 0.9
-_STYLE = re.compile(r"(?P<lower>[a-z]{2})|(?P<capitalised>[A-Z][a-z])|(?P<symbol>)")
+_MOST_UNLIKE = 0.1
+_WORD = re.compile(r"(?P<lower>[a-z]{2}(?!-)|[a-z]\d*$)|(?P<capitalised>[A-Z][a-z])")
 
 
-class Panel:
-    """A table's columns, apart from those ``set_aside``, as a core of one kind with odd ones at its ends.
+class Panel(NamedTuple):
+    """A table's columns as a core of one kind, with odd ones at its ``ends``.
 
-    Attributes
-    ----------
-    exists
-        Whether they are one assay's measurements. If not, the table is a collection of unlike variables,
-        such as a clinical study's, in which nothing stands out.
-    of_counts
-        Whether most columns hold whole numbers.
-    whole, ends
-        The columns of whole numbers, and those before and after the core.
-    unlike, coded, foreign
-        Those of the ends that hold another kind of number than the core, that hold only a few values, and
-        that are named in another way.
+    ``exists`` says that the core is one assay's measurements. If not, the table is a collection of unlike
+    variables, such as a clinical study's, and nothing stands out. ``whole`` are the columns of whole
+    numbers, and ``of_counts`` says that most are. Of the ends, ``unlike`` hold the other kind of number,
+    ``coded`` hold only a few values, and ``foreign`` are named in another way than the core.
     """
 
-    def __init__(self, values: np.ndarray, names: list[str], set_aside: Collection[int] = ()) -> None:
-        columns = [j for j in range(len(names)) if j not in set_aside]
-        is_wide = len(columns) >= _SURELY_A_PANEL
-        del columns[_END_COLUMNS:-_END_COLUMNS]
-        sample = screened(values)[:, columns]
-        whole = is_whole(sample)
-        self.of_counts = bool(2 * whole.sum() > len(columns))
-        unlike = whole != self.of_counts
-        n_distinct = count_distinct(sample)
-        few = (n_distinct <= min(MOST_CODES, len(sample) / 3)) & (not self.of_counts)
+    exists: bool
+    of_counts: bool
+    whole: set[int]
+    ends: set[int]
+    unlike: set[int]
+    coded: set[int]
+    foreign: set[int]
 
-        own = [names[j] for j in columns]
-        styles = [_style(name) for name in own]
-        usual = max(Counter(styles).items(), key=lambda item: (item[1], item[0]), default=("", 0))[0]
-        stems = [stem(name) for name in own]
-        family = {name for name, count in Counter(stems).items() if "#" in name and count > 1}
-        n_numbered = sum(name in family for name in stems)
-        is_numbered = n_numbered > max(len(own) / 2, 2 * len(family))
-        restyled = [
-            "#" not in name and (is_numbered or style not in (usual, "symbol"))
-            for name, style in zip(stems, styles, strict=True)
-        ]
-        member = [is_numbered and name in family for name in stems]
-        ordinary = np.flatnonzero(~(unlike | few | np.array(restyled, bool)) | np.array(member, bool))
-        core = range(ordinary[0], ordinary[-1] + 1) if len(ordinary) else range(0)
 
-        is_uniform = unlike[core].sum() <= (1 - _ALIKE) * len(core)
-        # Whole numbers under plain words are more often a questionnaire than counts of genes.
-        plain_words = self.of_counts and usual == "lower" and not is_numbered
-        symbols = all(styles[i] == "symbol" and not own[i].islower() for i in core)
-        alike = len(core) > _FEWEST_COLUMNS and is_uniform and not plain_words
-        self.exists = len(core) >= _FEWEST_COLUMNS and (is_wide or symbols or alike)
+def find_panel(values: np.ndarray, names: list[str], set_aside: Collection[int] = ()) -> Panel:
+    """The panel among the columns that are not ``set_aside``."""
+    columns = [j for j in range(len(names)) if j not in set_aside]
+    is_wide = len(columns) >= _SURELY_A_PANEL
+    del columns[_END_COLUMNS:-_END_COLUMNS]
+    sample = screened(values)[:, columns]
+    n_distinct = dict(zip(columns, count_distinct(sample).tolist(), strict=True))
+    whole = {columns[i] for i in np.flatnonzero(is_whole(sample))}
+    of_counts = 2 * len(whole) > len(columns)
+    unlike = set(columns) - whole if of_counts else whole
+    most_codes = 0 if of_counts else min(MOST_CODES, len(sample) / 3)
+    few = {j for j in columns if n_distinct[j] <= most_codes}
+    styles = {j: _style(names[j]) for j in columns}
+    numbered = _numbered(names, columns)
 
-        ends = [i for i in range(len(own)) if i not in core] if self.exists else []
-        native = {styles[i] for i in core if restyled[i]}
-        foreign = [i for i in ends if restyled[i] and styles[i] not in native and len(own[i]) > 2]
-        # Where the measurements themselves repeat, as zeros do, a gene can have few values too.
-        has_ties = (2 * n_distinct[core] < len(sample)).any()
-        self.whole = {columns[i] for i in np.flatnonzero(whole)}
-        self.ends = {columns[i] for i in ends}
-        self.foreign = {columns[i] for i in foreign}
-        self.unlike = {columns[i] for i in ends if unlike[i] and is_whole(values[:, columns[i]]) == whole[i]}
-        self.coded = {
-            columns[i]
-            for i in ends
-            if few[i] and (i in foreign or not has_ties) and holds_codes(values[:, columns[i]])
-        }
+    core = _without_ends(columns, (unlike | few) - numbered)
+    usual = max(sorted(set(styles.values()), reverse=True), key=[styles[j] for j in core].count, default="")
+    # Whole numbers under plain words are more often a questionnaire than counts of genes.
+    is_uniform = len(unlike.intersection(core)) <= _MOST_UNLIKE * len(core) and not (
+        of_counts and usual == "lower" and not numbered
+    )
+    fewest = _FEWEST_COLUMNS + (usual != "symbol" and not numbered)
+    if len(core) < fewest or not (is_wide or is_uniform or all(styles[j] == "symbol" for j in core)):
+        return Panel(False, of_counts, whole, set(), set(), set(), set())
+
+    words = {j for j in columns if numbered or styles[j] not in (usual, "symbol")}
+    words = {j for j in words if stem(names[j]) == names[j] and len(names[j]) > 2}
+    if len(narrower := _without_ends(columns, (unlike | few | words) - numbered)) >= fewest:
+        core = narrower
+    ends = set(columns).difference(core)
+    native = {styles[j] for j in core if j in words or not numbered}
+    foreign = {j for j in words & ends if styles[j] not in native}
+    unlike = {j for j in unlike & ends if is_whole(values[:, j]) == (j in whole)}
+    # Where the measurements themselves repeat, as zeros do, a gene can have few values too.
+    has_ties = any(2 * n_distinct[j] < len(sample) for j in core)
+    coded = {j for j in few & (foreign if has_ties else ends) if holds_codes(values[:, j])}
+    return Panel(True, of_counts, whole, ends, unlike, coded, foreign)
 
 
 def holds_codes(column: np.ndarray) -> bool:
@@ -91,4 +83,19 @@ def holds_codes(column: np.ndarray) -> bool:
 
 
 def _style(name: str) -> str:
-    return str(_STYLE.match(name).lastgroup)  # type: ignore[union-attr]
+    word = _WORD.match(name)
+    return str(word.lastgroup) if word else "symbol"
+
+
+def _numbered(names: list[str], columns: list[int]) -> set[int]:
+    """The columns named like V1, V2 and V3, if most are."""
+    stems = {j: stem(names[j]) for j in columns}
+    series = {shared for shared, count in Counter(stems.values()).items() if "#" in shared and count > 1}
+    members = {j for j in columns if stems[j] in series}
+    return members if len(members) > max(len(columns) / 2, 2 * len(series)) else set()
+
+
+def _without_ends(columns: list[int], odd: Iterable[int]) -> list[int]:
+    """The columns from the first that is not ``odd`` to the last."""
+    ordinary = set(columns).difference(odd)
+    return columns[columns.index(min(ordinary)) : columns.index(max(ordinary)) + 1] if ordinary else []

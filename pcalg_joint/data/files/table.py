@@ -1,6 +1,7 @@
 """A file's cells as they were written, before any column is given a meaning."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -45,7 +46,12 @@ class Table:
 
     def text(self, position: int) -> pd.Series:
         """A column as text without surrounding spaces. An empty cell is the empty string."""
-        return trimmed(self.columns[position]).to_pandas().rename(self.names[position])
+        column = self.columns[position]
+        if pa.types.is_float64(column.type):
+            # A long ID, which R holds as a double, would be spelt with an exponent.
+            with suppress(pa.ArrowInvalid):
+                column = column.cast(pa.int64())
+        return trimmed(column).to_pandas().rename(self.names[position])
 
     def first_cells(self, position: int, count: int) -> list[str]:
         """The start of `text`, which is quick to get from a long table."""
