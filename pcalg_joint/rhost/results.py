@@ -26,7 +26,11 @@ def named_list(fields: Mapping[Any, Any], *classes: str) -> Object:
 def vector(values: Any) -> Any:
     """Numbers and flags as they are, and anything else as text, with None for a missing value."""
     values = np.asarray(values)
-    return values if values.dtype.kind in "biuf" else np.where(pd.isna(values), None, r_names(values))
+    if values.dtype.kind in "biuf":
+        return values
+    text = r_names(values)
+    text[pd.isna(values)] = None
+    return text
 
 
 def frame(table: pd.DataFrame, *classes: str) -> Object:
