@@ -2,11 +2,14 @@
 
 import sys
 import threading
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, TypeVar
 
 from pcalg_joint.compiled import working_clock
 from pcalg_joint.errors import TimeLimitError
 from pcalg_joint.settings import check_time_limit
+
+Item = TypeVar("Item")
 
 _QUIET_SECONDS = 1.0
 # A terminal has room for one live bar, which the outermost piece of work gets.
@@ -65,6 +68,12 @@ class Progress:
         if self._has_terminal and elapsed > _QUIET_SECONDS:
             self._bar = self._bar or self._start_bar()
             self._bar.update(self._bar.task_ids[0], completed=self._done)
+
+    def over(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, each counted as a step."""
+        for item in items:
+            yield item
+            self.advance()
 
     def _start_bar(self) -> Any:
         from rich import console, progress

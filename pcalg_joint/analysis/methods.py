@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from pcalg_joint.analysis.stability import (
     FRACTION,
@@ -49,7 +50,8 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Count the stable edges of the paper's jointGES, of GES in each group, and of pcalg's PC. Needs R.
 
-    All three see the same subsamples, and both searches run at 2, 3, 4 and 5 times log p.
+    All three see the same subsamples, and both searches run at 2, 3, 4 and 5 times log p. With more than two
+    groups, jointGES's penalties rise in step with what a false edge gains.
 
     Parameters
     ----------
@@ -68,8 +70,10 @@ def compare_methods(
     groups, seed = check_groups(X, y), seed_from(random_state)
     start()
     penalty = 2 * np.log(len(groups.names))
+    # A false edge gains more with each group. This is as hard to pass as 2 log p is in the paper's two.
+    joint_penalty = chdtri(max(len(groups.labels), 2), np.exp(-penalty)) / 2
     joint = stability_selection(
-        JointGES(penalty, refine=False, lasso="cv"),
+        JointGES(joint_penalty, refine=False, lasso="cv"),
         groups,
         n_subsamples=n_subsamples,
         by_group=False,

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcalg_joint.data.dependence import EXACT_FIT
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.lasso.families import Block, Families
-from pcalg_joint.scores.ranks import batches
 from pcalg_joint.scores.small_groups import are_dwarfed
 
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.

@@ -1,6 +1,7 @@
 """Finding columns that are exact linear functions of others, where a likelihood has no maximum."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -89,10 +90,15 @@ def _rounding_variance(values: Floats) -> float:
     return gaps.min() ** 2 / 12 if np.allclose(steps, steps.round(), rtol=0, atol=0.01) else 0.0
 
 
+@lru_cache(64)
+def _two_directions(n_samples: int) -> Floats:
+    directions = np.random.default_rng(0).standard_normal((n_samples, 2))
+    return directions / np.linalg.norm(directions, axis=0)
+
+
 def _copies(block: Floats) -> list[list[int]]:
     # Copies project alike onto any direction, so sorting by one brings them close together.
-    directions = np.random.default_rng(0).standard_normal((block.shape[1], 2))
-    first, second = np.abs(block @ (directions / np.linalg.norm(directions, axis=0))).T
+    first, second = np.abs(block @ _two_directions(block.shape[1])).T
     order = np.argsort(first)
     tolerance = 10 * np.sqrt(EXACT_FIT)
     copies: list[list[int]] = []
@@ -110,4 +116,5 @@ def _copies(block: Floats) -> list[list[int]]:
 
 def _fixed_total(block: Floats, scales: Floats) -> list[list[int]]:
     totals = scales @ block
-    return [list(range(len(block)))] if totals.var() < _ROUNDED_FIT * (scales @ scales) else []
+    variance = totals @ totals / len(totals) - (totals.sum() / len(totals)) ** 2
+    return [list(range(len(block)))] if variance < _ROUNDED_FIT * (scales @ scales) else []

@@ -1,5 +1,6 @@
 """Grouped samples in the one form that every method reads."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pcalg_joint.compiled import entry
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
@@ -15,6 +18,7 @@ Indices = NDArray[np.int64]
 STORED_BYTES = 1_200_000_000
 # Variation this small beside the mean is rounding.
 _ROUNDING = 1e-14
+_VALUES_AT_ONCE = 2**18
 _LARGEST_TILE = 512
 _PRODUCTS_PER_TILE = 8e9
 
@@ -95,7 +99,7 @@ class Groups:
 
         It settles choices that the data leave open. Variables are ranked by kurtosis, then by name.
         """
-        squares = (np.square(part) for part in np.array_split(self.columns, 1 + self.columns.size // 2**20))
+        squares = (np.square(self.columns[some]) for some in batches(*self.columns.shape))
         kurtosis = np.concatenate([np.einsum("ij,ij->i", part, part) for part in squares]) / self.offsets[-1]
         order = np.lexsort(([str(name) for name in self.names], kurtosis.round(6)))
         return np.argsort(order)
@@ -135,16 +139,37 @@ def standardise(columns: Floats, offsets: Indices) -> tuple[Floats, Floats]:
     """
     means = np.empty((len(offsets) - 1, len(columns)))
     scales = np.empty_like(means)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for group, block in enumerate(np.split(columns, offsets[1:-1], axis=1)):
-            # Taking the first value out first makes a constant exactly zero, and a large mean harmless.
-            first = block[:, 0].copy()
-            block -= first[:, None]
-            rest = block.mean(axis=1)
-            block -= rest[:, None]
-            means[group] = first + rest
-            scale = np.sqrt(np.einsum("ij,ij->i", block, block) / block.shape[1])
-            scale[scale <= _ROUNDING * np.abs(means[group])] = 0
-            block *= np.divide(1, scale, out=np.zeros_like(scale), where=scale != 0)[:, None]
-            scales[group] = scale
+    for some in batches(*columns.shape):
+        _standardise(columns, offsets, some.start, some.stop, means, scales)
     return means, scales
+
+
+@entry
+def _standardise(
+    columns: Floats, offsets: Indices, start: int, stop: int, means: Floats, scales: Floats
+) -> None:
+    for variable in range(start, stop):
+        for group in range(len(means)):
+            values = columns[variable, offsets[group] : offsets[group + 1]]
+            # Taking the first value out first makes a constant exactly zero, and a large mean harmless.
+            first, rest, squares = values[0], 0.0, 0.0
+            for sample in range(len(values)):
+                values[sample] -= first
+                rest += values[sample]
+            rest /= len(values)
+            for sample in range(len(values)):
+                values[sample] -= rest
+                squares += values[sample] * values[sample]
+            mean, scale = first + rest, math.sqrt(squares / len(values))
+            if scale <= _ROUNDING * abs(mean):
+                scale = 0.0
+            factor = 1 / scale if scale else 0.0
+            for sample in range(len(values)):
+                values[sample] *= factor
+            means[group, variable], scales[group, variable] = mean, scale
+
+
+def batches(n_items: int, values_in_each: int) -> list[slice]:
+    """Slices of items that are small enough for the processor's cache, and for Ctrl-C to be heard."""
+    step = max(1, _VALUES_AT_ONCE // max(values_in_each, 1))
+    return [slice(start, min(start + step, n_items)) for start in range(0, n_items, step)]

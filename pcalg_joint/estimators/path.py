@@ -18,7 +18,6 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.scores.small_groups import sit_out
 from pcalg_joint.settings import check_whole
 
-# Below half of the automatic penalty, noise fills the graph and the search slows.
 _MULTIPLES = 2 ** np.arange(-1, 2.5, 0.5)
 
 
@@ -45,7 +44,7 @@ def penalty_path(
     X, y
         As for its ``fit``.
     penalties : array-like, optional
-        By default seven, from half to four times the estimator's own.
+        By default seven, from half to four times the estimator's own margin over what a false edge gains.
     n_folds : int, default 5
     random_state : int, default 0
     progress : bool, optional
@@ -72,15 +71,20 @@ def penalty_path(
     model = clone(estimator).set_params(progress=False)
     if model.engine == "auto":
         model.set_params(engine="builtin")
+    is_joint = isinstance(model, JointGES)
+    left_out = is_joint & sit_out(model.max_parents, groups.sizes, len(groups.names))
     if penalties is None:
-        penalties = model.fit(groups).penalty_ * _MULTIPLES
+        own = model.fit(groups).penalty_
+        # What a false edge gains on average. Near it, noise would fill the graph.
+        chance = (groups.sizes / (groups.sizes - 2.5))[~left_out].sum() / 2 if is_joint else 0.5
+        floor = chance if own > chance else 0
+        penalties = floor + (own - floor) * _MULTIPLES
     penalties = np.unique(penalties)
     if penalties.dtype.kind not in "iuf" or not len(penalties):
         raise InputError(f"penalties must be one or more numbers, not {penalties.tolist()}.")
     folds = _folds(groups, int(n_folds), seed_from(random_state))
-    if isinstance(model, JointGES):
-        # The noisy variances of a group that is not searched would outweigh all that the penalty changes.
-        folds[np.repeat(sit_out(model.max_parents, groups.sizes, len(groups.names)), groups.sizes)] = -1
+    # The noisy variances of a group that is not searched would outweigh all that the penalty changes.
+    folds[np.repeat(left_out, groups.sizes)] = -1
     n_rows = np.bincount(folds[folds >= 0])
     if len(n_rows) < 2:
         raise InputError("The groups are too small to hold rows out of.")

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.dependence import EXACT_FIT
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.penalties import false_edge_level
-from pcalg_joint.scores.ranks import Ranks, batches, row_weights, tempered_squares, unit_rows
+from pcalg_joint.scores.ranks import Ranks, row_weights, tempered_squares, unit_rows
 
 Mask = NDArray[np.bool_]
 

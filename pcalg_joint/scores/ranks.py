@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.progress import Progress
 
 _FALSE_ALARMS = 0.002
@@ -14,7 +14,6 @@ _LEAST_ROWS_FOR_SKEW = 8
 # magnify that. No value of whole-numbered data falls halfway between two irrational steps.
 _STEP = np.pi / 12
 _REACH = 16
-_VALUES_AT_ONCE = 2**18
 
 
 def looks_gaussian(groups: Groups) -> bool:
@@ -86,12 +85,6 @@ def unit_rows(values: Floats) -> Floats:
     values = values - values.mean(axis=-1, keepdims=True)
     values /= np.sqrt(np.einsum("...i,...i->...", values, values) + 1e-16)[..., None]
     return values
-
-
-def batches(n_items: int, values_in_each: int) -> list[slice]:
-    """Slices of items that are small enough for the processor's cache."""
-    step = max(1, _VALUES_AT_ONCE // values_in_each)
-    return [slice(start, start + step) for start in range(0, n_items, step)]
 
 
 def _normal_scores(values: Floats, strata: Indices) -> Floats:

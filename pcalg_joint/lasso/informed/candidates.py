@@ -11,12 +11,12 @@ from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.ranks import unit_rows
 from pcalg_joint.scores.table import ScoreTable, workspace
-from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
 
 _MOST_NEAR = 20
 _MOST_FOR_A_NODE = 5
 _USUAL_SPREAD = 1.3
+_PRODUCTS_AT_ONCE, _MOST_TARGETS_AT_ONCE = 2**31, 64
 
 
 def candidate_pairs(
@@ -60,14 +60,17 @@ def _promising_pairs(
     starts = np.searchsorted(arcs[:, 1], np.arange(size + 1))
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)
     pairs = []
-    for some in Pacer(bar).slices(size):
+    # Every batch reads all of the data, so batches are as large as Ctrl-C and memory allow.
+    step = int(np.clip(_PRODUCTS_AT_ONCE // (size * groups.sizes.max()), 1, _MOST_TARGETS_AT_ONCE))
+    for first in range(0, size, step):
+        some = slice(first, min(first + step, size))
         targets, own = np.arange(size)[some], slice(starts[some.start], starts[some.stop])
         is_child = targets[:, None] == arcs[own, 1]
         residuals = [
             unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
             for block, weights in zip(blocks, coefficients, strict=True)
         ]
-        promise = Evidence.of(map(_chi_squares, residuals, blocks)).strength(level)
+        promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks))).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
         promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
