@@ -6,7 +6,7 @@ under a half. The score is the full fit, with each parent's gain in likelihood e
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -111,7 +111,7 @@ def family_evidence(
             for parent in range(size):
                 work.strengths[parent] += freedom * _lost(matrix, size, parent)
     for turn in range(size):
-        weakest = 0
+        weakest: Any = np.int64(0)  # A plain 0 would have the callees compiled twice.
         for parent in range(size):
             if work.strengths[parent] < work.strengths[weakest]:
                 weakest = parent
