@@ -65,6 +65,9 @@ def test_known_annotations_are_left_out_and_noted(panel, first):
         *((panel, "tumour", RNG.integers(1, 25, 60), place) for panel in PANELS for place in (0, 1)),
         *((panel, "TMA", RNG.permutation(60) // 3 * 7, 1) for panel in PANELS),
         ("counts", "TMA", np.sort(RNG.integers(1, 25, 60)), 0),
+        ("continuous", "TMA", np.sort(RNG.integers(1, 25, 60)), 5),
+        ("continuous", "KPS", RNG.integers(40, 99, 60), 0),
+        ("numbered", "CA125", RNG.normal(size=60), 0),
         ("counts", "ploidy", RNG.normal(3, 0.5, 60), 9),
     ],
 )
@@ -109,6 +112,11 @@ def test_measurements_are_read_whole_in_any_order(names, scale):
         counts = rng.poisson(rng.lognormal(0, 2, 8) * rng.gamma(3, 1 / 3, (60, 8)))
         table = table_of(scale(counts), names).sample(frac=1, axis=1, random_state=rng)
         assert_reads_as(read_data(table, "subtype"), table)
+
+
+def test_an_empty_gene_cuts_off_no_others():
+    table = table_of(RNG.normal(size=(60, 26)), "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    assert_reads_as(read_data(table.assign(B=np.nan), "subtype"), table.drop(columns="B"))
 
 
 def test_a_symbol_amid_genes_is_a_gene():

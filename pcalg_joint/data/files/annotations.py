@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.panel import Panel, find_panel, holds_codes
+from pcalg_joint.data.files.panel import END_COLUMNS, Panel, find_panel, holds_codes
 from pcalg_joint.data.identifiers import MOST_CODES, find_numberings, is_whole, screened
-from pcalg_joint.data.names import folded, is_counter_name
+from pcalg_joint.data.names import folded, is_counter_name, stem
 from pcalg_joint.errors import InputError, listed
 
 _SPAN = "(in)?(days?|weeks?|months?|years?|yrs?|hours?|hrs?|min(utes)?|[dhy])"
@@ -33,6 +33,7 @@ _ANNOTATION = re.compile(
 _TRAIT = re.compile(r"(body|birth|tumou?r)?(weight|height|mass|size)(kg|g|cm|m)?|temp(erature)?|[a-z]*score")
 _UNIT = re.compile(r"[(\[].*")
 _SHORTEST_CODE = 1000
+_MEASUREMENTS_PER_STRAY = 20
 # As a share of the standard deviation.
 _CENTRED = 1e-4
 
@@ -67,7 +68,7 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
         settled.update(columns)
         left_out += columns
 
-    ahead = max([data.n_ahead, *(j for j in annotations if 2 * j < len(names))])
+    ahead = max([data.n_ahead, *(j for j in annotations if j < min(len(names) / 2, END_COLUMNS))])
     for what, doubtful in (
         ("sample IDs", [*counters, *_possible_ids(values, numberings.distinct, panel, ahead)]),
         ("annotations", _possible_annotations(names, panel, ahead)),
@@ -93,7 +94,10 @@ def possible_groups(values: np.ndarray, names: list[str]) -> list[str]:
 
 
 def _named(names: list[str]) -> list[int]:
-    return [j for j, name in enumerate(names) if _ANNOTATION.fullmatch(_bare(name))]
+    # Deep inside a wide table, a name that ends in a digit is a gene's.
+    inside = range(END_COLUMNS, len(names) - END_COLUMNS)
+    asked = (j for j, name in enumerate(names) if not (name[-1:].isdigit() and j in inside))
+    return [j for j in asked if _ANNOTATION.fullmatch(_bare(names[j]))]
 
 
 def _bare(name: str) -> str:
@@ -144,15 +148,21 @@ def _possible_ids(values: np.ndarray, distinct: list[int], panel: Panel, ahead: 
         in_runs = np.count_nonzero(np.diff(column)) < len(levels) < len(column)
         one_length = levels[0] >= _SHORTEST_CODE and len(f"{levels[0]:.0f}") == len(f"{levels[-1]:.0f}")
         towers = j == 0 and levels[0] > 10 * np.nanmax(seen[:, 1:], initial=0)
-        if evenly or ascending or (j < ahead and in_runs) or (one_length and (j < ahead or towers)):
+        is_apart = j < ahead or (j in panel.unlike and len(panel.whole) <= 2)
+        if evenly or ascending or (in_runs and (is_apart or j == 0)) or (one_length and (is_apart or towers)):
             found.append(j)
     return found
 
 
 def _possible_annotations(names: list[str], panel: Panel, ahead: int) -> set[int]:
-    """Columns of codes, and those that stand out by their name and in one more way."""
-    return panel.coded | {
+    """Columns of codes, and those that stand out in two ways, by their name, kind or place."""
+    by_name = {
         j
         for j in panel.foreign
         if panel.of_counts or j in panel.unlike or j < ahead or _TRAIT.fullmatch(_bare(names[j]))
     }
+    by_kind = {j for j in panel.unlike if j < ahead and panel.whole <= panel.ends}
+    # Cut off from a wide panel by the labels, a column needs no other sign.
+    is_cut_off = panel.exists and _MEASUREMENTS_PER_STRAY * ahead < len(names)
+    by_place = {j for j in range(ahead) if is_cut_off and stem(names[j]) != stem(names[-1])}
+    return panel.coded | by_name | by_kind | by_place

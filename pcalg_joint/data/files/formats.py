@@ -18,7 +18,7 @@ from pcalg_joint.data import limits
 from pcalg_joint.data.files import delimited, workbook
 from pcalg_joint.data.files.header import HEAD_ROWS, find_header
 from pcalg_joint.data.files.table import Table, table_of_rows
-from pcalg_joint.errors import InputError
+from pcalg_joint.errors import InputError, LimitError
 
 FilePath = str | PathLike[str]
 
@@ -26,6 +26,7 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _UNSUPPORTED = (".xls", ".ods", ".rds", ".rda", ".rdata", ".h5", ".loom", ".mtx", ".zip", ".feather")
 _BYTES_PER_CELL = 24
+_SMALLER = "Save a smaller part, or a sparse h5ad file."
 _DAMAGE = (OSError, EOFError, csv.Error, zlib.error, zipfile.BadZipFile, pa.ArrowException, CalamineError)
 
 
@@ -34,7 +35,7 @@ def check_cells(n_rows: int, n_columns: int) -> None:
     limits.check_memory(
         _BYTES_PER_CELL * n_rows * n_columns,
         f"Reading {n_rows:,} or more rows of {n_columns:,} columns",
-        "Save a smaller part, or a sparse h5ad file.",
+        _SMALLER,
     )
 
 
@@ -53,6 +54,8 @@ def reading(file: FilePath) -> Iterator[Path]:
             f"{path.name} is not UTF-8 text, and a guess at its encoding could change names. "
             "Save it as 'CSV UTF-8', or as xlsx."
         ) from None
+    except MemoryError:
+        raise LimitError(f"{path.name} does not fit in this process's memory. {_SMALLER}") from None
     except _DAMAGE as error:
         raise InputError(f"{path.name} cannot be read: {error}") from error
 

@@ -9,6 +9,7 @@ import pandas as pd
 from pcalg_joint.data.files.gene_rows import gene_details, refuse_false_samples
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.files.numbers import (
+    MISSING,
     find_notation,
     holds_decorated_numbers,
     holds_fractions,
@@ -16,6 +17,7 @@ from pcalg_joint.data.files.numbers import (
     read_numbers,
 )
 from pcalg_joint.data.files.orientation import GENE_COLUMN, refuse_genes_in_rows
+from pcalg_joint.data.files.panel import END_COLUMNS
 from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
 from pcalg_joint.data.files.table import Table
 from pcalg_joint.data.names import folded, is_id_name, is_index_name, is_label_name
@@ -24,6 +26,7 @@ from pcalg_joint.errors import InputError, listed
 _SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
 _EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d(T00:00:00)?|\d{1,2}-(Mar|Sep|Oct|Dec|Feb|Nov|Apr)")
 _LEADING_COLUMNS = 20
+_CELLS_SEEN = 100
 _EXCLUDE_IT = "Mend the cell, or leave the column out with `exclude`."
 
 
@@ -78,16 +81,17 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
     indices = [j for j in ids if table.names[j] in table.index_names]
     annotations = [table.select(sorted({j for j in labels if j is not None}.union(text, indices)))]
     found = Measurements(table.origin, values.T, list(range(len(kept))), names, annotations, set(table.names))
-    found.from_table, found.n_ahead = True, _count_ahead(kept, described_by)
+    found.from_table, found.n_ahead = True, _count_ahead(table, kept, described_by)
     found.note_left_out("IDs", [table.names[j] for j in sorted(ids)])
     found.note_left_out("text or empty", [table.names[j] for j in text])
     return found
 
 
-def _count_ahead(numeric: list[int], others: list[int]) -> int:
+def _count_ahead(table: Table, numeric: list[int], others: list[int]) -> int:
     """How many columns of numbers stand among the leading ``others``, cut off from most of their kind."""
-    counts = (bisect(numeric, j) for j in others)
-    return max((count for count in counts if 2 * count < len(numeric)), default=0)
+    counts = {j: bisect(numeric, j) for j in others if j < END_COLUMNS}
+    cutting = [j for j, count in counts.items() if 0 < 2 * count < len(numeric)]
+    return max((counts[j] for j in cutting if {*table.first_cells(j, _CELLS_SEEN)} - {*MISSING}), default=0)
 
 
 def _numeric_columns(
@@ -141,8 +145,7 @@ def _genes_in_rows(table: Table, request: Request, ids: pd.Series | None) -> Mea
         own = pd.Series(sample_names, dtype="string")
         found.annotations.append(sheet_rows(table.origin, own, request.samples, ids))
     else:
-        worded = [j for j in text if any(table.first_cells(j, _LEADING_COLUMNS))]
-        found.sample_columns, found.n_ahead = sample_names, _count_ahead(kept, [gene_column, *worded])
+        found.sample_columns, found.n_ahead = sample_names, _count_ahead(table, kept, [gene_column, *text])
         refuse_false_samples(found, request.keep)
     return found
 
@@ -153,7 +156,7 @@ def _gene_column(table: Table, candidates: list[int]) -> int:
     fallback = None
     for j in ends:
         name, cells = table.names[j], table.text(j)
-        numeric = pd.to_numeric(cells.head(100).str.replace(",", "."), errors="coerce").notna().any()
+        numeric = pd.to_numeric(cells.head(_CELLS_SEEN).str.replace(",", "."), errors="coerce").notna().any()
         if GENE_COLUMN.fullmatch(folded(name)) or (not numeric and 2 * cells.nunique() > len(cells)):
             return j
         if fallback is None and is_label_name(name) and (cells != "").any():

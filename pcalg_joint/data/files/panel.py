@@ -11,7 +11,7 @@ from pcalg_joint.data.identifiers import MOST_CODES, count_distinct, is_whole, s
 from pcalg_joint.data.names import stem
 
 # Annotations come first or last, so only this many columns at each end are examined.
-_END_COLUMNS = 40
+END_COLUMNS = 40
 _FEWEST_COLUMNS = 3
 # Nobody collects this many unrelated variables, however they are named.
 _SURELY_A_PANEL = 20
@@ -41,7 +41,7 @@ def find_panel(values: np.ndarray, names: list[str], set_aside: Collection[int] 
     """The panel among the columns that are not ``set_aside``."""
     columns = [j for j in range(len(names)) if j not in set_aside]
     is_wide = len(columns) >= _SURELY_A_PANEL
-    del columns[_END_COLUMNS:-_END_COLUMNS]
+    del columns[END_COLUMNS:-END_COLUMNS]
     sample = screened(values)[:, columns]
     n_distinct = dict(zip(columns, count_distinct(sample).tolist(), strict=True))
     whole = {columns[i] for i in np.flatnonzero(is_whole(sample))}
