@@ -67,7 +67,7 @@ def test_known_annotations_are_left_out_and_noted(panel, first):
         ("counts", "TMA", np.sort(RNG.integers(1, 25, 60)), 0),
         ("continuous", "TMA", np.sort(RNG.integers(1, 25, 60)), 5),
         ("continuous", "KPS", RNG.integers(40, 99, 60), 0),
-        ("numbered", "CA125", RNG.normal(size=60), 0),
+        ("continuous", "tumour", np.arange(60) // 2 + np.tile([0.1, 0.2], 30), 5),
         ("counts", "ploidy", RNG.normal(3, 0.5, 60), 9),
     ],
 )
@@ -112,6 +112,15 @@ def test_measurements_are_read_whole_in_any_order(names, scale):
         counts = rng.poisson(rng.lognormal(0, 2, 8) * rng.gamma(3, 1 / 3, (60, 8)))
         table = table_of(scale(counts), names).sample(frac=1, axis=1, random_state=rng)
         assert_reads_as(read_data(table, "subtype"), table)
+
+
+def test_unknown_columns_amid_known_annotations_need_a_decision():
+    clinical = pd.DataFrame({"age": KNOWN["age"], "TMB": RNG.random(60), "BMI": KNOWN["BMI"]})
+    with_ids = clinical[["TMB"]].assign(sample=[f"s{i}" for i in range(60)]).iloc[:, ::-1]
+    for columns in ([clinical, T], [with_ids, PANELS["numbered"]]):
+        with pytest.raises(InputError, match="'TMB' may be annotations"):
+            read_data(pd.concat(columns, axis=1), "subtype")
+    assert_reads_as(read_data(T.assign(age=KNOWN["age"]).iloc[:, [0, 1, 5, 2, 3, 4]], "subtype"), T)
 
 
 def test_an_empty_gene_cuts_off_no_others():

@@ -138,13 +138,14 @@ SYMBOLS = [
 ]
 
 
-@pytest.mark.parametrize("heading", ["", "Name", "X"])
+@pytest.mark.parametrize("heading", ["", "Name", "ID"])
 @pytest.mark.parametrize(
     ("genes", "samples"),
     [
         (SYMBOLS, ["V1", "V2", "V3", "V4"]),
         (SYMBOLS, ["liver", "lung", "brain", "skin"]),
         ([f"cg{i:08}" for i in range(12)], ["a", "b", "c", "d"]),
+        ([7157 + 31 * i for i in range(12)], ["T1", "T2", "T3", "T4"]),
         ([f"q{i}" for i in range(12)], ["T1", "T2", "T3", "T4"]),
     ],
 )

@@ -27,7 +27,7 @@ _ANNOTATION = re.compile(
     r"|rin(score|value)?|dv200|pmi|(tumou?r)?purity|lib(rary)?size|(size|norm)factors?|(seq[a-z]*|read)depth"
     r"|n(count|feature)[a-z]*|(log1p)?(n|total)(genes?|umis?|counts|reads)(bycounts|mt)?|doubletscore"
     r"|(percent|pct)(counts)?(mt|mito|ribo|rb|hb)|(s|g2m)score|(seurat)?clusters?|leiden|louvain"
-    r"|[a-z]+snnres\d+|(umap|tsne)\d"
+    r"|[a-z]+snnres\d+|(umap|tsne)\d|origident"
 )
 # These are measured variables as often as not.
 _TRAIT = re.compile(r"(body|birth|tumou?r)?(weight|height|mass|size)(kg|g|cm|m)?|temp(erature)?|[a-z]*score")
@@ -38,6 +38,7 @@ _MEASUREMENTS_PER_STRAY = 20
 _CENTRED = 1e-4
 
 
+@np.errstate(invalid="ignore")  # Infinities are reported later.
 def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) -> None:
     """Leave out the columns that are surely no variables, and refuse those that may not be.
 
@@ -51,7 +52,7 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
     numbers = {*numberings.counting, *numberings.packed}
     by_group = _fixed_by_group(values, codes)
     named = _named(names)
-    panel = find_panel(values, names, {*numbers, *by_group, *named})
+    panel = find_panel(values, names, {*numbers, *by_group, *named}, data.n_ahead)
     if not panel.of_counts:
         numbers.update(counters)
     annotations = [j for j in named if panel.exists and not _passes_for_a_variable(data, j, named, panel)]
@@ -68,10 +69,12 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
         settled.update(columns)
         left_out += columns
 
-    ahead = max([data.n_ahead, *(j for j in annotations if j < min(len(names) / 2, END_COLUMNS))])
+    n_others = len(names) - len(annotations)
+    leading = [j for i, j in enumerate(annotations) if j - i < min(n_others / 2, END_COLUMNS)]
+    ahead = max([data.n_ahead, *leading])
     for what, doubtful in (
         ("sample IDs", [*counters, *_possible_ids(values, numberings.distinct, panel, ahead)]),
-        ("annotations", _possible_annotations(names, panel, ahead)),
+        ("annotations", _possible_annotations(data, panel, ahead, annotations)),
     ):
         if columns := sorted(set(doubtful) - settled - set(named)):
             raise InputError(
@@ -154,15 +157,21 @@ def _possible_ids(values: np.ndarray, distinct: list[int], panel: Panel, ahead: 
     return found
 
 
-def _possible_annotations(names: list[str], panel: Panel, ahead: int) -> set[int]:
+def _possible_annotations(data: Measurements, panel: Panel, ahead: int, known: list[int]) -> set[int]:
     """Columns of codes, and those that stand out in two ways, by their name, kind or place."""
+    names = data.names
     by_name = {
         j
         for j in panel.foreign
-        if panel.of_counts or j in panel.unlike or j < ahead or _TRAIT.fullmatch(_bare(names[j]))
+        if panel.of_counts
+        or j in panel.unlike
+        or j < ahead
+        or _TRAIT.fullmatch(_bare(names[j]))
+        or (np.diff(data.matrix[:, j]) > 0).all()
     }
-    by_kind = {j for j in panel.unlike if j < ahead and panel.whole <= panel.ends}
-    # Cut off from a wide panel by the labels, a column needs no other sign.
-    is_cut_off = panel.exists and _MEASUREMENTS_PER_STRAY * ahead < len(names)
-    by_place = {j for j in range(ahead) if is_cut_off and stem(names[j]) != stem(names[-1])}
-    return panel.coded | by_name | by_kind | by_place
+    by_kind = {j for j in panel.unlike if j < ahead and panel.whole == {j}}
+    # Place is enough for a few columns that have labels or annotations on both sides.
+    first = 0 if data.starts_with_labels else min(known, default=ahead)
+    strays = {j for j in range(first, ahead) if j not in known and stem(names[j]) != stem(names[-1])}
+    are_few = len(strays) <= max(sum(j <= ahead for j in known) - 1, len(names) / _MEASUREMENTS_PER_STRAY)
+    return panel.coded | by_name | by_kind | (strays if panel.exists and are_few else set())

@@ -291,6 +291,7 @@ def _stacked(parts: list[Measurements]) -> Measurements:
         notes=[note for part in parts for note in part.notes],
         from_table=all(part.from_table for part in parts),
         n_ahead=first.n_ahead,
+        starts_with_labels=first.starts_with_labels,
     )
 
 

@@ -82,6 +82,7 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
     annotations = [table.select(sorted({j for j in labels if j is not None}.union(text, indices)))]
     found = Measurements(table.origin, values.T, list(range(len(kept))), names, annotations, set(table.names))
     found.from_table, found.n_ahead = True, _count_ahead(table, kept, described_by)
+    found.starts_with_labels = any(table.names[j] and not bisect(kept, j) for j in described_by)
     found.note_left_out("IDs", [table.names[j] for j in sorted(ids)])
     found.note_left_out("text or empty", [table.names[j] for j in text])
     return found

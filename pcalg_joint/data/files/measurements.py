@@ -45,7 +45,8 @@ class Measurements:
     ``names`` belong to the matrix's ``columns``. ``annotations`` have a row per sample.
     ``seen`` are all names in the file, against which a user's exclusions are checked.
     ``from_table`` says that the variables were columns of a table, among which annotations may hide.
-    The first ``n_ahead`` of them stood before a column of labels or text.
+    The first ``n_ahead`` of them stood before a column of labels or text, and
+    ``starts_with_labels`` says that all of them stood after one.
     ``sample_columns`` are the columns that were taken for samples without a sheet to confirm it.
     """
 
@@ -58,6 +59,7 @@ class Measurements:
     notes: list[str] = field(default_factory=list)
     from_table: bool = False
     n_ahead: int = 0
+    starts_with_labels: bool = False
     sample_columns: Sequence[str] = ()
 
     def note_left_out(self, reason: str, names: Sequence[str]) -> None:

@@ -63,8 +63,17 @@ def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
         return True
     says_samples = is_label_name(heading) and not is_index_name(heading) and folded(heading) != "id"
     is_text = all(re.search("[a-z]", cell) and not re.fullmatch(r"\d+e\+?\d+", cell) for cell in rows)
-    if says_samples or not is_text or _share(_SAMPLE, rows) > 0.5:
+    if says_samples or _share(_SAMPLE, rows) > 0.5:
         return False
+    are_numbered = _SAMPLES_PER_STEM * _n_stems(columns) <= len(columns)
+    are_variables = _share(_VARIABLE, columns) > 0.5
+    if not is_text:  # Row numbers, or Entrez IDs.
+        is_entrez = (
+            (is_label_name(heading) or folded(heading) == "name")
+            and all(map(str.isdecimal, rows))
+            and "1" not in rows
+        )
+        return is_entrez and are_numbered and not are_variables and _varies_between_rows(table)
     if _share(_ACCESSION, rows) > 0.5:
         return True
     if _share(_ACCESSION, columns) > 0.5 or _share(_SYMBOL, columns) > _WELL_KNOWN_SHARE:
@@ -72,12 +81,10 @@ def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
     if _share(_SYMBOL, rows) > max(_WELL_KNOWN_SHARE, 1 / len(rows)) and _n_stems(rows) > 2:
         return True
     # Samples are numbered (s1, s2, ...), while each gene has a name of its own.
-    if _SAMPLES_PER_STEM * _n_stems(columns) > len(columns):
-        return False
     has_own_names = 2 * _n_stems(rows) > len(rows) > 2
-    if _share(_VARIABLE, columns) > 0.5:
-        return has_own_names and len(table.names) > len(table) + 1
-    return has_own_names or _varies_between_rows(table)
+    if are_variables:
+        return are_numbered and has_own_names and len(table.names) > len(table) + 1
+    return are_numbered and (has_own_names or _varies_between_rows(table))
 
 
 def _varies_between_rows(table: Table) -> bool:

@@ -37,8 +37,10 @@ class Panel(NamedTuple):
     foreign: set[int]
 
 
-def find_panel(values: np.ndarray, names: list[str], set_aside: Collection[int] = ()) -> Panel:
-    """The panel among the columns that are not ``set_aside``."""
+def find_panel(
+    values: np.ndarray, names: list[str], set_aside: Collection[int] = (), n_ahead: int = 0
+) -> Panel:
+    """The panel among the columns that are not ``set_aside``. Its core starts after the first ``n_ahead``."""
     columns = [j for j in range(len(names)) if j not in set_aside]
     is_wide = len(columns) >= _SURELY_A_PANEL
     del columns[END_COLUMNS:-END_COLUMNS]
@@ -64,7 +66,7 @@ def find_panel(values: np.ndarray, names: list[str], set_aside: Collection[int] 
 
     words = {j for j in columns if numbered or styles[j] not in (usual, "symbol")}
     words = {j for j in words if stem(names[j]) == names[j] and len(names[j]) > 2}
-    if len(narrower := _without_ends(columns, (unlike | few | words) - numbered)) >= fewest:
+    if len(narrower := _without_ends(columns, {*unlike, *few, *words, *range(n_ahead)} - numbered)) >= fewest:
         core = narrower
     ends = set(columns).difference(core)
     native = {styles[j] for j in core if j in words or not numbered}
