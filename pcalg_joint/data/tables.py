@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pcalg_joint.data.groups import Indices
 from pcalg_joint.data.limits import check_group_count, check_shape
 from pcalg_joint.errors import InputError, listed, unknown_name
 
@@ -20,7 +19,7 @@ class LabelledRows(NamedTuple):
 
     values: NDArray[Any]
     names: tuple[Hashable, ...]
-    codes: Indices
+    codes: NDArray[np.int64]
     labels: tuple[Hashable, ...]
 
 
@@ -59,7 +58,7 @@ def unique_names(names: Sequence[Hashable]) -> tuple[Hashable, ...]:
     return tuple(names)
 
 
-def positions_by_name(names: Sequence[Hashable], wanted: Sequence[Hashable], whose: str) -> Indices:
+def positions_by_name(names: Sequence[Hashable], wanted: Sequence[Hashable], whose: str) -> NDArray[np.int64]:
     """Where each of ``wanted`` stands among ``names``, which must be the same variables."""
     position = {name: index for index, name in enumerate(names)}
     absent = [name for name in wanted if name not in position]
@@ -144,7 +143,7 @@ def in_row_order(y: Any, X: Any) -> Any:
     return y.loc[rows]
 
 
-def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[Indices, tuple[Hashable, ...]]:
+def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[NDArray[np.int64], tuple[Hashable, ...]]:
     """Each row's position among the sorted labels, or -1 for a missing or blank one; and those labels."""
     y = in_row_order(y, X)
     if not isinstance(y, pd.Series | pd.Categorical | pd.Index):
