@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import sys
 
 from pcalg_joint.cli.commands import app
@@ -11,8 +10,6 @@ from pcalg_joint.cli.commands import app
 
 def main() -> None:
     """Run the command line."""
-    # Arrow's own allocator reserves a gigabyte of addresses, which a cluster's `ulimit -v` counts.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A name that the terminal cannot show must not end the run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
