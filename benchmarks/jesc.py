@@ -8,7 +8,8 @@ import argparse
 import math
 import resource
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from benchmarks.harness import Scorecard, best_time, clock
 from pcalg_joint import JESC
 from pcalg_joint.metrics import false_positive_rate, mcc, true_positive_rate
-from pcalg_joint.simulate import Simulation, random_arcs, sample
+from pcalg_joint.simulate import Simulation, random_arcs, random_weights, sample, simulate_groups
 
 ROWS = 100
 # The MCC of the authors' settings has a standard deviation of about 0.012 between data sets.
@@ -48,6 +49,21 @@ def _with_weights(n_variables: int, present: np.ndarray, rng: np.random.Generato
     variances = rng.uniform(2, 5, (n_groups, n_variables))
     arcs = random_arcs(n_variables, n_arcs, rng)
     return sample(n_variables, [ROWS] * n_groups, arcs, weights, variances, random_state=rng)
+
+
+def thinned(n_variables: int, sizes: Sequence[int], weights: Callable, seed: int) -> Simulation:
+    """One graph with 1.5 edges for each variable, of which each group keeps nine in ten."""
+    rng, shape = np.random.default_rng(seed), (len(sizes), 3 * n_variables // 2)
+    coefficients = (rng.random(shape) < 0.9) * weights(shape, rng)
+    return sample(n_variables, sizes, random_arcs(n_variables, shape[1], rng), coefficients, random_state=rng)
+
+
+OTHER_DESIGNS: dict[str, Callable[[int], Simulation]] = {
+    "private edges": lambda seed: simulate_groups(100, [ROWS] * 3, private_edges=30, random_state=seed),
+    "unequal groups": partial(thinned, 100, [300, 100, 20], random_weights),
+    "20 groups": partial(thinned, 40, [25] * 20, random_weights),
+    "normal weights": partial(thinned, 100, [ROWS] * 3, lambda shape, rng: rng.normal(0, 0.5, shape)),
+}
 
 
 def plain_sampler(blocks: Sequence[np.ndarray], n_sweeps: int, rng: np.random.Generator) -> np.ndarray:
@@ -108,22 +124,36 @@ def _rates(card: Scorecard, name: str, datasets: Sequence[Simulation], **setting
 
 
 def _reliability(card: Scorecard, name: str, datasets: Sequence[Simulation]) -> None:
-    """Note how often the defaults' edges are true, by their stated probability."""
-    stated, is_true = [], []
+    """Note how often the defaults' edges and differences are true, by their stated probability."""
+    edges, differences, n_differences = [], [], 0
     for data in datasets:
-        for label, probabilities in JESC(data.order).fit(data.X, data.y).probabilities_.items():
-            stated.append(probabilities.to_numpy())
-            is_true.append(data.dags[label].to_pandas().to_numpy())
-    for low, high in pairwise((0.05, 0.5, 0.9, 0.99, 1)):
-        chosen = (np.array(stated) > low) & (np.array(stated) <= high)
-        card.note(
-            f"{name}: true among {chosen.sum():,} edges stated at {low} to {high}",
-            np.array(is_true)[chosen].mean(),
-        )
+        model = JESC(data.order).fit(data.X, data.y)
+        truth = {(*edge, label) for label, dag in data.dags.items() for edge in dag.directed_edges}
+        edges += [
+            (row.probability, (row.source, row.target, row.group) in truth)
+            for row in model.edge_probabilities().itertuples()
+        ]
+        differences += [
+            (
+                row.probability,
+                (row.source, row.target, row.present_in) in truth
+                and (row.source, row.target, row.absent_in) not in truth,
+            )
+            for row in model.differences().itertuples()
+        ]
+        holders = np.count_nonzero(data.coefficients, axis=0)
+        n_differences += holders @ (len(data.labels) - holders)
+    for what, rows in (("edges", edges), ("differences", differences)):
+        stated, is_true = np.transpose(rows)
+        for low, high in pairwise((0.05, 0.5, 0.9, 0.99, 1)):
+            if (chosen := (stated > low) & (stated <= high)).any():
+                about = f"{chosen.sum():,} {what} stated at {low} to {high}, {stated[chosen].mean():.2f} on average"
+                card.note(f"{name}: true among {about}", is_true[chosen].mean())
+    card.note(f"{name}: true differences above 0.5", is_true[stated > 0.5].sum() / n_differences)
 
 
 def accuracy(seeds: range) -> None:
-    with Scorecard(f"JESC with the true order: p = 150, K = 3, seeds {seeds[0]} to {seeds[-1]}") as card:
+    with Scorecard(f"JESC with the true order, seeds {seeds[0]} to {seeds[-1]}") as card:
         datasets = [related(seed) for seed in seeds]
         published = _rates(card, "related, the authors' program's settings", datasets, prior="poisson")
         card.at_most(f"distance from {PUBLISHED_MCC}", abs(published - PUBLISHED_MCC), TOLERANCE)
@@ -140,6 +170,8 @@ def accuracy(seeds: range) -> None:
         card.at_least("gain over their settings with no coupling", learned - published, 0)
         card.at_least("gain over the learned sparsity with no coupling", learned - uncoupled, 0)
         _reliability(card, "unrelated", datasets)
+        for name, design in OTHER_DESIGNS.items():
+            _reliability(card, name, [design(seed) for seed in seeds])
 
 
 def speed() -> None:

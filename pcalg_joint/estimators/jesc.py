@@ -1,8 +1,9 @@
 """JESC: a posterior probability for every edge in every group."""
 
 import warnings
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,23 +24,23 @@ from pcalg_joint.graphs.essential import essential_graph
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.jesc import parameters
+from pcalg_joint.jesc.fitting import sample_posterior
 from pcalg_joint.jesc.learning import mean_coupling
 from pcalg_joint.jesc.model import Model
+from pcalg_joint.jesc.order import check_order
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.sampling import RunLength
-from pcalg_joint.jesc.workers import Workers
+from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.settings import check_number, check_share, check_whole
 
-_DRAWS_FOR_INTERVALS = 2048
-
 
 class JESC(NetworkEstimator):
     """Bayesian inference for the DAGs of related groups, given one causal order (Lee and Cao).
 
-    By default the data decide how sparse the graphs are and how much they share.
+    By default the data decide how sparse the graphs are, how much they share and how strong edges are.
     ``JESC(prior="poisson")`` has the settings of the authors' program.
 
     Parameters
@@ -57,20 +58,21 @@ class JESC(NetworkEstimator):
     alpha : float, default 0.999
         The power of the likelihood, between 0 and 1.
     gamma : float or "auto", default "auto"
-        The prior precision of the weights, as a share of the data's. "auto" is 1 / n_k under the learned
-        prior, and otherwise 1.
+        The prior precision of the weights, as a share of the data's. Under the learned prior, "auto"
+        learns how strong edges are and takes 1 / n_k for intervals. Otherwise it is 1.
     nu0 : float, default 0.1
         The prior on a noise variance d is proportional to d^(-nu0 / 2 - 1).
     c1 : float, default 2
         The complexity prior charges c1 log p for each parent.
     max_parents : int, optional
-        By default a safe bound from each group's own rows; with a shared support, from the smallest group's.
+        By default a safe bound from each group's own rows. A shared support takes the smallest, but a tiny
+        group beside large ones stays out of it.
     n_chains : int, default 4
     n_sweeps : int or "auto", default "auto"
         The length of each chain, rounded up to a multiple of 128. "auto" doubles it, node by node, until
         R-hat is at most 1.01 and the effective sample size at least 400.
     max_sweeps : int, default 16384
-        Where "auto" gives up, with a warning.
+        Where "auto" gives up, with a warning. It does so sooner for chains that are far from converging.
     missing : {"error", "drop"}
         What to do with rows that hold a missing or infinite value.
     n_jobs : int, optional
@@ -162,30 +164,20 @@ class JESC(NetworkEstimator):
             A group label for each row, or the name of the column that holds them.
         """
         self._forget()
-        constants = Hyperparameters(
-            self.prior,
-            self.support,
-            self.coupling,
-            self.alpha,
-            self.gamma,
-            self.nu0,
-            self.c1,
-            self.max_parents,
-        )
+        constants = Hyperparameters(*(getattr(self, field.name) for field in fields(Hyperparameters)))
         length, seed = RunLength(self.n_chains, self.n_sweeps, self.max_sweeps), seed_from(self.random_state)
-        with Progress("The fit", show=False, time_limit=self.time_limit) as clock:
-            workers = Workers(self.n_jobs, clock, self.progress)
+        with (
+            Progress("The fit", show=False, time_limit=self.time_limit) as clock,
+            closing(Threads(self.n_jobs, clock, self.progress)) as threads,
+        ):
             groups = check_groups(X, y, self.missing)
-            order = (
-                self._estimated_order(groups) if self.order is None else _positions(self.order, groups.names)
-            )
-            posterior = Posterior.sample(Model(groups, order, constants), length, seed, workers)
+            model = Model(groups, self._order(groups), constants)
+            posterior = sample_posterior(groups, model, length, seed, threads)
         self._record(groups, posterior)
-        searched = ~sit_out(self.max_parents, groups.sizes, len(groups.names))
-        counted = searched | (self.support != "separate")
-        # The search for an order has already spoken for the groups that it took.
-        if self.order is not None or (counted != searched).any():
-            warn_of_cap(groups, counted, self.max_parents, self.dag_)
+        # The search for an order has already spoken of the cap.
+        if self.order is not None:
+            searched = ~sit_out(self.max_parents, groups.sizes, len(groups.names))
+            warn_of_cap(groups, searched, self.max_parents, self.dag_)
         return self
 
     @cached_property
@@ -234,13 +226,12 @@ class JESC(NetworkEstimator):
         """
         check_share("level", level)
         _check_minimum(minimum)
-        intervals = parameters.weight_intervals(self._posterior(), level, minimum, _DRAWS_FOR_INTERVALS)
-        return self._with_directions(intervals)
+        return self._with_directions(parameters.weight_intervals(self._posterior(), level, minimum))
 
     def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Credible intervals for the noise variances: node, group, median, low and high."""
         check_share("level", level)
-        return parameters.variance_intervals(self._posterior(), level, _DRAWS_FOR_INTERVALS)
+        return parameters.variance_intervals(self._posterior(), level)
 
     def draw_weights(self, n_draws: int = 100) -> pd.DataFrame:
         """Weighted graphs from the posterior: draw, source, target, group and weight, for each edge drawn."""
@@ -259,7 +250,9 @@ class JESC(NetworkEstimator):
         matrix = factor @ diags_array(1 / networks.variances[index]) @ factor.T
         return pd.DataFrame(matrix.toarray(), self.variances_.index, self.variances_.index, copy=False)
 
-    def _estimated_order(self, groups: Groups) -> Indices:
+    def _order(self, groups: Groups) -> Indices:
+        if self.order is not None:
+            return check_order(self.order, groups.names)
         search = JointGES(
             max_parents=self.max_parents, engine="builtin", time_limit=self.time_limit, progress=self.progress
         )
@@ -268,7 +261,7 @@ class JESC(NetworkEstimator):
     def _record(self, groups: Groups, posterior: Posterior) -> None:
         networks = Networks.from_standardised(groups, *parameters.median_model(posterior))
         self._record_input(groups)
-        self.posterior_, self.coupling_ = posterior, mean_coupling(posterior.rewards)
+        self.posterior_, self.coupling_ = posterior, mean_coupling(posterior.prior.rewards)
         self.order_ = [groups.names[variable] for variable in posterior.model.order]
         self.order_is_estimated_ = self.order is None
         self.dag_ = Graph.from_indices(groups.names, networks.arcs)
@@ -308,23 +301,6 @@ class JESC(NetworkEstimator):
         rows = n_draws * (self.networks_.weights.size + self.networks_.variances.size)
         check_memory(100 * rows, f"A table of {n_draws:,.0f} draws", "Ask for fewer.")
         return int(n_draws)
-
-
-def _positions(order: Any, names: tuple[Hashable, ...]) -> Indices:
-    if isinstance(order, Set) or not isinstance(order, Iterable):
-        raise InputError(
-            f"order must be a list of the variables, causes first, not a {type(order).__name__}."
-        )
-    positions = NameIndex(names, "variable in order").several(order)
-    times = Counter(positions)
-    repeated = [names[variable] for variable, count in times.items() if count > 1]
-    absent = [name for variable, name in enumerate(names) if variable not in times]
-    if repeated or absent:
-        faults = [
-            f"{what} {listed(found)}" for what, found in (("repeats", repeated), ("lacks", absent)) if found
-        ]
-        raise InputError(f"order must list every variable once, but it {' and '.join(faults)}.")
-    return np.array(positions, np.int64)
 
 
 def _check_minimum(minimum: float) -> None:

@@ -22,6 +22,10 @@ class Diagnostics(NamedTuple):
     ess: float
     converged: bool
 
+    def sweeps_needed(self) -> float:
+        """The length at which the chains would converge, if they went on mixing as they have."""
+        return self.sweeps * max(SMALLEST_ESS / self.ess, (self.r_hat**2 - 1) / (LARGEST_R_HAT**2 - 1))
+
 
 def diagnose(means: Floats, sweeps: int) -> Diagnostics:
     """Judge batch means of shape (chains, batches, edges), where each chain has made ``sweeps``.

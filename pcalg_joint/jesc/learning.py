@@ -1,55 +1,37 @@
-"""Learning the sparsity and the coupling: the chance that a pair is an edge in 0, 1, ..., K groups."""
+"""Learning the prior: the chance that a pair is an edge in 0, 1, ..., K groups, and how strong edges are."""
+
+import math
+from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import gammaln, softmax
+from scipy.special import gammaln, log_softmax, softmax
 
 from pcalg_joint.data.groups import Floats
+from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.moves import run_sweeps
-from pcalg_joint.jesc.state import empty_chain, empty_tally, scratch_for
-from pcalg_joint.jesc.workers import Workers
+from pcalg_joint.jesc.slabs import Slabs
+from pcalg_joint.jesc.state import STRENGTHS, Prior, empty_chain, empty_memo, empty_tally, scratch_for
+from pcalg_joint.jesc.threads import Threads
 
 _ROUNDS = 30
 _ROUNDS_AVERAGED = 15
-# A few hundred nodes settle the K numbers of the prior, however many there are.
+# A few hundred nodes settle the prior, however many there are.
 _MOST_NODES = 256
+_NODES_A_TASK = 32
 
 
-def learn_rewards(model: Model, seed: int, workers: Workers) -> Floats:
-    """The log prior of an edge's pattern over the sets, by how many hold it, from Monte Carlo EM.
-
-    Each round makes one full sweep of each node, and refits the prior to the expected counts.
-    """
-    n_variables = len(model.order)
-    positions = (
-        np.linspace(n_variables - 1, 1, min(n_variables - 1, _MOST_NODES)).round().astype(int).tolist()
-    )
-    # These imagined pairs, p without an edge and one with, steady a small problem and give a sparse start.
-    imagined = np.append(n_variables, np.full(model.n_sets, 1 / model.n_sets))
-    rewards = _fitted_rewards(model, imagined)
-    chains = {
-        position: empty_chain(
-            model.target(position, rewards),
-            model.order[:position],
-            model.generator(seed, "learning", position),
-        )
-        for position in positions
-    }
-
-    def expected_counts(position: int) -> Floats:
-        workers.check_in()
-        target, chain = model.target(position, rewards), chains[position]
-        tally = empty_tally(target)
-        run_sweeps(target, chain, chain.scan, 0, 1, tally, scratch_for(target))
-        return tally.by_count
-
-    history = []
-    with workers.stage("Learning the prior", _ROUNDS * len(positions)):
-        for _ in range(_ROUNDS):
-            history.append(sum(workers.map(expected_counts, positions), start=imagined))
-            rewards = _fitted_rewards(model, history[-1])
-    return _fitted_rewards(model, np.mean(history[-_ROUNDS_AVERAGED:], axis=0))
+def learn_prior(model: Model, barred: Bits | None, seed: int, threads: Threads) -> Prior:
+    """The prior that fits the data. A coupling is learned only if it earns its K - 1 numbers, by the BIC."""
+    if model.constants.coupling != "auto" or model.n_sets == 1:
+        return _learn(model, barred, model.coupling_rewards(), seed, threads)[0]
+    prior, counts = _learn(model, barred, None, seed, threads)
+    uncoupled = np.zeros(model.n_sets + 1)
+    gain = counts @ (_log_chances(prior.rewards) - _log_chances(_fitted_rewards(counts, uncoupled)))
+    if 2 * gain > (model.n_sets - 1) * math.log(counts[1:].sum()):
+        return prior
+    return _learn(model, barred, uncoupled, seed, threads)[0]
 
 
 def mean_coupling(rewards: Floats) -> float:
@@ -58,16 +40,64 @@ def mean_coupling(rewards: Floats) -> float:
     return float(steps[-1] - steps[0]) / max(2 * (len(steps) - 1), 1)
 
 
-def _fitted_rewards(model: Model, counts: Floats) -> Floats:
-    """The most likely prior for these counts. Where the user has fixed c2, only the sparsity is free."""
-    count = np.arange(model.n_sets + 1)
-    log_patterns = gammaln(model.n_sets + 1) - gammaln(count + 1) - gammaln(model.n_sets - count + 1)
-    if model.constants.coupling == "auto":
+def _learn(
+    model: Model, barred: Bits | None, coupled: Floats | None, seed: int, threads: Threads
+) -> tuple[Prior, Floats]:
+    """Monte Carlo EM: each round makes one full sweep of each node, and refits the prior to what they held.
+
+    Also returns the expected number of pairs that are an edge in 0, 1, 2, ... sets.
+    """
+    n_variables, sizes = len(model.order), model.sizes[model.counted]
+    positions = np.linspace(n_variables - 1, 0, min(n_variables, _MOST_NODES)).round().astype(int).tolist()
+    targets = {position: model.target(position, barred) for position in positions}
+    nodes = [(own, empty_chain(own, model.generator(seed, "learning", at))) for at, own in targets.items()]
+    n_tasks = math.ceil(len(nodes) / _NODES_A_TASK)
+    slabs = Slabs(sizes, n_variables) if model.constants.learns_slab else None
+    # These imagined pairs, p without an edge and one with, steady a small problem and give a sparse start.
+    imagined = np.append(n_variables, np.full(model.n_sets, 1 / model.n_sets))
+
+    def fitted(by_count: Floats, by_strength: Floats) -> Prior:
+        return Prior.of(
+            _fitted_rewards(imagined + by_count, coupled), slabs.fitted(by_strength) if slabs else None
+        )
+
+    def sweep(prior: Prior, task: int) -> tuple[Floats, Floats]:
+        first = nodes[task][0]
+        tally, memo, scratch = empty_tally(first), empty_memo(first, 1), scratch_for(first)
+        for target, chain in nodes[task::n_tasks]:
+            threads.check_in()
+            run_sweeps(target, prior, chain, target.candidates, 0, 1, tally, memo, scratch)
+        return tally.by_count, tally.by_strength
+
+    history = [[np.zeros(model.n_sets + 1), np.zeros((len(sizes), len(STRENGTHS)))]]
+    with threads.bar("Learning the prior", _ROUNDS * n_tasks) as bar:
+        for _ in range(_ROUNDS):
+            tallies = threads.map(partial(sweep, fitted(*history[-1])), range(n_tasks), bar)
+            history.append([sum(parts) for parts in zip(*tallies, strict=True)])
+    by_count, by_strength = (
+        np.mean(parts, axis=0) for parts in zip(*history[-_ROUNDS_AVERAGED:], strict=True)
+    )
+    return fitted(by_count, by_strength), imagined + by_count
+
+
+def _fitted_rewards(counts: Floats, coupled: Floats | None) -> Floats:
+    """The most likely rewards for these counts. Given those of a coupling, only the sparsity is free."""
+    count, log_patterns = np.arange(len(counts)), _log_patterns(len(counts) - 1)
+    if coupled is None:
         return np.log(counts / counts[0]) - log_patterns
-    coupled = model.coupling_rewards()
 
     def surplus(log_odds: float) -> float:
         return (softmax(log_odds * count + coupled + log_patterns) - counts / counts.sum()) @ count
 
     reach = 50 + coupled[-1]
     return brentq(surplus, -reach, reach) * count + coupled
+
+
+def _log_chances(rewards: Floats) -> Floats:
+    """The log prior of each number of sets that hold an edge."""
+    return log_softmax(rewards + _log_patterns(len(rewards) - 1))
+
+
+def _log_patterns(n_sets: int) -> Floats:
+    count = np.arange(n_sets + 1)
+    return gammaln(n_sets + 1) - gammaln(count + 1) - gammaln(n_sets - count + 1)

@@ -9,27 +9,29 @@ import math
 
 import numpy as np
 
-from pcalg_joint.compiled import entry, inner
+from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.hashing import scramble
-from pcalg_joint.jesc.state import LARGEST_LOG_ODDS, WINDOW, Chain, Scratch, Tally, Target
-from pcalg_joint.scores.kernel import addition_gains, removal_gains
+from pcalg_joint.jesc.odds import count_strengths, memo_row, window_key
+from pcalg_joint.jesc.state import WINDOW, Chain, Memo, Prior, Scratch, Tally, Target
 
 # One sweep in this many is full: it visits every candidate. The others keep to a shortlist.
 CYCLE = 32
 # Redrawing an edge costs the square of the number of sets, so only full sweeps take more than this at once.
 _SETS_AT_ONCE = 256
 _SHARE_IN_ONE_SET = 0.25
+# Beside 1, the exponential of anything smaller is lost in rounding.
+_NEGLIGIBLE = -37.0
 
 
-@inner
+@inlined
 def _uniform(chain: Chain) -> float:
     """The next number in [0, 1) from SplitMix64."""
     chain.random[0] += np.uint64(0x9E3779B97F4A7C15)
     return (np.uint64(scramble(chain.random[0])) >> np.uint64(11)) * 2.0**-53
 
 
-@inner
+@inlined
 def _flip(chain: Chain, index: int, variable: int) -> None:
     """Add a variable to a set, or take it out."""
     parents, size = chain.parents[index], chain.sizes[index]
@@ -46,46 +48,12 @@ def _flip(chain: Chain, index: int, variable: int) -> None:
     chain.held[variable, index] = change > 0
     chain.sizes[index] += change
     chain.counts[variable] += change
+    chain.keys[index] ^= scramble(~variable)
 
 
-@inner
-def _score_additions(target: Target, chain: Chain, index: int, candidates: Indices, scratch: Scratch) -> None:
-    """Narrow the table to one set, and put each candidate's gain in log likelihood in ``scratch.gains``."""
-    for end in range(2):
-        target.table.node_terms[target.node, end] = target.set_terms[index, end]
-    parents = chain.parents[index, : chain.sizes[index]]
-    addition_gains(target.table, target.node, parents, candidates, scratch.gains, scratch.kernel)
-
-
-@inner
-def _score_window(target: Target, chain: Chain, index: int, window: Indices, scratch: Scratch) -> None:
-    """The odds that one set holds each candidate, given its other parents and before any reward."""
-    size, gains, odds = chain.sizes[index], scratch.gains, scratch.odds[index]
-    _score_additions(target, chain, index, window, scratch)
-    holds_any = False
-    for slot in range(len(window)):
-        odds[slot] = math.exp(min(gains[slot] - target.steps[index, size], LARGEST_LOG_ODDS))
-        holds_any = holds_any or chain.held[window[slot], index]
-    if holds_any:
-        parents = chain.parents[index, :size]
-        removal_gains(target.table, target.node, parents, gains, scratch.kernel)
-        for place in range(size):
-            for slot in range(len(window)):
-                if window[slot] == parents[place]:
-                    log_odds = -gains[place] - target.steps[index, size - 1]
-                    odds[slot] = math.exp(min(log_odds, LARGEST_LOG_ODDS))
-
-
-@inner
+@inlined
 def _redraw(
-    target: Target,
-    chain: Chain,
-    variable: int,
-    slot: int,
-    first: int,
-    last: int,
-    tally: Tally,
-    scratch: Scratch,
+    prior: Prior, chain: Chain, variable: int, first: int, last: int, tally: Tally, scratch: Scratch
 ) -> None:
     """Draw which of the sets from ``first`` to ``last`` hold a variable, from their joint conditional.
 
@@ -99,10 +67,10 @@ def _redraw(
     # Each step averages two neighbouring odds, so nothing can overflow however many sets there are.
     prior_odds = scratch.by_count
     for count in range(n_sets):
-        prior_odds[count] = target.count_odds[elsewhere + count]
+        prior_odds[count] = prior.count_odds[elsewhere + count]
     prior_odds[n_sets] = 0.0
     for i in range(n_sets - 1, -1, -1):
-        evidence = scratch.odds[first + i, slot]
+        evidence = scratch.evidence[first + i]
         for count in range(i + 1):
             odds = evidence * prior_odds[count]
             stays_out = 1.0 / (1.0 + odds)
@@ -124,20 +92,86 @@ def _redraw(
         drawn += holds
         if holds != chain.held[variable, first + i]:
             _flip(chain, first + i, variable)
-            scratch.window_start[first + i] = -1
+            scratch.rows[first + i] = -1
     for count in range(n_sets + 1):
         tally.by_count[elsewhere + count] += chances[count]
 
 
+@inlined
+def _in_turn(step: int, length: int, start: int, is_reversed: bool) -> int:
+    """The place that a step visits, going round from ``start``."""
+    place = start + step - (length if start + step >= length else 0)
+    return length - 1 - place if is_reversed else place
+
+
 @inner
+def _redraw_each(
+    target: Target,
+    prior: Prior,
+    chain: Chain,
+    candidates: Indices,
+    at_once: int,
+    tally: Tally,
+    memo: Memo,
+    scratch: Scratch,
+) -> None:
+    """Redraw every candidate. A random start and direction lead each chain to its own first mode."""
+    n_sets, n_windows = len(chain.sizes), -(-len(candidates) // WINDOW)
+    first_window, is_reversed = int(_uniform(chain) * n_windows), _uniform(chain) < 0.5
+    for turn in range(n_windows):
+        start = WINDOW * _in_turn(turn, n_windows, first_window, is_reversed)
+        window = candidates[start : start + WINDOW]
+        key, first_slot = window_key(target.node, window), int(_uniform(chain) * len(window))
+        for step in range(len(window)):
+            slot = _in_turn(step, len(window), first_slot, is_reversed)
+            for index in range(n_sets):
+                if step == 0 or scratch.rows[index] < 0:
+                    scratch.rows[index] = memo_row(target, prior, chain, index, window, key, memo)
+                scratch.evidence[index] = memo.odds[index, scratch.rows[index], slot]
+            first = 0
+            while first < n_sets:
+                _redraw(prior, chain, window[slot], first, min(first + at_once, n_sets), tally, scratch)
+                first += at_once
+            tally.visits[window[slot]] += 1
+
+
+@inlined
 def _is_held(chain: Chain, variable: int, first: int, last: int) -> bool:
     """Whether a variable is in the one set ``first``, or in any set where the range is all of them."""
     return chain.held[variable, first] if last - first == 1 else chain.counts[variable] > 0
 
 
-@inner
+@inlined
+def _draw_heir(chain: Chain, candidates: Indices, parent: int, tally: Tally, scratch: Scratch) -> int:
+    """Draw a candidate by the logarithms in ``scratch.weights``."""
+    weights, largest, total = scratch.weights, -math.inf, 0.0
+    for slot in range(len(candidates)):
+        largest = max(largest, weights[slot])
+    for slot in range(len(candidates)):
+        weights[slot] = math.exp(weights[slot] - largest) if weights[slot] - largest > _NEGLIGIBLE else 0.0
+        total += weights[slot]
+    heir, left = parent, _uniform(chain)
+    for slot in range(len(candidates)):
+        chance = weights[slot] / total
+        if chance > tally.rivalry[candidates[slot]]:
+            tally.rivalry[candidates[slot]] = chance
+        if 0 <= left < chance:
+            heir = candidates[slot]
+        left -= chance
+    return heir
+
+
+@inlined
 def _replace(
-    target: Target, chain: Chain, candidates: Indices, first: int, last: int, tally: Tally, scratch: Scratch
+    target: Target,
+    prior: Prior,
+    chain: Chain,
+    candidates: Indices,
+    first: int,
+    last: int,
+    tally: Tally,
+    memo: Memo,
+    scratch: Scratch,
 ) -> None:
     """Lift a random parent out of one set or all, and draw who takes its places: itself or an outsider.
 
@@ -152,81 +186,39 @@ def _replace(
     if parent < 0:
         return
 
-    weights, places, n_places = scratch.weights, scratch.places, 0
-    for slot in range(len(candidates)):
-        weights[slot] = 0.0
+    places, n_places = scratch.places, 0
     for index in range(first, last):
         if chain.held[parent, index]:
             places[n_places] = index
             n_places += 1
             _flip(chain, index, parent)
-            _score_additions(target, chain, index, candidates, scratch)
-            for slot in range(len(candidates)):
-                weights[slot] += scratch.gains[slot]
-    largest = -math.inf
-    for slot in range(len(candidates)):
-        if _is_held(chain, candidates[slot], first, last):
-            weights[slot] = -math.inf
-        else:
-            count = chain.counts[candidates[slot]]
-            weights[slot] += target.rewards[count + n_places] - target.rewards[count]
-            largest = max(largest, weights[slot])
-    total = 0.0
-    for slot in range(len(candidates)):
-        weights[slot] = math.exp(weights[slot] - largest)
-        total += weights[slot]
-
-    heir, left = parent, _uniform(chain)
-    for slot in range(len(candidates)):
-        chance = weights[slot] / total
-        if chance > tally.rivalry[candidates[slot]]:
-            tally.rivalry[candidates[slot]] = chance
-        if 0 <= left < chance:
-            heir = candidates[slot]
-        left -= chance
+    for start in range(0, len(candidates), WINDOW):
+        window, weights = candidates[start : start + WINDOW], scratch.weights[start:]
+        for slot in range(len(window)):
+            count = chain.counts[window[slot]]
+            is_held = _is_held(chain, window[slot], first, last)
+            weights[slot] = -math.inf if is_held else prior.rewards[count + n_places] - prior.rewards[count]
+        key = window_key(target.node, window)
+        for index in places[:n_places]:
+            row = memo_row(target, prior, chain, index, window, key, memo)
+            for slot in range(len(window)):
+                weights[slot] += memo.log_odds[index, row, slot]
+    heir = _draw_heir(chain, candidates, parent, tally, scratch)
     for index in places[:n_places]:
         _flip(chain, index, heir)
-        if heir != parent:
-            scratch.window_start[index] = -1
-
-
-@inner
-def _redraw_each(
-    target: Target, chain: Chain, candidates: Indices, at_once: int, tally: Tally, scratch: Scratch
-) -> None:
-    n_sets = len(chain.sizes)
-    for start in range(0, len(candidates), WINDOW):
-        window = candidates[start : start + WINDOW]
-        for slot in range(len(window)):
-            for index in range(n_sets):
-                if scratch.window_start[index] != start:
-                    _score_window(target, chain, index, window, scratch)
-                    scratch.window_start[index] = start
-            for first in range(0, n_sets, at_once):
-                _redraw(
-                    target, chain, window[slot], slot, first, min(first + at_once, n_sets), tally, scratch
-                )
-            tally.visits[window[slot]] += 1
-
-
-@inner
-def _replace_some(
-    target: Target, chain: Chain, candidates: Indices, is_full: bool, tally: Tally, scratch: Scratch
-) -> None:
-    """Offer places to other candidates: once in a full sweep, and otherwise for about half the parents."""
-    n_sets, n_held = len(chain.sizes), 0
-    for variable in candidates:
-        n_held += chain.counts[variable] > 0
-    # Replacing in all sets keeps n_held, which may therefore say how often. In one set it does not.
-    together = 1 if _uniform(chain) < _SHARE_IN_ONE_SET else n_sets
-    for _ in range(1 if is_full or together < n_sets else (n_held + 1) // 2):
-        for first in range(0, n_sets, together):
-            _replace(target, chain, candidates, first, first + together, tally, scratch)
 
 
 @entry
 def run_sweeps(
-    target: Target, chain: Chain, shortlist: Indices, start: int, stop: int, tally: Tally, scratch: Scratch
+    target: Target,
+    prior: Prior,
+    chain: Chain,
+    shortlist: Indices,
+    start: int,
+    stop: int,
+    tally: Tally,
+    memo: Memo,
+    scratch: Scratch,
 ) -> None:
     """Make the sweeps of a cycle from ``start`` to ``stop``. Sweep 0 is the full one.
 
@@ -234,16 +226,23 @@ def run_sweeps(
     """
     n_sets = len(chain.sizes)
     for sweep in range(start, stop):
-        if sweep <= max(start, 1):
-            # The odds at hand are another chain's, or another list's.
-            for index in range(n_sets):
-                scratch.window_start[index] = -1
         is_full = sweep == 0
-        candidates = chain.scan if is_full else shortlist
-        _redraw_each(target, chain, candidates, n_sets if is_full else _SETS_AT_ONCE, tally, scratch)
-        _replace_some(target, chain, candidates, is_full, tally, scratch)
-        draw = sweep * len(tally.draws) // CYCLE
-        if (sweep + 1) * len(tally.draws) // CYCLE > draw:
+        candidates, at_once = (target.candidates, n_sets) if is_full else (shortlist, _SETS_AT_ONCE)
+        _redraw_each(target, prior, chain, candidates, at_once, tally, memo, scratch)
+
+        n_held = 0
+        for variable in candidates:
+            n_held += chain.counts[variable] > 0
+        # Replacing in all sets keeps n_held, which may therefore say how often. In one set it does not.
+        together = 1 if _uniform(chain) < _SHARE_IN_ONE_SET else n_sets
+        for _ in range(1 if is_full or together < n_sets else (n_held + 1) // 2):
+            for first in range(0, n_sets, together):
+                _replace(target, prior, chain, candidates, first, first + together, tally, memo, scratch)
+
+        if is_full and len(prior.slab):
+            count_strengths(target, chain, tally.by_strength, memo.fit)
+        draw = sweep * tally.n_draws // CYCLE
+        if (sweep + 1) * tally.n_draws // CYCLE > draw:
             for index in range(n_sets):
                 for place in range(chain.sizes[index]):
-                    tally.draws[draw, index, place] = chain.parents[index, place]
+                    tally.draws[place, tally.first_draw + draw, index] = chain.parents[index, place] + 1

@@ -12,6 +12,8 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
 
+_DRAWS_FOR_INTERVALS = 2048
+
 
 class MedianModel(NamedTuple):
     """The edges with a probability above one half, and each parameter's posterior median given those edges.
@@ -32,7 +34,7 @@ class _Regression(NamedTuple):
 
 
 class _Draws(NamedTuple):
-    """One node's parameters in one group and in the user's units, a row for each draw.
+    """One node's parameters in one group and in the user's units, a column for each draw.
 
     A place without a parent holds the node itself.
     """
@@ -51,7 +53,7 @@ def median_model(posterior: Posterior) -> MedianModel:
     nodes, starts, counts = np.unique(arcs[:, 1], return_index=True, return_counts=True)
     for node, start, count in zip(nodes, starts, counts, strict=True):
         family = slice(start, start + count)
-        matrices = model.covariance_matrices(0, len(model.sizes), np.append(arcs[family, 0], node))
+        matrices = model.regression_matrices(0, len(model.sizes), np.append(arcs[family, 0], node))
         _, coefficients[:, family], unexplained[:, node] = _regress(matrices, probabilities[:, family] > 0.5)
     shapes, scales = _inverse_gamma(model)
     return MedianModel(
@@ -62,9 +64,9 @@ def median_model(posterior: Posterior) -> MedianModel:
 def weight_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
     pieces = []
     for draws in _draw(posterior, n_draws):
-        draw, place = np.nonzero(draws.parents != draws.node)
-        edges = {"source": draws.parents[draw, place], "target": draws.node, "group": draws.group}
-        pieces.append({"draw": draw, **edges, "weight": draws.weights[draw, place]})
+        draw, place = np.nonzero(draws.parents.transpose() != draws.node)
+        edges = {"source": draws.parents[place, draw], "target": draws.node, "group": draws.group}
+        pieces.append({"draw": draw, **edges, "weight": draws.weights[place, draw]})
     return posterior.table(pieces)
 
 
@@ -82,32 +84,33 @@ def variance_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
     )
 
 
-def weight_intervals(posterior: Posterior, level: float, minimum: float, n_draws: int) -> pd.DataFrame:
+def weight_intervals(posterior: Posterior, level: float, minimum: float) -> pd.DataFrame:
     samples = {node: sample for node, sample, _ in posterior.families()}
     pieces = []
-    for draws in _draw(posterior, n_draws):
+    for draws in _draw(posterior, _DRAWS_FOR_INTERVALS):
         sample = samples[draws.node]
         probabilities = sample.probabilities[:, posterior.model.set_of_group[draws.group]]
         chosen = probabilities > minimum
         sources = sample.candidates[chosen]
-        weights = np.einsum("dps,dp->ds", draws.parents[..., None] == sources, draws.weights)
+        weights = ((draws.parents == sources[:, None, None]) * draws.weights).sum(axis=1)
         edges = {"source": sources, "target": draws.node, "group": draws.group}
         pieces.append(edges | {"probability": probabilities[chosen]} | _quantiles(weights, level))
     return posterior.table(pieces)
 
 
-def variance_intervals(posterior: Posterior, level: float, n_draws: int) -> pd.DataFrame:
+def variance_intervals(posterior: Posterior, level: float) -> pd.DataFrame:
     return posterior.table(
         [
             {"node": draws.node, "group": draws.group} | _quantiles(draws.variances, level)
-            for draws in _draw(posterior, n_draws)
+            for draws in _draw(posterior, _DRAWS_FOR_INTERVALS)
         ]
     )
 
 
 def _quantiles(draws: Floats, level: float) -> dict[str, Floats]:
-    values = np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0)
-    return dict(zip(("median", "low", "high"), values, strict=True))
+    # A sort takes a fifth of the time of np.quantile.
+    ordered, shares = np.sort(draws), {"median": 0.5, "low": (1 - level) / 2, "high": (1 + level) / 2}
+    return {name: ordered[..., round(share * (draws.shape[-1] - 1))] for name, share in shares.items()}
 
 
 def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
@@ -122,13 +125,15 @@ def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
             families, family_of_state = _distinct_families(sample.draws[:, model.set_of_group[group]], node)
             fit, drawn = _regress_families(model, group, families), family_of_state[states]
             variances = scales[group] * fit.unexplained[drawn] / rng.gamma(shapes[group], size=n_draws)
-            roots = np.linalg.inv(np.linalg.cholesky(fit.gram))
-            parents = families[drawn, :-1]
-            noise = np.einsum("dij,di->dj", roots[drawn], rng.standard_normal(parents.shape))
-            coefficients = fit.coefficients[drawn] + noise * np.sqrt(variances / precisions[group])[:, None]
-            units = model.scales[group]
-            weights = np.divide(coefficients * units[node], units[parents], out=noise, where=parents != node)
-            yield _Draws(node, group, parents, weights, variances * units[node] ** 2)
+            parents, units = families[:, :-1], model.scales[group]
+            to_units = np.divide(
+                units[node], units[parents], out=np.zeros(parents.shape), where=parents != node
+            )
+            roots = np.linalg.inv(np.linalg.cholesky(fit.gram)) * to_units[:, None]
+            noise = rng.standard_normal((parents.shape[1], n_draws)) * np.sqrt(variances / precisions[group])
+            weights = (fit.coefficients * to_units).T.take(drawn, axis=-1)
+            weights += np.einsum("jid,id->jd", roots.T.take(drawn, axis=-1), noise)
+            yield _Draws(node, group, parents.T.take(drawn, axis=-1), weights, variances * units[node] ** 2)
 
 
 def _inverse_gamma(model: Model) -> tuple[Floats, Floats]:
@@ -138,14 +143,17 @@ def _inverse_gamma(model: Model) -> tuple[Floats, Floats]:
 
 def _distinct_families(parent_sets: NDArray, node: int) -> tuple[Indices, Indices]:
     """The distinct rows, each with the node added at its end, and which of them each row is."""
-    families: Indices = np.pad(parent_sets.astype(np.int64), [(0, 0), (0, 1)], constant_values=node)
-    distinct, which = np.unique(families, axis=0, return_inverse=True)
-    return distinct, which.reshape(-1)
+    families = np.column_stack([parent_sets, np.full(len(parent_sets), node)])
+    # Rows compare ten times faster as bytes than through np.unique's axis.
+    as_bytes = np.ascontiguousarray(families).view(f"S{families[0].nbytes}").ravel()
+    _, first, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+    distinct = families[first]
+    return distinct[:, : 1 + (distinct != node).sum(axis=1).max()], which
 
 
 def _regress_families(model: Model, group: int, families: Indices) -> _Regression:
     variables = np.unique(families)
-    matrix = model.covariance_matrices(group, group + 1, variables)[0]
+    matrix = model.regression_matrices(group, group + 1, variables)[0]
     places = np.searchsorted(variables, families)
     return _regress(matrix[places[:, :, None], places[:, None, :]], families[:, :-1] != families[:, -1:])
 

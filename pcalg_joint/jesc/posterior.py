@@ -2,16 +2,15 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.jesc.learning import learn_rewards
 from pcalg_joint.jesc.model import Model
-from pcalg_joint.jesc.sampling import NodeSample, RunLength, sample_node
-from pcalg_joint.jesc.workers import Workers
+from pcalg_joint.jesc.sampling import NodeSample
+from pcalg_joint.jesc.state import Prior
 
 
 class EdgeProbabilities(NamedTuple):
@@ -23,31 +22,12 @@ class EdgeProbabilities(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """One sample for each node, in the model's order.
-
-    Attributes
-    ----------
-    rewards : ndarray
-        The log prior of an edge by the number of parent sets that hold it, learned or given.
-    """
+    """One sample for each node, in the model's order."""
 
     model: Model
-    rewards: Floats
+    prior: Prior
     samples: list[NodeSample]
     seed: int
-
-    @classmethod
-    def sample(cls, model: Model, length: RunLength, seed: int, workers: Workers) -> Self:
-        """Learn the prior if it is to be learned, then run every node's chains."""
-        is_learned = model.constants.prior == "learned"
-        rewards = learn_rewards(model, seed, workers) if is_learned else model.coupling_rewards()
-
-        def task(position: int) -> NodeSample:
-            rng = model.generator(seed, "sampling", position)
-            return sample_node(model, position, rewards, length, rng, workers.check_in)
-
-        with workers.stage("Sampling", len(model.order)):
-            return cls(model, rewards, workers.map(task, range(len(model.order))), seed)
 
     def families(self) -> Iterator[tuple[int, NodeSample, Floats]]:
         """Each node, its sample, and its candidates' probabilities by group, of shape (K, m)."""
@@ -73,11 +53,13 @@ class Posterior:
         """The probabilities above ``minimum`` that an edge is in one of these groups and not in another."""
         no_rows = dict.fromkeys(("source", "target", "present_in", "absent_in"), groups[:0])
         pieces: list[dict] = [no_rows | {"probability": np.empty(0)}]
+        sets = self.model.set_of_group[groups]
         for node, sample, probabilities in self.families():
-            draws, probabilities = sample.draws[:, self.model.set_of_group[groups]], probabilities[groups]
+            draws, probabilities = sample.draws[:, sets], probabilities[groups]
+            has_room = (draws != node).sum(axis=2) < self.model.row_caps[sets]
             may_differ = np.minimum(probabilities.max(axis=0), 1 - probabilities.min(axis=0)) > minimum
             for source, own in zip(sample.candidates[may_differ], probabilities.T[may_differ], strict=True):
-                only = _one_and_not_the_other((draws == source).any(axis=2), own)
+                only = _one_and_not_the_other((draws == source).any(axis=2), has_room, own)
                 present, absent = np.nonzero(only > minimum)
                 places = {"source": source, "target": node, "present_in": groups[present]}
                 pieces.append(places | {"absent_in": groups[absent], "probability": only[present, absent]})
@@ -103,14 +85,16 @@ class Posterior:
         return table
 
 
-def _one_and_not_the_other(held: np.ndarray, probabilities: Floats) -> Floats:
+def _one_and_not_the_other(held: np.ndarray, has_room: np.ndarray, probabilities: Floats) -> Floats:
     """For each two groups, the probability that the first holds an edge and the second does not.
 
     The draws, ``held``, say only how often the two disagree. The rest follows from the probabilities, which
-    are more precise, and keeps the answer consistent with them.
+    are more precise, and keeps the answer consistent with them. A group whose few rows allow it no more
+    parents says nothing of the edges that it lacks, so only draws in which it ``has_room`` count.
     """
     only = held.T.astype(float) @ ~held / len(held)
     first, second = probabilities[:, None], probabilities
     most = np.minimum(first + second, 2 - first - second)
     disagree = np.clip(only + only.T, np.abs(first - second), most)
-    return (disagree + first - second) / 2
+    crowded_out = held.T.astype(float) @ ~(held | has_room) / len(held)
+    return (disagree + first - second) / 2 * (1 - crowded_out / np.maximum(only, 1 / len(held)))

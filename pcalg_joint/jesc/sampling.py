@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,27 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.jesc.diagnostics import Diagnostics, diagnose
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.moves import CYCLE, run_sweeps
-from pcalg_joint.jesc.state import Tally, empty_chain, empty_tally, scratch_for
+from pcalg_joint.jesc.state import (
+    WINDOW,
+    Prior,
+    Tally,
+    Target,
+    empty_chain,
+    empty_memo,
+    empty_tally,
+    scratch_for,
+)
 from pcalg_joint.settings import check_whole
 
 _BATCHES = 4
 SHORTEST_RUN = _BATCHES * CYCLE
 _FULL_SWEEPS_DISCARDED = 2
+_FAIR_TRIAL = 512
 # A candidate is shortlisted for this probability in some set, or this chance of taking a parent's place.
 _LIKELY, _RIVAL = 0.01, 0.02
-_SHORTEST_LIST = 16
+# The list has at least this many at first, and a whole window once the chains have failed to agree.
+_SHORTEST_LIST = 8
+_STATES_REMEMBERED = 32
 # Beyond this many for a node, unlikely candidates are not kept, so that results do not grow as p squared.
 _CANDIDATES_KEPT = 500
 # Compiled code returns to Python after about this many moves, so that Ctrl-C is heard.
@@ -39,6 +52,11 @@ class RunLength:
         check_whole("n_sweeps", self.n_sweeps, 1, or_auto=True)
         check_whole("max_sweeps", self.max_sweeps, SHORTEST_RUN)
 
+    def allows_more(self, so_far: Diagnostics) -> bool:
+        """Whether to double the chains. Those far from converging within the bound stop short of it."""
+        is_hopeless = so_far.sweeps >= _FAIR_TRIAL and so_far.sweeps_needed() > 2 * self.max_sweeps
+        return self.n_sweeps == "auto" and 2 * so_far.sweeps <= self.max_sweeps and not is_hopeless
+
 
 class NodeSample(NamedTuple):
     """What is kept of one node's chains.
@@ -54,27 +72,26 @@ class NodeSample(NamedTuple):
 
     candidates: Indices
     probabilities: Floats
-    draws: NDArray[np.unsignedinteger]
+    draws: NDArray[np.integer]
     diagnostics: Diagnostics
     moves: int
 
 
 def sample_node(
     model: Model,
-    position: int,
-    rewards: Floats,
+    target: Target,
+    prior: Prior,
     length: RunLength,
     rng: np.random.Generator,
     check_in: Callable[[], None],
 ) -> NodeSample:
     """Sample one node's parent sets, doubling the length of the chains until it is enough."""
-    run = _Run(model, position, rewards, int(length.n_chains), rng, check_in)
-    is_fixed = length.n_sweeps != "auto"
-    cycles = -(-int(length.n_sweeps) // SHORTEST_RUN) if is_fixed else 1
+    run = _Run(model, target, prior, int(length.n_chains), rng, check_in)
+    cycles = 1 if length.n_sweeps == "auto" else -(-int(length.n_sweeps) // SHORTEST_RUN)
     run.fill_batches(0, cycles)
     while True:
         diagnostics = diagnose(run.batch_means(), cycles * SHORTEST_RUN)
-        if is_fixed or diagnostics.converged or 2 * diagnostics.sweeps > length.max_sweeps:
+        if diagnostics.converged or not length.allows_more(diagnostics):
             return run.result(diagnostics)
         cycles *= 2
         run.merge_batches()
@@ -87,21 +104,21 @@ class _Run:
     def __init__(
         self,
         model: Model,
-        position: int,
-        rewards: Floats,
+        target: Target,
+        prior: Prior,
         n_chains: int,
         rng: np.random.Generator,
         check_in: Callable[[], None],
     ) -> None:
-        target, candidates = model.target(position, rewards), model.order[:position]
+        candidates = target.candidates
         self._model, self._target, self._candidates, self._check_in = model, target, candidates, check_in
-        self._chains = [empty_chain(target, candidates, rng) for _ in range(n_chains)]
+        self._chains = [empty_chain(target, rng) for _ in range(n_chains)]
         self._scratch, self._burn_in = scratch_for(target), empty_tally(target)
+        self._prior, self._memo = prior, empty_memo(target, _STATES_REMEMBERED)
         self._inclusion = np.zeros((n_chains, _BATCHES, *self._burn_in.inclusion.shape))
         self._visits = np.zeros(self._inclusion.shape[:-1])
-        self._draws = np.full(
-            (n_chains, _BATCHES, CYCLE, *self._chains[0].parents.shape), target.node, np.int32
-        )
+        n_sets, cap = self._chains[0].parents.shape
+        self._draws = np.zeros((cap, n_chains * SHORTEST_RUN, n_sets), np.int32)
         self._shortlist = candidates
         for _ in range(_FULL_SWEEPS_DISCARDED):
             # Only the last sweep counts: seen from an empty set, every ancestor looks like a parent.
@@ -117,21 +134,26 @@ class _Run:
         """Run every chain through the batches from ``first`` on."""
         for chain, batch, cycle in np.ndindex(len(self._chains), _BATCHES - first, cycles):
             place = chain, first + batch
-            draws = self._draws[place][CYCLE * cycle // cycles : CYCLE * (cycle + 1) // cycles]
+            start, stop = CYCLE * cycle // cycles, CYCLE * (cycle + 1) // cycles
             tally = self._burn_in._replace(
-                inclusion=self._inclusion[place], visits=self._visits[place], draws=draws
+                inclusion=self._inclusion[place],
+                visits=self._visits[place],
+                draws=self._draws,
+                first_draw=chain * SHORTEST_RUN + (first + batch) * CYCLE + start,
+                n_draws=stop - start,
             )
             self._cycle(chain, CYCLE, tally)
 
     def merge_batches(self) -> None:
         """Join the batches in pairs, which empties the second half, and bring the shortlist up to date."""
-        self._choose_shortlist(self._probabilities())
+        self._choose_shortlist(self._probabilities(), WINDOW)
         half = _BATCHES // 2
         for sums in (self._inclusion, self._visits):
             sums[:, :half] = sums[:, ::2] + sums[:, 1::2]
             sums[:, half:] = 0
-        self._draws[:, :half] = np.concatenate([self._draws[:, ::2, ::2], self._draws[:, 1::2, ::2]], axis=2)
-        self._draws[:, half:] = self._target.node
+        for chain in np.split(self._filled_draws(), len(self._chains), axis=1):
+            chain[:, : SHORTEST_RUN // 2] = chain[:, ::2]
+            chain[:, SHORTEST_RUN // 2 :] = 0
 
     def batch_means(self) -> Floats:
         """Each edge's probability in each batch of each chain."""
@@ -141,19 +163,33 @@ class _Run:
     def result(self, diagnostics: Diagnostics) -> NodeSample:
         probabilities = self._probabilities()
         kept = _likeliest(probabilities, _CANDIDATES_KEPT)
-        draws = np.concatenate(np.concatenate(self._draws))
-        width = (draws != self._target.node).any(axis=0).any(axis=0).sum()
-        draws = draws[..., :width].astype(np.min_scalar_type(self._visits.shape[-1]))
+        draws = self._filled_draws().transpose(1, 2, 0)
+        draws = np.where(draws, draws - 1, self._target.node).astype(
+            np.min_scalar_type(self._visits.shape[-1]), order="C"
+        )
         moves = int(self._visits.sum()) * probabilities.shape[1]
         return NodeSample(self._candidates[kept], probabilities[kept], draws, diagnostics, moves)
+
+    def _filled_draws(self) -> NDArray[np.int32]:
+        return self._draws[: len(list(takewhile(np.any, self._draws)))]
 
     def _cycle(self, chain: int, n_sweeps: int, tally: Tally) -> None:
         step = 1 + _MOVES_A_CALL // max(len(self._shortlist) * self._model.n_sets, 1)
         for start in range(0, n_sweeps, step):
             self._check_in()
             stop = min(start + step, n_sweeps)
-            run_sweeps(self._target, self._chains[chain], self._shortlist, start, stop, tally, self._scratch)
-        self._model.check_no_exact_fit(self._scratch.kernel)
+            run_sweeps(
+                self._target,
+                self._prior,
+                self._chains[chain],
+                self._shortlist,
+                start,
+                stop,
+                tally,
+                self._memo,
+                self._scratch,
+            )
+        self._model.sampled.check_no_exact_fit(self._memo.fit.kernel)
 
     def _probabilities(self) -> Floats:
         means = (
@@ -162,9 +198,9 @@ class _Run:
         )
         return means.clip(0, 1)
 
-    def _choose_shortlist(self, probabilities: Floats) -> None:
+    def _choose_shortlist(self, probabilities: Floats, at_least: int = _SHORTEST_LIST) -> None:
         is_rival = self._burn_in.rivalry[self._candidates] >= _RIVAL
-        self._shortlist = self._candidates[_likeliest(probabilities, _SHORTEST_LIST) | is_rival]
+        self._shortlist = self._candidates[_likeliest(probabilities, at_least) | is_rival]
 
 
 def _likeliest(probabilities: Floats, at_least: int) -> NDArray[np.bool_]:

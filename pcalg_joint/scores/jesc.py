@@ -39,6 +39,11 @@ class Hyperparameters:
         check_number("nu0", self.nu0, "a number from 0 up", lambda value: value >= 0)
         check_number("c1", self.c1, "a number from 0 up", lambda value: value >= 0)
 
+    @property
+    def learns_slab(self) -> bool:
+        """Whether the prior on the weights of edges is learned too."""
+        return self.prior == "learned" and self.gamma == "auto"
+
     def powers(self, sizes: Indices) -> Floats:
         """The power to which each group's likelihood is raised."""
         # A mean and a coefficient use up two rows. Counting them would overrate chance fits in a small group.
@@ -52,7 +57,6 @@ class Hyperparameters:
     def gammas(self, sizes: Indices) -> Floats:
         """The precision of each group's prior on coefficients, as a share of its data's."""
         if self.gamma == "auto":
-            # Sparsity can be learned only if a false parent's Bayes factor averages at most 1.
             return 1 / sizes if self.prior == "learned" else np.ones(len(sizes))
         return np.full(len(sizes), float(self.gamma))
 

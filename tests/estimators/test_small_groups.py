@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from pcalg_joint import JESC, JointBIC, JointGES, compare_groups, penalty_path, stability_selection
-from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.metrics import shd
 from pcalg_joint.scores.small_groups import sit_out
 from pcalg_joint.simulate import simulate_groups
@@ -70,12 +69,14 @@ def test_resampling():
     np.testing.assert_allclose(paths[0].log_likelihood, paths[1].log_likelihood, rtol=0.01)
 
 
-def test_jesc():
+@pytest.mark.parametrize("support", ["separate", "common"])
+def test_jesc(support):
     X, y = collider([(1, 1, 1)] * 3)
-    model = JESC().fit(X[:403], y[:403])
+    model = JESC(support=support).fit(X[:403], y[:403])
     assert model.graphs_[y[0]] == model.graphs_[y[200]] == TRUTH
-    with pytest.warns(PcalgJointWarning, match=f"3 rows in group '{y[400]}'"):
-        JESC(support="common").fit(X[:403], y[:403])
+    assert model.differences(minimum=0.5).empty
+    assert (model.variances_ > 0).all(axis=None)
+    assert np.isfinite(model.draw_weights(5).weight).all()
 
 
 @pytest.mark.parametrize("rows", [3, 4, 8])

@@ -12,6 +12,8 @@ from sklearn.model_selection import cross_val_score
 
 from pcalg_joint import JESC, InputError
 from pcalg_joint.errors import PcalgJointWarning
+from pcalg_joint.jesc.diagnostics import Diagnostics
+from pcalg_joint.jesc.sampling import RunLength
 from pcalg_joint.metrics import mcc
 from pcalg_joint.simulate import random_arcs, random_weights, sample, simulate_groups
 from tests.jesc.enumeration import exact_posterior, inclusion
@@ -125,8 +127,27 @@ def test_unrelated_groups_learn_their_sparsity_and_no_coupling():
     weights = present * np.copysign(0.5, random_weights(present.shape, rng))
     data = sample(40, [200] * 3, random_arcs(40, 780, rng), weights, random_state=rng)
     model = JESC(data.order).fit(data.X, data.y)
-    assert abs(model.coupling_) < 0.8
-    assert model.posterior_.rewards[1] == pytest.approx(np.log(0.05 / 0.95), abs=0.3)
+    assert model.edges_.equals(JESC(data.order, coupling=0).fit(data.X, data.y).edges_)
+    assert model.posterior_.prior.rewards[1] == pytest.approx(np.log(0.05 / 0.95), abs=0.3)
+
+
+def test_an_edge_that_one_group_lacks_is_found_among_shared_ones():
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(0.4, 0.8, (3, 90)) * rng.choice([-1, 1], (3, 90))
+    weights[2, :5] = 0
+    data = sample(60, [150] * 3, random_arcs(60, 90, rng), weights, random_state=rng)
+    found = JESC(data.order).fit(data.X, data.y).differences(["g0", "g2"], minimum=0.5)
+    lacking = {tuple(data.X.columns[arc]) for arc in data.arcs[:5]}
+    called = set(zip(found.source, found.target, strict=True))
+    assert len(called & lacking) >= 4
+    assert len(called - lacking) <= 1
+
+
+def test_the_twin_of_a_very_strong_parent_is_no_parent():
+    rng = np.random.default_rng(0)
+    arcs = [(0, 1), (0, 2), *((j, j + 1) for j in range(3, 20))]
+    data = sample(21, [40] * 20, arcs, [30, 30] + [0.5] * 17, random_state=rng)
+    assert JESC(data.order).fit(data.X, data.y).dag_ == data.dag
 
 
 def test_a_fixed_coupling_is_kept_while_the_sparsity_is_learned(data):
@@ -150,6 +171,12 @@ def test_hitting_the_bound_is_reported(data):
         model = JESC(data.order, n_chains=1, max_sweeps=300, prior="poisson").fit(data.X, data.y)
     assert not model.converged_
     assert (model.diagnostics_.query("not converged").sweeps == 256).all()
+
+
+def test_chains_that_cannot_converge_stop_short_of_the_bound():
+    assert not RunLength(4, "auto", 16384).allows_more(Diagnostics(512, 2.0, 15, False))
+    assert RunLength(4, "auto", 16384).allows_more(Diagnostics(512, 1.05, 100, False))
+    assert RunLength(4, "auto", 16384).allows_more(Diagnostics(128, 2.0, 15, False))
 
 
 def test_scikit_learn_conventions(model, data):

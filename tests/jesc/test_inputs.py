@@ -80,6 +80,23 @@ def test_pure_noise_gives_almost_no_edge(n_variables, sizes):
     assert np.mean([JESC().fit(data.X, data.y).graph_.n_edges for data in tables]) < 1
 
 
+@pytest.mark.parametrize(
+    "skew",
+    [
+        np.exp,
+        lambda X: np.log1p(np.random.default_rng(1).poisson(0.12, X.shape)),
+        lambda X: X * np.c_[[8] + [1] * 449],
+    ],
+    ids=["lognormal", "sparse counts", "an outlying row"],
+)
+def test_skewed_columns_give_their_own_edges_only(skew):
+    X = skew(np.random.default_rng(0).normal(size=(450, 60)))
+    X[:, 7] += X[:, 3]
+    arcs = JESC(range(60)).fit(X, np.repeat(range(3), 150)).dag_.arcs.tolist()
+    assert [3, 7] in arcs
+    assert len(arcs) <= 2
+
+
 @pytest.mark.parametrize("prior", ["learned", "poisson"])
 def test_one_variable_has_no_edges(table, prior):
     model = JESC(["A"], prior=prior).fit(table[["A"]], GROUP)

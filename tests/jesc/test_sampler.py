@@ -10,7 +10,7 @@ from pcalg_joint.jesc import moves
 from pcalg_joint.jesc.diagnostics import diagnose
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.sampling import RunLength, sample_node
-from pcalg_joint.jesc.state import WINDOW
+from pcalg_joint.jesc.state import STRENGTHS, WINDOW, Prior
 from pcalg_joint.scores.jesc import Hyperparameters
 from tests.jesc.enumeration import exact_posterior, inclusion, residual_variance
 
@@ -45,20 +45,29 @@ def model_of(groups, prior, support="separate", coupling=0, max_parents=None):
     return Model(groups, np.arange(len(groups.names)), constants)
 
 
-def exact(groups, model, rewards):
+def published(model):
+    return Prior.of(model.coupling_rewards())
+
+
+def random_prior(model, rng):
+    slab = rng.normal(scale=0.3, size=(len(model.sizes), len(STRENGTHS))).cumsum(axis=1)
+    return Prior.of(rng.normal(size=model.n_sets + 1), slab - slab.mean(axis=1, keepdims=True))
+
+
+def exact(groups, model, prior):
     """Enumerate the last node's posterior, taking only the priors from the model."""
     node, n_groups, is_shared = len(groups.names) - 1, len(groups.labels), model.n_sets == 1
-    steps = model.target(node, rewards).steps[model.set_of_group] * model.n_sets / n_groups
+    steps = model.target(node).steps[model.set_of_group] * model.n_sets / n_groups
     costs = np.column_stack([np.zeros(n_groups), steps.cumsum(axis=1)])
-    rewards = np.linspace(*rewards, n_groups + 1) if is_shared else rewards
+    rewards = np.linspace(*prior.rewards, n_groups + 1) if is_shared else prior.rewards
     blocks = [groups.block(group).T for group in range(n_groups)]
-    return exact_posterior(blocks, node, model.table.terms["weight"], costs, rewards, is_shared)
+    return exact_posterior(blocks, node, model.table.terms["weight"], costs, rewards, is_shared, prior.slab)
 
 
-def sampled(model, rewards, n_sweeps=4096, seed=0):
+def sampled(model, prior, n_sweeps=4096, seed=0):
     """The last node's estimated probabilities, and its draws as tables of (group, candidate)."""
     node, length = len(model.order) - 1, RunLength(4, n_sweeps, 16384)
-    sample = sample_node(model, node, rewards, length, np.random.default_rng(seed), lambda: None)
+    sample = sample_node(model, model.target(node), prior, length, np.random.default_rng(seed), lambda: None)
     draws = (sample.draws[..., None] == np.arange(node)).any(axis=2)
     return sample.probabilities.T[model.set_of_group], draws[:, model.set_of_group]
 
@@ -97,9 +106,9 @@ def test_known_marginal_likelihoods(parents, variances, marginals):
 def test_known_probabilities(settings):
     groups = waves()
     model = model_of(groups, *settings)
-    rewards = model.coupling_rewards()
-    np.testing.assert_allclose(inclusion(*exact(groups, model, rewards)), KNOWN[settings], atol=1e-6)
-    np.testing.assert_allclose(sampled(model, rewards, 16384)[0], KNOWN[settings], atol=0.004)
+    prior = published(model)
+    np.testing.assert_allclose(inclusion(*exact(groups, model, prior)), KNOWN[settings], atol=1e-6)
+    np.testing.assert_allclose(sampled(model, prior, 16384)[0], KNOWN[settings], atol=0.004)
 
 
 @pytest.mark.parametrize("seed", range(36))
@@ -107,12 +116,12 @@ def test_random_problems_agree_with_enumeration(seed):
     rng = np.random.default_rng(seed)
     n_groups, cap = rng.integers(1, 4), (1, 2, None)[seed % 3]
     groups = random_groups(rng, 5, rng.integers(8, 40, n_groups), rng.choice([0, 0.5, 0.95]))
-    prior = ("learned", "poisson", "complexity")[seed // 3 % 3]
+    name = ("learned", "poisson", "complexity")[seed // 3 % 3]
     support = ("separate", "separate", "common", "identical")[seed // 9]
-    model = model_of(groups, prior, support, rng.uniform(0, 1), cap)
-    rewards = rng.normal(size=model.n_sets + 1) if prior == "learned" else model.coupling_rewards()
-    states, probabilities = exact(groups, model, rewards)
-    estimates, draws = sampled(model, rewards, seed=seed)
+    model = model_of(groups, name, support, rng.uniform(0, 1), cap)
+    prior = random_prior(model, rng) if name == "learned" else published(model)
+    states, probabilities = exact(groups, model, prior)
+    estimates, draws = sampled(model, prior, seed=seed)
     np.testing.assert_allclose(estimates, inclusion(states, probabilities), atol=0.02)
     np.testing.assert_allclose(draws.mean(axis=0), inclusion(states, probabilities), atol=0.08)
     # A wrong ratio at a boundary would misweigh the empty and the full sets.
@@ -121,12 +130,23 @@ def test_random_problems_agree_with_enumeration(seed):
         np.testing.assert_allclose((draws.sum(axis=2) == size).mean(axis=0), expected, atol=0.08)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_slab_on_many_correlated_parents_agrees_with_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    groups = random_groups(rng, 8, [30], 0.7)
+    model = model_of(groups, "learned")
+    prior = random_prior(model, rng)._replace(rewards=np.array([0.0, 2]), count_odds=np.exp([2.0]))
+    np.testing.assert_allclose(
+        sampled(model, prior, 16384)[0], inclusion(*exact(groups, model, prior)), atol=0.015
+    )
+
+
 @pytest.mark.parametrize(("sizes", "cap"), [([25], 2), ([20, 30], 1)])
 def test_candidates_beyond_the_shortlist_and_the_window(sizes, cap):
     groups = random_groups(np.random.default_rng(1), 2 * WINDOW + 5, sizes, 0.2)
     model = model_of(groups, "poisson", coupling=1, max_parents=cap)
-    expected = inclusion(*exact(groups, model, model.coupling_rewards()))
-    estimates, _ = sampled(model, model.coupling_rewards(), 16384)
+    expected = inclusion(*exact(groups, model, published(model)))
+    estimates, _ = sampled(model, published(model), 16384)
     np.testing.assert_allclose(estimates, expected, atol=0.015)
     np.testing.assert_allclose(estimates.sum(axis=1), expected.sum(axis=1), atol=0.03)
 
@@ -142,7 +162,7 @@ def test_many_groups_agree_with_a_sum_over_counts(n_groups):
     # The coefficients of the product of (x + odds) sum the patterns of each count.
     total = np.poly(-odds) @ np.exp(rewards)
     expected = [odds[k] * np.poly(-np.delete(odds, k)) @ np.exp(rewards[1:]) / total for k in range(n_groups)]
-    np.testing.assert_allclose(sampled(model, rewards, 1024)[0][:, 0], expected, atol=0.01)
+    np.testing.assert_allclose(sampled(model, Prior.of(rewards), 1024)[0][:, 0], expected, atol=0.01)
 
 
 def test_near_duplicates_share_a_parents_place():
@@ -154,14 +174,14 @@ def test_near_duplicates_share_a_parents_place():
     model = model_of(check_groups(tables), "learned")
     gains = np.array([model.local_score(40, [twin]) for twin in (2, 30)])
     expected = np.exp(gains - np.logaddexp(*gains))
-    estimates, _ = sampled(model, np.array([0.0, -30, -30, -10]), "auto")
+    estimates, _ = sampled(model, Prior.of(np.array([0.0, -30, -30, -10])), "auto")
     assert expected.min() > 0.1
     np.testing.assert_allclose(estimates[:, [2, 30]], [expected] * 3, atol=0.05)
 
 
 def test_an_enormous_coupling_does_not_overflow():
     model = model_of(random_groups(np.random.default_rng(0), 4, [20] * 30), "poisson", coupling=1e4)
-    assert sampled(model, model.coupling_rewards(), 128)[0] == pytest.approx(1)
+    assert sampled(model, published(model), 128)[0] == pytest.approx(1)
 
 
 def test_diagnostics_recover_the_size_of_independent_draws():
