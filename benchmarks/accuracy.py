@@ -21,6 +21,8 @@ Design = Callable[[int], Simulation]
 JOINT_CONSTANTS, SEPARATE_CONSTANTS = (2, 2.5, 3, 3.5, 4, 5), (1, 1.25, 1.5, 2, 2.5, 3)
 # On dense graphs both do best at larger constants.
 DENSE_CONSTANTS = (3, 5, 8, 12, 20, 30, 50, 80)
+# A hundred groups need larger ones still. On 10 rows, separate GES does best with no edge at all.
+MANY_GROUPS_CONSTANTS = (40, 50, 70)
 OTHER_SHARING: dict[str, Design] = {
     "patchy(0.5)": partial(workloads.patchy, 0.5),
     "patchy(0.8)": partial(workloads.patchy, 0.8),
@@ -102,6 +104,7 @@ def main(seeds: int = 10, first_seed: int = 60_000, out: Path = Path("docs/image
     designs = {**OTHER_SHARING, "unrelated": workloads.unrelated}
     others = pd.DataFrame({name: compare(design, chosen, elsewhere) for name, design in designs.items()}).T
     others.loc["dense"] = compare(workloads.dense, chosen, elsewhere, DENSE_CONSTANTS)
+    others.loc["many small"] = compare(workloads.many_small, chosen, elsewhere, MANY_GROUPS_CONSTANTS)
     for table in grid, grid.groupby("K").mean(), grid.mean().to_frame("grid").T, others:
         print(table.round(1).to_string(), end="\n\n")
 

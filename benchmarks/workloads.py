@@ -61,6 +61,11 @@ def dense(seed: int = 0) -> Simulation:
     return simulate_groups(50, [500] * 3, core_edges=200, private_edges=15, random_state=seed)
 
 
+def many_small(seed: int = 0) -> Simulation:
+    """A hundred groups of 10 rows on 30 variables, with 10 private edges."""
+    return paper(30, 100, 1000, 10, seed)
+
+
 def patchy(q: float, seed: int = 0) -> Simulation:
     """Four groups of 200 rows; each holds each of 130 edges with probability q."""
     rng = np.random.default_rng(seed)
