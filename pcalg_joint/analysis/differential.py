@@ -15,10 +15,11 @@ from pcalg_joint.analysis.subsamples import Subsamples, prepare
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import check_memory
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.lookup import NameIndex
 from pcalg_joint.settings import check_share, check_whole
 
 # Subsamples this large keep weak edges, yet vary enough to undo directions that rest on little.
@@ -65,7 +66,7 @@ class GroupComparison:
         self._estimates, self._spare = estimates.of_arcs(plausible), spare[plausible]
         self._edge, self._own = readings.edge[plausible], np.arange(len(p_values))
         self._untestable = readings.untestable[0]
-        names = pd.Index(groups.names, tupleize_cols=False)
+        names = name_index(groups.names)
         self._ends = {"source": names[readings.edges[:, 0]], "target": names[readings.edges[:, 1]]}
         # Errors in the last digits must not settle ties.
         log_p = np.log(p_values + np.finfo(float).tiny)
@@ -152,7 +153,7 @@ class GroupComparison:
 
     def _long_table(self, groups: dict[str, Indices], columns: dict[str, Any]) -> pd.DataFrame:
         """Unroll arrays of groups by edges, edge after edge."""
-        labels = pd.Index(self._labels, tupleize_cols=False)
+        labels = name_index(self._labels)
         edges = np.repeat(self._order, len(groups["group"]))
         return pd.DataFrame(
             {name: ends[edges] for name, ends in self._ends.items()}

@@ -10,11 +10,11 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from pcalg_joint.data.checks import check_groups, in_group
 from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
-from pcalg_joint.data.tables import positions_by_name
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import name_index, positions_by_name
 from pcalg_joint.errors import InputError, LimitError
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.lookup import NameIndex
 from pcalg_joint.rsession.session import run, start
 
 # IDA tries every subset of the source's undirected edges.
@@ -65,7 +65,7 @@ def total_effects(
     if cause in wanted:
         raise InputError(f"{source!r} is the source, so it cannot be a target.")
     start()
-    names, known = pd.Index(groups.names, tupleize_cols=False), NameIndex(model.labels_, "group")
+    names, known = name_index(groups.names), NameIndex(model.labels_, "group")
     tables = []
     for group, label in enumerate(groups.labels):
         pairs = column_of_node[graphs[model.labels_[known[label]]].ordered_pairs()]

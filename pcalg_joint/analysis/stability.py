@@ -13,12 +13,13 @@ from pcalg_joint.analysis.subsamples import Subsamples, prepare
 from pcalg_joint.analysis.tally import EVENTS, Tally, events
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.estimators.gies import GIES
 from pcalg_joint.estimators.searching import SearchEstimator
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.lookup import NameIndex
 from pcalg_joint.settings import check_number, check_share, check_whole
 
 # The paper's protocol.
@@ -60,7 +61,7 @@ class Stability:
         threshold: float,
     ) -> None:
         self._tally, self._labels, self._ranks = tally, tuple(labels), groups.column_ranks
-        self._names = pd.Index(groups.names, tupleize_cols=False)
+        self._names = name_index(groups.names)
         self.multipliers, self.threshold, self.n_subsamples = (
             tuple(multipliers),
             threshold,

@@ -13,9 +13,9 @@ from pcalg_joint.data.checks import check_groups, check_sizes, in_group
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.limits import MIN_GROUP_ROWS, check_memory
-from pcalg_joint.data.tables import in_row_order
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import in_row_order, name_index
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.lookup import NameIndex
 
 
 def adjust_covariates(
@@ -67,7 +67,7 @@ def adjust_covariates(
         _check_something_left(residuals, groups, group)
         kept, shortened = _shorten(residuals, basis)
         values = shortened * groups.scales[group] + groups.means[group]
-        adjusted[label] = pd.DataFrame(values, columns=pd.Index(groups.names, tupleize_cols=False))
+        adjusted[label] = pd.DataFrame(values, columns=name_index(groups.names))
         rows.append(own_rows[kept])
     return replace(check_groups(adjusted, targets=targets), rows=np.concatenate(rows))
 

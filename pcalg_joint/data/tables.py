@@ -58,6 +58,11 @@ def unique_names(names: Sequence[Hashable]) -> tuple[Hashable, ...]:
     return tuple(names)
 
 
+def name_index(names: Sequence[Hashable]) -> pd.Index:
+    """An index in which a name that is a tuple stays one name."""
+    return pd.Index(names, tupleize_cols=False)
+
+
 def positions_by_name(names: Sequence[Hashable], wanted: Sequence[Hashable], whose: str) -> NDArray[np.int64]:
     """Where each of ``wanted`` stands among ``names``, which must be the same variables."""
     position = {name: index for index, name in enumerate(names)}
@@ -100,7 +105,9 @@ def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
 
 def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
     advice = "Every column must be a numeric variable: pass group labels as y, and leave out IDs."
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "cmM":
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        raise InputError(f"Column {name!r} holds text or categories, not numbers. {advice}")
+    if column.dtype.kind in "cmM":
         raise InputError(f"Column {name!r} is of type {column.dtype}, not a real number. {advice}")
     numbers = pd.to_numeric(column, errors="coerce")
     text = column[numbers.isna() & column.notna()]
@@ -150,8 +157,9 @@ def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[NDArray[np.int64], tuple
         y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
         y = y[:, 0] if y.shape[1:] == (1,) else y
     if y.shape != (n_rows,):
+        turned = " Samples belong in rows: transpose the table." if y.shape == np.shape(X)[1:] else ""
         raise InputError(
-            f"y must hold one group label for each of the {n_rows} rows; its shape is {y.shape}."
+            f"y must hold one group label for each of the {n_rows} rows; its shape is {y.shape}.{turned}"
         )
     is_coded = isinstance(y.dtype, pd.CategoricalDtype)
     codes, found = (

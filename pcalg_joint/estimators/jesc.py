@@ -14,7 +14,6 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.limits import check_memory
-from pcalg_joint.data.targets import NameIndex
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.estimators.joint_ges import JointGES
@@ -31,6 +30,7 @@ from pcalg_joint.jesc.order import check_order
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.sampling import RunLength
 from pcalg_joint.jesc.threads import Threads
+from pcalg_joint.lookup import NameIndex
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap

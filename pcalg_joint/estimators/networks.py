@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import check_memory
-from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, positions_by_name
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, name_index, positions_by_name
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.lookup import NameIndex
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Networks:
 
     def variance_table(self) -> pd.DataFrame:
         """The noise variances, a row for each variable and a column for each group."""
-        return pd.DataFrame(self.variances.T, _index(self.nodes), _index(self.labels), copy=True)
+        return pd.DataFrame(self.variances.T, name_index(self.nodes), name_index(self.labels), copy=True)
 
     def edge_table(self, graphs: Mapping[Hashable, Graph]) -> pd.DataFrame:
         """A row for each edge of each group; an edge is ``directed`` if it is so in the group's graph."""
@@ -83,9 +83,9 @@ class Networks:
         directed = np.array([np.isin(codes, graphs[key].arcs @ [len(self.nodes), 1]) for key in self.labels])
         group, edge = np.nonzero(self.weights)
         table = {
-            "source": _index(self.nodes).take(self.arcs[edge, 0]),
-            "target": _index(self.nodes).take(self.arcs[edge, 1]),
-            "group": _index(self.labels).take(group),
+            "source": name_index(self.nodes).take(self.arcs[edge, 0]),
+            "target": name_index(self.nodes).take(self.arcs[edge, 1]),
+            "group": name_index(self.labels).take(group),
             "weight": self.weights[group, edge],
             "directed": directed[group, edge],
         }
@@ -165,7 +165,7 @@ class SquareTables(Mapping[Hashable, pd.DataFrame]):
     def __init__(
         self, nodes: tuple[Hashable, ...], labels: tuple[Hashable, ...], arcs: Indices, values: Floats
     ) -> None:
-        self._nodes, self._arcs = _index(nodes), arcs
+        self._nodes, self._arcs = name_index(nodes), arcs
         self._values = dict(zip(labels, values, strict=True))
 
     def __getitem__(self, label: Hashable) -> pd.DataFrame:
@@ -186,7 +186,3 @@ class SquareTables(Mapping[Hashable, pd.DataFrame]):
 
     def __repr__(self) -> str:
         return f"<a {len(self._nodes)} x {len(self._nodes)} DataFrame for each of {list(self._values)}>"
-
-
-def _index(names: tuple[Hashable, ...]) -> pd.Index:
-    return pd.Index(names, tupleize_cols=False)

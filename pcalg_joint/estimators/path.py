@@ -10,6 +10,7 @@ from sklearn.base import clone
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.estimators.searching import SearchEstimator, seed_from
@@ -114,7 +115,7 @@ def _folds(groups: Groups, n_folds: int, seed: int) -> np.ndarray:
 
 def _split(groups: Groups, is_held_out: np.ndarray) -> tuple[Groups, dict[Any, pd.DataFrame]]:
     masks = np.split(is_held_out, groups.offsets[1:-1])
-    names = pd.Index(groups.names, tupleize_cols=False)
+    names = name_index(groups.names)
     held_out = {
         label: pd.DataFrame(groups.values(k)[masks[k]], columns=names)
         for k, label in enumerate(groups.labels)

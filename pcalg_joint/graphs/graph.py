@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.data.limits import check_memory
-from pcalg_joint.data.tables import positions_by_name, unique_names
-from pcalg_joint.data.targets import NameIndex
+from pcalg_joint.data.tables import name_index, positions_by_name, unique_names
 from pcalg_joint.errors import InputError
+from pcalg_joint.lookup import NameIndex
 
 Pair = tuple[Hashable, Hashable]
 _EDGES_SHOWN = 20
@@ -121,19 +121,18 @@ class Graph:
             sources[target].append(source)
         return sources
 
-    def _index(self) -> pd.Index:
-        return pd.Index(self._nodes, tupleize_cols=False)
-
     def degree(self) -> pd.Series:
         """The number of edges at each node."""
         ends = np.concatenate([self._arcs, self._lines]).ravel()
-        return pd.Series(np.bincount(ends, minlength=len(self._nodes)), self._index(), name="degree")
+        return pd.Series(
+            np.bincount(ends, minlength=len(self._nodes)), name_index(self._nodes), name="degree"
+        )
 
     def edges(self) -> pd.DataFrame:
         """One row for each edge, with the columns source, target and directed."""
         pairs = np.concatenate([self._arcs, self._lines])
         order = np.lexsort(pairs.T[::-1])
-        sources, targets = (self._index().take(ends) for ends in pairs[order].T)
+        sources, targets = (name_index(self._nodes).take(ends) for ends in pairs[order].T)
         return pd.DataFrame({"source": sources, "target": targets, "directed": order < len(self._arcs)})
 
     def to_pandas(self) -> pd.DataFrame:
@@ -142,7 +141,7 @@ class Graph:
         check_memory(size**2, f"A matrix of {size:,} nodes", "Use edges().")
         matrix = np.zeros((size, size), bool)
         matrix[tuple(self.ordered_pairs().T)] = True
-        return pd.DataFrame(matrix, self._index(), self._index(), copy=False)
+        return pd.DataFrame(matrix, name_index(self._nodes), name_index(self._nodes), copy=False)
 
     @classmethod
     def from_pandas(cls, matrix: pd.DataFrame) -> "Graph":

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
-from pcalg_joint.data.targets import NameIndex
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.members import check_acyclic
+from pcalg_joint.lookup import NameIndex, as_list
 
 Bits = NDArray[np.uint8]
 
@@ -81,10 +81,6 @@ def _pairs(edges: Iterable[Any] | None, what: str) -> tuple[Pair, ...]:
     return tuple(pairs)
 
 
-def _names(names: Any) -> tuple[Hashable, ...]:
-    return tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
-
-
 @dataclass(frozen=True)
 class Knowledge:
     """Background knowledge. It holds in the search, in every group's graph and in the directions reported.
@@ -116,9 +112,9 @@ class Knowledge:
     def __post_init__(self) -> None:
         for kind in ("required", "forbidden", "forbidden_pairs"):
             object.__setattr__(self, kind, _pairs(getattr(self, kind), kind))
-        object.__setattr__(self, "tiers", tuple(map(_names, () if self.tiers is None else self.tiers)))
+        object.__setattr__(self, "tiers", tuple(tuple(as_list(tier)) for tier in as_list(self.tiers)))
         if self.regulators is not None:
-            object.__setattr__(self, "regulators", _names(self.regulators))
+            object.__setattr__(self, "regulators", tuple(as_list(self.regulators)))
         required = Graph(dict.fromkeys(name for edge in self.required for name in edge), self.required)
         if required.undirected_edges:
             ends = listed(required.undirected_edges[0])

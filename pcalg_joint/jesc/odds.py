@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from pcalg_joint.compiled import inlined, inner
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.hashing import scramble

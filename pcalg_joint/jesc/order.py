@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pcalg_joint.data.groups import Indices
-from pcalg_joint.data.targets import NameIndex
 from pcalg_joint.errors import InputError, listed
+from pcalg_joint.lookup import NameIndex
 
 
 def check_order(order: Any, names: tuple[Hashable, ...]) -> Indices:

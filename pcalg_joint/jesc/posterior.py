@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.tables import name_index
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.sampling import NodeSample
 from pcalg_joint.jesc.state import Prior
@@ -81,7 +82,7 @@ class Posterior:
         names: dict[str, tuple[Hashable, ...]] = dict.fromkeys(("source", "target", "node"), self.model.nodes)
         names |= dict.fromkeys(("group", "present_in", "absent_in"), self.model.labels)
         for column in names.keys() & set(table):
-            table[column] = pd.Index(names[column], tupleize_cols=False).take(table[column].to_numpy())
+            table[column] = name_index(names[column]).take(table[column].to_numpy())
         return table
 
 

@@ -92,6 +92,8 @@ def _of_estimator(model: Any, networks: NetworkView) -> Contents:
     tables = {"edges.csv": networks.table, "union.csv": model.graph_.edges()}
     contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
     contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"
+    if len(networks.pairs) < model.graph_.n_edges:
+        contents.facts["Kept by some group"] = f"{len(networks.pairs):,}"
     if hasattr(model, "penalty_"):
         contents.facts |= {"Penalty per edge": f"{model.penalty_:.4g}", "Engine": model.engine_}
     if hasattr(model, "edge_probabilities"):

@@ -1,24 +1,17 @@
 """The user's names: choosing among them, and fitting them into a line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from pcalg_joint.errors import unknown_name
+from pcalg_joint.lookup import NameIndex
 
 # The columns of any table that hold them. They are text, even where they look like numbers.
 NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "absent_in")
 
 
 def chosen_positions(names: Any, known: Sequence[str], what: str) -> list[int]:
-    """The positions in ``known`` of one name, several or None."""
-    if names is None:
-        return []
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    position = {name: number for number, name in enumerate(known)}
-    try:
-        return [position[name] for name in dict.fromkeys(map(str, names if several else [names]))]
-    except KeyError as error:
-        raise unknown_name(error.args[0], known, what) from None
+    """The positions in ``known`` of one name, several or None, each once."""
+    return [] if names is None else list(dict.fromkeys(NameIndex(known, what).several(names)))
 
 
 def shortened(name: str, most: int = 28) -> str:

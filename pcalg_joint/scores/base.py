@@ -8,10 +8,10 @@ import numpy as np
 
 from pcalg_joint.data.dependence import dependent_columns_error, dependent_sets
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.data.targets import NameIndex
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.lookup import NameIndex, as_list
 from pcalg_joint.scores.covariance import fill_covariance_matrices
 from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.table import ScoreTable, Workspace, workspace
@@ -140,7 +140,7 @@ class GaussianScore:
         return score - 2 * float(self.table.terms["weight"][terms] @ log_scales), gains
 
     def _family(self, node: Any, parents: Iterable[Any]) -> tuple[int, Indices]:
-        family = [node, *([parents] if isinstance(parents, str) else parents)]
+        family = [node, *as_list(parents)]
         if any(isinstance(member, str) for member in family):
             family = NameIndex(self.nodes, "node").several(family)
         if len(set(family)) < len(family) or min(family) < 0 or max(family) >= len(self.nodes):

@@ -12,6 +12,7 @@ import pandas as pd
 from pcalg_joint.errors import EngineError, InputError, TimeLimitError
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.lookup import as_list
 from pcalg_joint.scores.base import GaussianScore, Score, is_compiled
 from pcalg_joint.search import pcalg_engine
 from pcalg_joint.search.builtin import engine as builtin_engine
@@ -147,7 +148,7 @@ def search_options(
             "A score is needed, such as JointBIC(X, y), or any object with `nodes` and "
             f"`local_score(node, parents)`; got {type(score).__name__}."
         )
-    phases = (phases,) if isinstance(phases, str) else tuple(phases)
+    phases = tuple(as_list(phases))
     if not phases or not set(phases) <= set(PHASES):
         raise InputError(f"phases must be one or more of {PHASES}, not {phases!r}.")
     check_time_limit(time_limit)

@@ -135,3 +135,9 @@ def test_named_labels_follow_the_sample_names_or_are_refused(frame):
 def test_row_numbers_never_become_a_variable(frame, name):
     with pytest.raises(InputError, match=f"'{name}' hold row numbers"):
         check_groups(frame.assign(**{name: np.arange(1, 61)}), LABELS)
+
+
+def test_a_transposed_table_is_told_so():
+    X = np.random.default_rng(0).normal(size=(4, 40))
+    with pytest.raises(InputError, match="transpose"):
+        check_groups(X, np.arange(40) % 2)
