@@ -4,6 +4,7 @@ R runs on a worker thread while the caller waits. Python raises KeyboardInterrup
 Ctrl-C arrives at once and never in the middle of a callback, where rpy2 would lose it.
 """
 
+import atexit
 import inspect
 import sys
 import warnings
@@ -96,6 +97,8 @@ def _load(loader: str) -> None:
         raise EngineError(f"R cannot load pcalg. Install it with: {INSTALL_PCALG}")
     bridge = base["source"](loader, local=base["new.env"]())[0](str(Path(loader).parent))
     _loaded.update(bridge=bridge, dispatch=rinterface.rternalize(_dispatch))
+    # rpy2 cannot free a wrapped function once its own module is gone.
+    atexit.register(_loaded.clear)
 
 
 def _dispatch(position: Any, *values: Any) -> Any:
