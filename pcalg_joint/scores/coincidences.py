@@ -34,6 +34,9 @@ _HIGHEST_LEVEL = 0.99
 _LARGEST_TILE = 256
 _PRODUCTS_PER_TILE = 4e9
 
+# The parents, and then the child.
+Family = tuple[int, ...]
+
 
 class Conditions(NamedTuple):
     """How one term pools several conditions.
@@ -66,6 +69,7 @@ class Coincidences:
         self._size, self._n_rows = len(terms[0]), sum(values.shape[1] for values in terms)
         self._level = false_edge_level(self._size, self._n_rows)
         self._conditions = conditions
+        self._tested: dict[Family, Floats] = {}
         self._terms = [
             (values, conditions.strata if conditions else np.zeros(len(values.T), int), row_weights(values))
             for values in terms
@@ -95,29 +99,36 @@ class Coincidences:
     def among_edges(self, dag: Graph, bar: Progress) -> Indices:
         """The arcs that are coincidences, given the other parents of their targets."""
         level = max(self._level, _PASSES_PER_EDGE * 2 * dag.n_edges / self._size**2)
-        found = [dag.arcs[:0]]
-        for alike, rows in self._alike_families(dag):
-            for some in batches(len(alike), alike.shape[1] * self._n_rows // len(self._terms)):
-                families = alike[some]
-                by_term = [
-                    _partial_chi_squares(values[families][..., rows], strata[rows], weights[rows], bar)
-                    for values, strata, weights in self._terms
-                ]
-                plain, ranked = map(Evidence.of, zip(*by_term, strict=True))
-                family, parent = np.nonzero(_are_coincidences(plain, ranked, level))
-                found.append(np.column_stack([families[family, parent], families[family, -1]]))
-        return np.concatenate(found)
+        families = [(*parents, child) for child, parents in enumerate(dag.parent_sets()) if parents]
+        self._test([family for family in families if family not in self._tested], bar)
+        families = [family for family in families if family in self._tested]
+        if not families:
+            return dag.arcs[:0]
+        statistics = np.concatenate([self._tested[family] for family in families], axis=-1)
+        plain, ranked = (Evidence(summed, largest, len(self._terms)) for summed, largest in statistics)
+        arcs = np.array([(parent, child) for *parents, child in families for parent in parents])
+        return arcs[_are_coincidences(plain, ranked, level)]
 
-    def _alike_families(self, dag: Graph) -> Iterable[tuple[Indices, Any]]:
-        """Families of one size whose regressions use the same rows, and those rows. The child comes last."""
+    def _test(self, families: list[Family], bar: Progress) -> None:
+        """Keep the evidence of each family's values and ranks, since the next DAG will have most of them."""
+        for alike, rows in self._alike(families):
+            for some in batches(len(alike), alike.shape[1] * self._n_rows // len(self._terms)):
+                summed, largest, _ = Evidence.of(
+                    _partial_chi_squares(values[alike[some]][..., rows], strata[rows], weights[rows], bar)
+                    for values, strata, weights in self._terms
+                )
+                by_family = np.stack([summed, largest]).transpose(2, 1, 0, 3)
+                self._tested.update(zip(map(tuple, alike[some].tolist()), by_family, strict=True))
+
+    def _alike(self, families: list[Family]) -> Iterable[tuple[Indices, Any]]:
+        """Families of one size whose regressions use the same rows, and those rows, if there are any."""
         alike, pool = defaultdict(list), self._conditions
-        for child, parents in enumerate(dag.parent_sets()):
-            if parents:
-                alike[len(parents), pool and pool.targeted[:, child].tobytes()].append([*parents, child])
-        for families in map(np.array, alike.values()):
-            rows = ~pool.targeted[pool.of_rows, families[0, -1]] if pool else np.s_[:]
+        for family in families:
+            alike[len(family), pool and pool.targeted[:, family[-1]].tobytes()].append(family)
+        for own in map(np.array, alike.values()):
+            rows = ~pool.targeted[pool.of_rows, own[0, -1]] if pool else np.s_[:]
             if len(self._terms[0][1][rows]):
-                yield families, rows
+                yield own, rows
 
     def _notable_pairs(self, ranks: list[Ranks], rows: Any, columns: Any) -> tuple[Any, Evidence, Evidence]:
         """Where in a tile the values seem linked, and there the evidence of the values and of the ranks."""

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from pcalg_joint.compiled import entry
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.progress import Progress
 
@@ -90,12 +91,21 @@ def unit_rows(values: Floats) -> Floats:
 def _normal_scores(values: Floats, strata: Indices) -> Floats:
     """Ranks come from counts on the grid, without a sort. The scores are centred in each stratum."""
     shape = len(values), int(strata.max()) + 1, 2 * _REACH + 1
-    cells = np.rint(np.clip(values / _STEP, -_REACH, _REACH)).astype(np.int64)
-    cells += strata * shape[2] + _REACH
-    cells += np.arange(shape[0])[:, None] * (shape[1] * shape[2])
-    counts = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
+    cells, counts = np.empty(values.shape, np.int64), np.zeros(shape, np.int64)
+    _count_cells(np.ascontiguousarray(values), np.ascontiguousarray(strata, np.int64), cells, counts)
     shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
     scores, is_used = np.zeros(shape), counts > 0
     scores[is_used] = ndtri((shares.cumsum(axis=2) - shares / 2)[is_used])
     scores -= (shares * scores).sum(axis=2, keepdims=True)
     return scores.take(cells)
+
+
+@entry
+def _count_cells(values: Floats, strata: Indices, cells: Indices, counts: Indices) -> None:
+    """Count the values by variable, stratum and step of the grid, and note each one's flat position there."""
+    _, n_strata, n_steps = counts.shape
+    for variable in range(len(values)):
+        for sample in range(len(strata)):
+            step = int(min(max(values[variable, sample] / _STEP, -_REACH), _REACH) + _REACH + 0.5)
+            counts[variable, strata[sample], step] += 1
+            cells[variable, sample] = (variable * n_strata + strata[sample]) * n_steps + step
