@@ -147,7 +147,7 @@ def _reliability(card: Scorecard, name: str, datasets: Sequence[Simulation]) -> 
         stated, is_true = np.transpose(rows)
         for low, high in pairwise((0.05, 0.5, 0.9, 0.99, 1)):
             if (chosen := (stated > low) & (stated <= high)).any():
-                about = f"{chosen.sum():,} {what} stated at {low} to {high}, {stated[chosen].mean():.2f} on average"
+                about = f"{chosen.sum():,} {what} at {low} to {high} (mean {stated[chosen].mean():.2f})"
                 card.note(f"{name}: true among {about}", is_true[chosen].mean())
     card.note(f"{name}: true differences above 0.5", is_true[stated > 0.5].sum() / n_differences)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from pcalg_joint.scores.coincidences import Coincidences
 from pcalg_joint.scores.ranks import Ranks, looks_gaussian, row_weights
 
 _MOST_SIFTINGS = 4
+# Where only a few nodes have stopped short of the bound on sweeps, there is time to run them up to it.
+_FEW_NODES, _FEW_NODES_SHARE = 3, 0.01
 
 
 def sample_posterior(
@@ -32,12 +35,16 @@ def sample_posterior(
     samples: dict[int, NodeSample] = {}
 
     def sample(positions: Sequence[int], prior: Prior, barred: Bits | None = None) -> Posterior:
-        def task(position: int) -> NodeSample:
+        def task(length: RunLength, position: int) -> NodeSample:
             rng = model.generator(seed, "sampling", position)
             return sample_node(model, model.target(position, barred), prior, length, rng, threads.check_in)
 
         with threads.bar("Sampling", len(positions)) as bar:
-            samples.update(zip(positions, threads.map(task, positions, bar), strict=True))
+            samples.update(zip(positions, threads.map(partial(task, length), positions, bar), strict=True))
+            patient = replace(length, is_patient=True)
+            stopped = [at for at in positions if patient.allows_more(samples[at].diagnostics)]
+            if len(stopped) <= max(_FEW_NODES, _FEW_NODES_SHARE * len(everyone)):
+                samples.update(zip(stopped, threads.map(partial(task, patient), stopped, bar), strict=True))
         return Posterior(model, prior, list(samples.values()), seed)
 
     if model.constants.prior != "learned":

@@ -41,11 +41,15 @@ _MOVES_A_CALL = 50_000
 
 @dataclass(frozen=True)
 class RunLength:
-    """How long to sample: ``n_sweeps`` in each chain, or if "auto" until convergence or ``max_sweeps``."""
+    """How long to sample: ``n_sweeps`` in each chain, or if "auto" until convergence or ``max_sweeps``.
+
+    Unless it ``is_patient``, chains that are far from converging within that bound stop short of it.
+    """
 
     n_chains: int
     n_sweeps: int | str
     max_sweeps: int
+    is_patient: bool = False
 
     def __post_init__(self) -> None:
         check_whole("n_chains", self.n_chains, 1)
@@ -53,9 +57,10 @@ class RunLength:
         check_whole("max_sweeps", self.max_sweeps, SHORTEST_RUN)
 
     def allows_more(self, so_far: Diagnostics) -> bool:
-        """Whether to double the chains. Those far from converging within the bound stop short of it."""
-        is_hopeless = so_far.sweeps >= _FAIR_TRIAL and so_far.sweeps_needed() > 2 * self.max_sweeps
-        return self.n_sweeps == "auto" and 2 * so_far.sweeps <= self.max_sweeps and not is_hopeless
+        """Whether to double these chains."""
+        if so_far.converged or self.n_sweeps != "auto" or 2 * so_far.sweeps > self.max_sweeps:
+            return False
+        return self.is_patient or so_far.sweeps < _FAIR_TRIAL or so_far.sweeps_needed() <= self.max_sweeps
 
 
 class NodeSample(NamedTuple):
@@ -91,7 +96,7 @@ def sample_node(
     run.fill_batches(0, cycles)
     while True:
         diagnostics = diagnose(run.batch_means(), cycles * SHORTEST_RUN)
-        if diagnostics.converged or not length.allows_more(diagnostics):
+        if not length.allows_more(diagnostics):
             return run.result(diagnostics)
         cycles *= 2
         run.merge_batches()

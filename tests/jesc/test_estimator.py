@@ -179,6 +179,17 @@ def test_chains_that_cannot_converge_stop_short_of_the_bound():
     assert RunLength(4, "auto", 16384).allows_more(Diagnostics(128, 2.0, 15, False))
 
 
+def test_a_few_nodes_that_stopped_short_run_again(data, monkeypatch):
+    monkeypatch.setattr("pcalg_joint.jesc.sampling._FAIR_TRIAL", 0)
+    monkeypatch.setattr(Diagnostics, "sweeps_needed", lambda self: np.inf)
+    monkeypatch.setattr("pcalg_joint.jesc.fitting._FEW_NODES", 0)
+    hasty = JESC(data.order, n_chains=1)
+    with pytest.warns(PcalgJointWarning, match="not converged after 128 sweeps"):
+        hasty.fit(data.X, data.y)
+    monkeypatch.setattr("pcalg_joint.jesc.fitting._FEW_NODES", 40)
+    assert hasty.fit(data.X, data.y).converged_
+
+
 def test_scikit_learn_conventions(model, data):
     copy = pickle.loads(pickle.dumps(model))
     assert copy.probabilities_["g0"].equals(model.probabilities_["g0"])
