@@ -23,13 +23,14 @@ _NODES_A_TASK = 32
 
 
 def learn_prior(model: Model, barred: Bits | None, seed: int, threads: Threads) -> Prior:
-    """The prior that fits the data. A coupling is learned only if it earns its K - 1 numbers, by the BIC."""
+    """The prior that fits the data. A coupling is learned only if it earns its K - 1 numbers."""
     if model.constants.coupling != "auto" or model.n_sets == 1:
         return _learn(model, barred, model.coupling_rewards(), seed, threads)[0]
     prior, counts = _learn(model, barred, None, seed, threads)
     uncoupled = np.zeros(model.n_sets + 1)
     gain = counts @ (_log_chances(prior.rewards) - _log_chances(_fitted_rewards(counts, uncoupled)))
-    if 2 * gain > (model.n_sets - 1) * math.log(counts[1:].sum()):
+    # Twice the BIC's charge, since counts that were imputed under a coupling overstate the evidence for it.
+    if gain > (model.n_sets - 1) * math.log(counts.sum()):
         return prior
     return _learn(model, barred, uncoupled, seed, threads)[0]
 

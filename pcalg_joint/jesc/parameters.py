@@ -13,6 +13,7 @@ from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
 
 _DRAWS_FOR_INTERVALS = 2048
+_JITTER = 1e-14
 
 
 class MedianModel(NamedTuple):
@@ -108,7 +109,7 @@ def variance_intervals(posterior: Posterior, level: float) -> pd.DataFrame:
 
 
 def _quantiles(draws: Floats, level: float) -> dict[str, Floats]:
-    # A sort takes a fifth of the time of np.quantile.
+    # np.quantile takes several times as long as a sort.
     ordered, shares = np.sort(draws), {"median": 0.5, "low": (1 - level) / 2, "high": (1 + level) / 2}
     return {name: ordered[..., round(share * (draws.shape[-1] - 1))] for name, share in shares.items()}
 
@@ -144,7 +145,7 @@ def _inverse_gamma(model: Model) -> tuple[Floats, Floats]:
 def _distinct_families(parent_sets: NDArray, node: int) -> tuple[Indices, Indices]:
     """The distinct rows, each with the node added at its end, and which of them each row is."""
     families = np.column_stack([parent_sets, np.full(len(parent_sets), node)])
-    # Rows compare ten times faster as bytes than through np.unique's axis.
+    # Rows compare much faster as bytes than through np.unique's axis.
     as_bytes = np.ascontiguousarray(families).view(f"S{families[0].nbytes}").ravel()
     _, first, which = np.unique(as_bytes, return_index=True, return_inverse=True)
     distinct = families[first]
@@ -160,9 +161,9 @@ def _regress_families(model: Model, group: int, families: Indices) -> _Regressio
 
 def _regress(matrices: Floats, is_parent: NDArray[np.bool_]) -> _Regression:
     """Regress the last variable of each covariance matrix on those of the others that are its parents."""
-    both = is_parent[:, :, None] & is_parent[:, None, :]
-    gram = np.where(both, matrices[:, :-1, :-1], np.eye(is_parent.shape[1]))
+    both, identity = is_parent[:, :, None] & is_parent[:, None, :], np.eye(is_parent.shape[1])
+    gram = np.where(both, matrices[:, :-1, :-1], identity)
     cross = matrices[:, :-1, -1] * is_parent
     # Every sampled set is independent, but the likely parents together need not be.
-    coefficients = np.einsum("sij,sj->si", np.linalg.pinv(gram, hermitian=True), cross) * is_parent
+    coefficients = np.linalg.solve(gram + _JITTER * identity, cross[..., None])[..., 0]
     return _Regression(gram, coefficients, (matrices[:, -1, -1] - (coefficients * cross).sum(axis=1)).clip(0))
