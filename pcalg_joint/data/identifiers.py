@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlog1py
 
 from pcalg_joint.data.names import is_counter_name, is_id_name, is_label_name
 from pcalg_joint.data.tables import rows_by_group
@@ -12,19 +13,20 @@ FEWEST_ROWS = 10
 # A column with no more values than this holds codes, as of a stage or a batch.
 MOST_CODES = 12
 _SCREENED_ROWS = 100
-# A column that should repeat a value this often by chance, and never does, was not measured.
-_IMPOSSIBLE_REPEATS = 20
+# Minus the log of the chance that a measured column never repeats a value.
+_UNLIKELY, _IMPOSSIBLE = 8, 20
 
 
 class Numberings(NamedTuple):
     """The columns of whole numbers that never repeat within a group.
 
     ``counting`` go up by one, overall or within each group. ``packed`` fill their range too tightly for
-    chance. ``distinct`` differ in all rows, or take the same values in every group.
+    chance, and ``tight`` nearly so. ``distinct`` differ in all rows, or take the same values in every group.
     """
 
     counting: list[int]
     packed: list[int]
+    tight: list[int]
     distinct: list[int]
 
 
@@ -55,25 +57,24 @@ def find_numberings(values: np.ndarray, codes: np.ndarray) -> Numberings:
         if not len(candidates):
             break
     if not len(candidates):
-        return Numberings([], [], [])
+        return Numberings([], [], [], [])
 
     block = values[:, candidates].astype(float)
     counting = _counts_up(block) | np.all([_counts_up(block[rows]) for rows in groups], axis=0)
     n_distinct = count_distinct(block)
     overall = n_distinct == len(block)
-    repeats = np.where(
-        overall, _expected_repeats(block), sum(_expected_repeats(block[rows]) for rows in groups)
-    )
-    packed = repeats > _IMPOSSIBLE_REPEATS
-    if packed.sum() > max(2, values.shape[1] / 2):  # a table of ranks
-        packed[:] = False
+    surprise = np.where(overall, _surprise(block), sum(_surprise(block[rows]) for rows in groups))
+    if (surprise > _UNLIKELY).sum() > max(2, values.shape[1] / 2):  # a table of ranks
+        surprise[:] = 0
     distinct = (overall | (n_distinct == max(map(len, groups)))) & (len(block) >= FEWEST_ROWS)
-    return Numberings(*(candidates[found].tolist() for found in (counting, packed, distinct)))
+    kinds = (counting, surprise > _IMPOSSIBLE, surprise > _UNLIKELY, distinct)
+    return Numberings(*(candidates[found].tolist() for found in kinds))
 
 
-def _expected_repeats(block: np.ndarray) -> np.ndarray:
-    """How many pairs of rows would be equal, had each column been drawn evenly from its range."""
-    return len(block) * (len(block) - 1) / 2 / (np.ptp(block, axis=0) + 1)
+def _surprise(block: np.ndarray) -> np.ndarray:
+    """Minus the log of the chance that even draws from each column's range all differ, by Stirling's rule."""
+    n, span = len(block), np.maximum(np.ptp(block, axis=0) + 1, len(block))
+    return n + xlog1py(span - n + 0.5, -n / (span + 0.5))
 
 
 def _counts_up(block: np.ndarray) -> np.ndarray:
@@ -85,7 +86,7 @@ def plain_identifiers(values: np.ndarray, names: list[str], codes: np.ndarray) -
     whole = np.flatnonzero(is_whole(screened(values))).tolist()
     if len(values) < FEWEST_ROWS or not whole:
         return []
-    counting, packed, distinct = find_numberings(values, codes)
+    counting, packed, _, distinct = find_numberings(values, codes)
     found = {*counting, *(j for j in packed if is_counter_name(names[j], names))}
     for j in (j for j in whole if is_label_name(names[j]) and is_whole(values[:, j])):
         if is_id_name(names[j]) or j in distinct or count_distinct(values[:, j]) > MOST_CODES:

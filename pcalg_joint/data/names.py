@@ -15,7 +15,7 @@ _LABEL = re.compile(
 )
 # BID and ID1 are genes, so "id" counts only as a word of its own.
 _SAYS_ID = re.compile(
-    r".*([\s_.-](?i:id)|[a-z]ID|[a-z]{3}Id)|(?i:id[\s_.-][a-z]{2}.*|(sample|patient)?(id)?)"
+    r".*([\s_.-](?i:id)|[a-z]ID|[a-z]{3}Id)|(?i:id[\s_.-][a-z]{2}.*|(sample|patient)?(id)?|mrn|#)"
 )
 # What pandas, R and readr call an index that was saved, read back and saved again.
 _SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|level_\d+|__index_level_\d+__")
@@ -55,5 +55,7 @@ def is_label_name(name: str) -> bool:
 
 
 def is_counter_name(name: str, names: list[str]) -> bool:
-    """Whether the name is one that row numbers often have, as X1 is unless ``names`` go on to X2."""
-    return bool(_COUNTER.fullmatch(folded(name))) and sum(stem(own) == stem(name) for own in names) <= 2
+    """Whether the name is one that row numbers often have, as X1 or X is without an X2 or a Y."""
+    if not _COUNTER.fullmatch(folded(name)) or {"X": "Y", "x": "y"}.get(name) in names:
+        return False
+    return sum(stem(own) == stem(name) for own in names) <= 2

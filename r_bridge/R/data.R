@@ -1,9 +1,9 @@
-#' Read data from files
+#' Read data from files or tables
 #'
 #' Reads CSV, TSV, gzip, xlsx, Parquet and h5ad files as the command line does. The fitting functions take a path
-#' directly; call this one to pass options or to see what was read.
+#' directly; call this one to pass options, to see what was read, or to leave a table's IDs and annotations out.
 #'
-#' @param source A path, or one path per group, named by group if you like.
+#' @param source A path, or one path per group, named by group if you like. Or a data frame or matrix.
 #' @param group The name of the group column, in the file or in `samples`.
 #' @param samples A sample sheet: a path, or a data frame with the sample IDs in a column or as row names.
 #' @param variables Names of the variables to keep, or the path of a file that lists them.
@@ -22,16 +22,19 @@
 #' @export
 read_data <- function(source, group = NULL, samples = NULL, variables = NULL, top = NULL, transform = NULL,
                       genes_in_rows = FALSE, ...) {
-  if (!is.character(unlist(source)) || !is.null(dim(source))) fail("`source` must be the path of a file, or several.")
-  if (is.data.frame(samples)) {
-    if (!is.null(sample_names(samples))) samples <- cbind(`row names` = rownames(samples), samples)
-    samples <- table_for_python(samples)
+  if (length(dim(source)) == 2) {
+    source <- frame_for_python(source)
+  } else if (is.character(unlist(source))) {
+    source <- paths_for_python(source)
+  } else {
+    fail("`source` must be a table, the path of a file, or several paths.")
   }
+  if (is.data.frame(samples)) samples <- table_for_python(with_row_names(samples))
   if (is.character(samples)) samples <- path.expand(samples)
   options <- list(
     variables = variables, top = top, transform = transform, genes_in_rows = genes_in_rows, ...
   )
-  call_python("read", paths_for_python(source), group, samples, settings_for_python(options))
+  call_python("read", source, group, samples, settings_for_python(options))
 }
 
 #' Adjust for covariates such as batch or age
@@ -97,6 +100,22 @@ table_for_python <- function(x) {
   } else {
     list(names = names, columns = unname(lapply(as.data.frame(x), column_for_python)))
   }
+}
+
+# Row names become a column without a name, as in a file that write.csv() made.
+with_row_names <- function(x) {
+  ids <- sample_names(x)
+  if (is.null(ids)) {
+    return(x)
+  }
+  x <- as.data.frame(if (inherits(x, "Matrix")) as.matrix(x) else x)
+  stats::setNames(cbind(ids, x), c("", names(x)))
+}
+
+# A pandas DataFrame that stays in Python.
+frame_for_python <- function(x) {
+  python_module()
+  reticulate::import("pcalg_joint.rhost.arguments", convert = FALSE)$table(table_for_python(with_row_names(x)))
 }
 
 # Any form of `x` and `group`, as the dictionary that rhost/arguments.py reads.

@@ -2,7 +2,7 @@
 % Please edit documentation in R/data.R
 \name{read_data}
 \alias{read_data}
-\title{Read data from files}
+\title{Read data from files or tables}
 \usage{
 read_data(
   source,
@@ -16,7 +16,7 @@ read_data(
 )
 }
 \arguments{
-\item{source}{A path, or one path per group, named by group if you like.}
+\item{source}{A path, or one path per group, named by group if you like. Or a data frame or matrix.}
 
 \item{group}{The name of the group column, in the file or in \code{samples}.}
 
@@ -39,7 +39,7 @@ it whole as the \code{x} of any fitting function.
 }
 \description{
 Reads CSV, TSV, gzip, xlsx, Parquet and h5ad files as the command line does. The fitting functions take a path
-directly; call this one to pass options or to see what was read.
+directly; call this one to pass options, to see what was read, or to leave a table's IDs and annotations out.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -123,6 +123,35 @@ def test_unknown_columns_amid_known_annotations_need_a_decision():
     assert_reads_as(read_data(T.assign(age=KNOWN["age"]).iloc[:, [0, 1, 5, 2, 3, 4]], "subtype"), T)
 
 
+@pytest.mark.parametrize("names", [["uncultured", *GENES[1:]], [*GENES[1:], "eotaxin"], list("XYZABCDE")])
+def test_a_name_alone_puts_no_count_in_doubt(names):
+    rng = np.random.default_rng(2)
+    for level in (2, 5, 12):
+        table = table_of(rng.poisson(rng.lognormal(level, 1, (60, 8))), names)
+        assert_reads_as(read_data(table, "subtype"), table)
+
+
+@pytest.mark.parametrize("place", [1, 5, 9])
+@pytest.mark.parametrize(
+    "ids",
+    [RNG.choice(900_000, 60, replace=False) + 100_000, np.sort(RNG.choice(900, 60, replace=False))],
+    ids=["long", "ascending"],
+)
+def test_ids_of_an_unknown_name_are_found_anywhere_among_counts(ids, place):
+    table = PANELS["counts"].copy()
+    table.insert(place, "TMA", ids)
+    with pytest.raises(InputError, match="'TMA' may be sample IDs"):
+        read_data(table, "subtype")
+
+
+def test_clinical_columns_in_capitals_do_not_pass_for_genes():
+    genes = table_of(RNG.normal(size=(60, 24)), [gene + tail for gene in GENES for tail in "ABC"])
+    clinical = genes.assign(AGE=KNOWN["age"], FRACTION_GENOME_ALTERED=RNG.random(60))
+    assert_reads_as(read_data(clinical, "subtype"), genes)
+    with pytest.raises(InputError, match="'TUMOR_PLOIDY' may be annotations"):
+        read_data(clinical.assign(TUMOR_PLOIDY=RNG.random(60)), "subtype")
+
+
 def test_an_empty_gene_cuts_off_no_others():
     table = table_of(RNG.normal(size=(60, 26)), "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
     assert_reads_as(read_data(table.assign(B=np.nan), "subtype"), table.drop(columns="B"))

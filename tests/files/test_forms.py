@@ -54,6 +54,7 @@ FORMS = {
     "write.csv": '"",' + r_table(","),
     "write.table with tabs": r_table("\t"),
     "write.table": r_table(" "),
+    "write.table with decimal commas": re.sub(r"(?<=\d)\.", ",", r_table(" ")),
     "remarks": T.assign(remarks=["a;b", "two\nlines"] * 20).to_csv(index=False),
 }
 

@@ -111,7 +111,11 @@ def test_an_odd_column_does_not_pass_for_a_sample(name, values, place):
 
 @pytest.mark.parametrize(
     "samples",
-    [["ctrl_1", "ctrl_2", "ko_1", "ko_2", "ko_3", "N1"], ["liver", "lung", "brain", "skin", "gut", "heart"]],
+    [
+        ["liver", "MCF7", "A549", "K562", "T47D", "Jurkat"],
+        ["ctrl_1", "ctrl_2", "ko_1", "ko_2", "ko_3", "N1"],
+        ["liver", "lung", "brain", "skin", "gut", "heart"],
+    ],
 )
 def test_samples_may_have_any_names(samples):
     assert len(read_data(expression(n_samples=6).set_axis(samples, axis=1), genes_in_rows=True).X) == 6

@@ -123,6 +123,22 @@ def test_sample_sheets_match_by_id_not_by_position(tmp_path, ids, layout):
     assert_reads_as(read_data(tmp_path / "data.tsv", "subtype", samples=tmp_path / "sheet.csv"), T)
 
 
+def test_a_measurement_that_equals_an_id_is_not_matched_to_the_sheet(tmp_path):
+    sheet = pd.DataFrame({"mouse": np.arange(1, 61), "subtype": T["subtype"]})
+    COUNTS.iloc[:, 1:].set_axis(sheet["mouse"].to_numpy()).to_csv(tmp_path / "data.csv")
+    assert_reads_as(read_data(tmp_path / "data.csv", "subtype", samples=sheet[::-1]), COUNTS)
+
+
+def test_a_row_of_labels_gives_the_groups(tmp_path):
+    T.rename(index="s{}".format).T.to_csv(tmp_path / "data.csv")
+    assert_reads_as(read_data(tmp_path / "data.csv", "subtype"), T)
+
+
+def test_a_long_table_is_refused(tmp_path):
+    with pytest.raises(InputError, match="long format: its column 'Target Name'"):
+        read(tmp_path, T.melt("subtype", var_name="Target Name", value_name="Ct"))
+
+
 @pytest.fixture
 def expression(tmp_path):
     ids = [f"s{i}" for i in range(60)]
@@ -145,6 +161,13 @@ def test_sample_ids_survive_r_and_another_letter_case(expression):
     path, sheet = expression
     pd.read_csv(path, index_col=0).rename(columns=lambda name: f"X0{name[1:]}.A").to_csv(path)
     sheet["sample"] = [f"0{i}-a" for i in range(60)]
+    assert_reads_as(read_data(path, "subtype", samples=sheet[::-1]), T)
+
+
+@pytest.mark.parametrize("header", ["{}.bam", "out/star/{}_Aligned.sortedByCoord.out.bam", "{}.sorted.bam"])
+def test_bam_files_match_their_samples(expression, header):
+    path, sheet = expression
+    pd.read_csv(path, index_col=0).rename(columns=header.format).to_csv(path)
     assert_reads_as(read_data(path, "subtype", samples=sheet[::-1]), T)
 
 

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.panel import END_COLUMNS, Panel, find_panel, holds_codes
-from pcalg_joint.data.identifiers import MOST_CODES, find_numberings, is_whole, screened
+from pcalg_joint.data.files.orientation import is_gene_name
+from pcalg_joint.data.files.panel import END_COLUMNS, SURELY_A_PANEL, Panel, find_panel, holds_codes
+from pcalg_joint.data.identifiers import MOST_CODES, Numberings, find_numberings, is_whole, screened
 from pcalg_joint.data.names import folded, is_counter_name, stem
 from pcalg_joint.errors import InputError, listed
 
@@ -22,7 +23,10 @@ _ANNOTATION = re.compile(
     r"|censor(ed)?|dea(d|th)|alive|relapse|recurrence|responder"
     # The design
     rf"|dos(e|age)([mnuμ]?[gm](/?(kg|ml))?)?|time(point)?({_SPAN})?|(day|week|month|year|hour)s?|visit|passage"
+    r"|(run|scan|sampl(e|ing)|collection)?date|(run|injection)order"
     r"|(bio|tech)[a-z]*rep(licate)?|(group|condition|treatment|subtype|class|label|cohort|site)(code|num)?"
+    # What cBioPortal adds
+    r"|tmbnonsynonymous|mutationcount|fractiongenomealtered|(aneuploidy|msi(sensor)?)score(mantis)?"
     # Quality, and what single-cell programs add
     r"|rin(score|value)?|dv200|pmi|(tumou?r)?purity|lib(rary)?size|(size|norm)factors?|(seq[a-z]*|read)depth"
     r"|n(count|feature)[a-z]*|(log1p)?(n|total)(genes?|umis?|counts|reads)(bycounts|mt)?|doubletscore"
@@ -33,7 +37,11 @@ _ANNOTATION = re.compile(
 _TRAIT = re.compile(r"(body|birth|tumou?r)?(weight|height|mass|size)(kg|g|cm|m)?|temp(erature)?|[a-z]*score")
 _UNIT = re.compile(r"[(\[].*")
 _SHORTEST_CODE = 1000
+_TIMES_OUT = 10
+_ROWS_TO_TELL = 30
 _MEASUREMENTS_PER_STRAY = 20
+# Kolmogorov's bound, which few evenly drawn columns exceed.
+_UNEVEN = 1.5
 # As a share of the standard deviation.
 _CENTRED = 1e-4
 
@@ -73,7 +81,7 @@ def drop_annotations(data: Measurements, codes: np.ndarray, declared: set[str]) 
     leading = [j for i, j in enumerate(annotations) if j - i < min(n_others / 2, END_COLUMNS)]
     ahead = max([data.n_ahead, *leading])
     for what, doubtful in (
-        ("sample IDs", [*counters, *_possible_ids(values, numberings.distinct, panel, ahead)]),
+        ("sample IDs", [*counters, *_possible_ids(data, numberings, panel, ahead)]),
         ("annotations", _possible_annotations(data, panel, ahead, annotations)),
     ):
         if columns := sorted(set(doubtful) - settled - set(named)):
@@ -134,27 +142,53 @@ def _passes_for_a_variable(data: Measurements, j: int, named: list[int], panel: 
     return is_inside and is_symbol and is_whole(data.matrix[:, j]) == panel.of_counts
 
 
-def _possible_ids(values: np.ndarray, distinct: list[int], panel: Panel, ahead: int) -> list[int]:
-    """Columns of whole numbers that differ in every sample, or that repeat as a subject's number does."""
-    stand_out = panel.foreign | {j for j in panel.unlike if j <= ahead and len(distinct) <= 2}
-    found = [j for j in distinct if j in stand_out or (panel.whole == {j} and not panel.of_counts)]
+def _possible_ids(data: Measurements, numberings: Numberings, panel: Panel, ahead: int) -> list[int]:
+    """Columns of whole numbers that follow a pattern as IDs do, or that could be IDs and stand out."""
+    values, names, distinct = data.matrix, data.names, set(numberings.distinct)
     seen = screened(values)
-    for j in {0, values.shape[1] - 1, *panel.ends} & panel.whole:
+    edges = {0, len(names) - 1, *panel.ends}
+    found = []
+    for j in panel.whole & (edges | distinct):
         column = values[:, j]
-        if not is_whole(column):
-            continue
         levels, counts = np.unique(column, return_counts=True)
-        if len(levels) <= MOST_CODES and j not in distinct:
+        if (
+            is_gene_name(names[j])
+            or not is_whole(levels)
+            or (len(levels) <= MOST_CODES and j not in distinct)
+        ):
             continue
+        is_apart = j < ahead or (j in panel.unlike and len(panel.whole) <= 2)
         evenly = counts.min() == counts.max() > 1
         ascending = j in distinct and (np.diff(column) > 0).all()
-        in_runs = np.count_nonzero(np.diff(column)) < len(levels) < len(column)
+        in_runs = np.count_nonzero(np.diff(column)) < len(levels) < len(column) and (is_apart or j == 0)
         one_length = levels[0] >= _SHORTEST_CODE and len(f"{levels[0]:.0f}") == len(f"{levels[-1]:.0f}")
-        towers = j == 0 and levels[0] > 10 * np.nanmax(seen[:, 1:], initial=0)
-        is_apart = j < ahead or (j in panel.unlike and len(panel.whole) <= 2)
-        if evenly or ascending or (in_runs and (is_apart or j == 0)) or (one_length and (is_apart or towers)):
+        is_long_code = one_length and (is_apart or _is_out_of_scale(seen, j))
+        stands_out = j in panel.foreign or (j in panel.unlike and j <= ahead and len(distinct) <= 2)
+        # In a few rows, small whole measurements are often all different.
+        is_telling = j in edges or levels[-1] >= _SHORTEST_CODE or len(levels) >= _ROWS_TO_TELL
+        could_be = one_length or _is_spread_evenly(column)
+        is_stray = j in distinct and ((stands_out and could_be) or (panel.whole == {j} and is_telling))
+        if j in numberings.tight or evenly or ascending or in_runs or is_long_code or is_stray:
             found.append(j)
     return found
+
+
+def _is_out_of_scale(seen: np.ndarray, j: int) -> bool:
+    """Whether a positive column lies far above all others, or varies far less for its size."""
+    lows, highs = np.fmin.reduce(seen), np.fmax.reduce(np.abs(seen))
+    spreads = 1 - lows / highs
+    top, narrowest = np.nanmax(np.delete(highs, j), initial=0), np.nanmin(np.delete(spreads, j), initial=1)
+    return bool(lows[j] > _TIMES_OUT * top or _TIMES_OUT * spreads[j] < narrowest)
+
+
+def _is_spread_evenly(column: np.ndarray) -> bool:
+    """Whether the values fill their range as labels do. Measurements crowd round a typical value."""
+    values = np.sort(column[np.isfinite(column)])
+    if len(values) < 2:
+        return False
+    expected = (values - values[0] + 0.5) / (values[-1] - values[0] + 1)
+    ranks = (np.searchsorted(values, values) + np.searchsorted(values, values, "right")) / 2
+    return bool(np.abs(ranks / len(values) - expected).max() < _UNEVEN / np.sqrt(len(values)))
 
 
 def _possible_annotations(data: Measurements, panel: Panel, ahead: int, known: list[int]) -> set[int]:
@@ -163,9 +197,10 @@ def _possible_annotations(data: Measurements, panel: Panel, ahead: int, known: l
     by_name = {
         j
         for j in panel.foreign
-        if panel.of_counts
-        or j in panel.unlike
-        or j < ahead
+        if j < ahead
+        or (j in panel.unlike and (panel.of_counts or panel.whole <= panel.ends))
+        or (len(names) >= SURELY_A_PANEL and not {j - 1, j + 1}.isdisjoint(known))
+        or (j in (0, len(names) - 1) and panel.of_counts and _is_spread_evenly(data.matrix[:, j]))
         or _TRAIT.fullmatch(_bare(names[j]))
         or (np.diff(data.matrix[:, j]) > 0).all()
     }

@@ -102,6 +102,15 @@ def _separator(lines: list[str], candidates: str) -> str:
     """The separator that gives most lines one width. Ties go to the earlier: commas may be decimal marks."""
     bare = [line for line in re.sub(r'"[^"]*"', "_", "".join(lines)).splitlines() if line.strip()]
 
+    # A header would show a comma that is not between two digits.
+    if (
+        len(bare) > 1
+        and "," not in bare[0]
+        and not re.search(r"\D,|,\D", "\n".join(bare))
+        and " " in candidates
+    ):
+        candidates = candidates.replace(",", "")
+
     def support(separator: str) -> float:
         counts = [line.count(separator) for line in bare]
         usual = usual_width([count for count in counts if count])

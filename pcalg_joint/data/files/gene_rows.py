@@ -1,6 +1,7 @@
 """Which columns of a table with genes in rows describe the genes, and are not samples."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.panel import find_panel
-from pcalg_joint.data.names import folded, is_label_name
+from pcalg_joint.data.names import folded, is_label_name, stem
 from pcalg_joint.errors import InputError, listed
 
 _DETAIL = re.compile(
@@ -17,7 +18,7 @@ _DETAIL = re.compile(
     r"|chr|chrom|chromosome(name)?|seqnames|pos|position|tss|entrez.*|(percent(age)?)?(gene)?gc(content)?"
     r"|(row|base|grand)?(mean|median|sum|total|min|max|sd|std|var)s?|total(counts?|reads)|aveexpr|logcpm"
     r"|se|sem|cv|iqr|mad|rank|score|stat|lfcse|dispersion|(avg)?(log2?)?(fc|foldchange)"
-    r"|(adj)?[pq]val(ue)?(adj)?|padj|fdr"
+    r"|(adj)?[pq]val(ue)?(adj)?|padj|fdr|(row)?(m/?z|rt|retentiontime)(\W*min\W*)?"
 )
 _STATISTIC = re.compile(r"(?<![a-z])(mean|median|average|avg|stdev|variance)(?![a-z])")
 _ROWS_SEEN = 200
@@ -43,12 +44,23 @@ def refuse_false_samples(data: Measurements, declared: Collection[str]) -> None:
     names = list(data.sample_columns)
     _refuse_summary_column(data.origin, data.matrix, names, declared)
     panel = find_panel(data.matrix.T, names)
-    odd = {*range(data.n_ahead), *panel.foreign, *panel.unlike, *panel.coded, *_disagreeing(data.matrix)}
+    stems = Counter(stem(name) for j, name in enumerate(names) if j not in panel.ends)
+    are_numbered = min(stems.values(), default=0) > 1
+    strays = [j for j in panel.foreign if are_numbered or _lies_apart(data.matrix, j, panel.ends)]
+    odd = {*range(data.n_ahead), *strays, *panel.unlike, *panel.coded, *_disagreeing(data.matrix)}
     if doubtful := [names[j] for j in sorted(odd) if names[j] not in declared]:
         raise InputError(
             f"{data.origin}: {listed(doubtful)} may describe the genes, being unlike the other columns. "
             "Say which with `exclude`, or with `keep` for a sample."
         )
+
+
+def _lies_apart(values: np.ndarray, sample: int, doubted: Collection[int]) -> bool:
+    """Whether a sample is often far outside the range of those that are not ``doubted``."""
+    seen = values[:, :_ROWS_SEEN]
+    others = np.delete(seen, list(doubted), axis=0)
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    return bool((np.abs(seen[sample] - (low + high) / 2) > high - low).mean() > 0.5)
 
 
 def _disagreeing(values: np.ndarray) -> list[int]:

@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from pcalg_joint.data.files.formats import table_of_frame
 from pcalg_joint.data.files.gene_rows import gene_details, refuse_false_samples
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.files.numbers import (
@@ -27,18 +29,21 @@ _SUMMARY = re.compile(r"(grand)?(totals?|sums?|means?|averages?|medians?):?")
 _EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d(T00:00:00)?|\d{1,2}-(Mar|Sep|Oct|Dec|Feb|Nov|Apr)")
 _LEADING_COLUMNS = 20
 _CELLS_SEEN = 100
+# A long table has a value in each row, and perhaps its error.
+_VALUES_PER_RECORD = 2
+_ASSAY_COLUMNS = ("name", "target", "targetname", "assay")
 _EXCLUDE_IT = "Mend the cell, or leave the column out with `exclude`."
 
 
 def measurements_of(table: Table, request: Request) -> Measurements:
     """The table's variables. A sample sheet shows which way round it is by where the IDs are found."""
     if request.samples is None:
-        return (
-            _genes_in_rows(table, request, None)
-            if request.genes_in_rows
-            else _genes_in_columns(table, request)
-        )
-    header = pd.Series(table.names, name="header", dtype="string")
+        if _is_headed_by_groups(table, request):
+            return _genes_under_groups(table, request)
+        if request.genes_in_rows:
+            return _genes_in_rows(table, request, None)
+        return _genes_in_columns(table, request)
+    header = pd.Series(table.names, name="", dtype="string")
     columns = [] if request.genes_in_rows else [table.text(j) for j in _possible_ids(table)]
     found, ids = match_ids(table.origin, request.samples, [*columns, header])
     if found == len(columns):
@@ -52,6 +57,25 @@ def measurements_of(table: Table, request: Request) -> Measurements:
     samples = samples[~samples.isin(request.exclude)]
     measurements.annotations.append(sheet_rows(table.origin, samples, request.samples, ids))
     return measurements
+
+
+def _is_headed_by_groups(table: Table, request: Request) -> bool:
+    """Whether the group's name starts a row of labels, as in MetaboAnalyst's layout, and not a column."""
+    return (
+        bool(request.labels)
+        and 0 < 2 * len(set(table.names[1:])) < len(table.names)
+        and table.find(request.labels[0]) == 0
+        and 2 * table.text(0).nunique() > len(table)
+    )
+
+
+def _genes_under_groups(table: Table, request: Request) -> Measurements:
+    samples = [f"column {j + 1}" for j in range(1, len(table.names))]
+    labels = pd.DataFrame({table.names[0]: table.names[1:]}, index=samples)
+    sheet = table_of_frame(labels, f"The labels in {table.origin}")
+    return _genes_in_rows(
+        replace(table, names=["gene", *samples]), replace(request, samples=sheet), sheet.text(0)
+    )
 
 
 def _possible_ids(table: Table) -> list[int]:
@@ -75,6 +99,8 @@ def _genes_in_columns(table: Table, request: Request, id_name: str | None = None
     values, kept, text = _numeric_columns(table, [j for j in positions if j not in ids], named, request)
     described_by = [j for j in (*labels, *ids, *text) if j is not None]
     _refuse_summary_row(table, values, described_by)
+    if len(kept) <= _VALUES_PER_RECORD and not named:
+        _refuse_long_format(table, [j for j in described_by if j not in labels])
 
     names = [table.names[j] for j in kept]
     _refuse_dates(table.origin, names)
@@ -111,7 +137,7 @@ def _numeric_columns(
             text[i] = empty or (2 * unread[i] > len(table) and table.text(j).is_unique)
         if unread[i] and not text[i]:
             remedy = _EXCLUDE_IT
-            if len(table) > 1 and np.isnan(values[:, 0]).all():
+            if len(table) > 1 and np.isnan(values[:, 0]).all() and not np.isnan(values[:, -1]).all():
                 remedy = f"Row {table.rows[0]} holds no numbers: keep one row of names above the data."
             raise not_a_number(table, j, notation, remedy)
     where = np.array(positions, dtype=int)
@@ -190,6 +216,16 @@ def _refuse_summary_row(table: Table, values: np.ndarray, described_by: list[int
     last, sums = values[:_LEADING_COLUMNS, -1], values[:_LEADING_COLUMNS, :-1].sum(axis=1)
     if called or (len(table) > 3 and last.any() and (abs(last - sums) <= 1e-4 * abs(sums)).all()):
         raise InputError(f"{table.origin}, row {table.rows[-1]}, is a row of totals or averages. Remove it.")
+
+
+def _refuse_long_format(table: Table, described_by: list[int]) -> None:
+    for j in described_by:
+        names_variables = GENE_COLUMN.fullmatch(name := folded(table.names[j])) or name in _ASSAY_COLUMNS
+        if names_variables and 1 < table.text(j).nunique() <= len(table) / 3:
+            raise InputError(
+                f"{table.origin} is in long format: its column {table.names[j]!r} names a variable in "
+                "each row. Pivot it to a row per sample and a column per variable."
+            )
 
 
 def _refuse_dates(origin: str, names: list[str]) -> None:

@@ -54,6 +54,11 @@ def refuse_genes_in_rows(table: Table, excluded: Sequence[str]) -> None:
         )
 
 
+def is_gene_name(name: str) -> bool:
+    """Whether the name is an accession, or the symbol of a well-known gene."""
+    return bool(_SYMBOL.fullmatch(folded(name)) or _ACCESSION.fullmatch(folded(name)))
+
+
 def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
     heading = table.names[position]
     rows = [folded(cell) for cell in table.first_cells(position, _SEEN)]

@@ -14,9 +14,11 @@ from pcalg_joint.data.names import stem
 END_COLUMNS = 40
 _FEWEST_COLUMNS = 3
 # Nobody collects this many unrelated variables, however they are named.
-_SURELY_A_PANEL = 20
+SURELY_A_PANEL = 20
 _MOST_UNLIKE = 0.1
-_WORD = re.compile(r"(?P<lower>[a-z]{2}(?!-)|[a-z]\d*$)|(?P<capitalised>[A-Z][a-z])")
+_WORD = re.compile(
+    r"(?P<lower>[a-z]{2}(?!-)|[a-z]\d*$)|(?P<capitalised>[A-Z][a-z])|(?P<phrase>[A-Z]+[_ ][A-Z]{4})"
+)
 
 
 class Panel(NamedTuple):
@@ -42,7 +44,7 @@ def find_panel(
 ) -> Panel:
     """The panel among the columns that are not ``set_aside``. Its core starts after the first ``n_ahead``."""
     columns = [j for j in range(len(names)) if j not in set_aside]
-    is_wide = len(columns) >= _SURELY_A_PANEL
+    is_wide = len(columns) >= SURELY_A_PANEL
     del columns[END_COLUMNS:-END_COLUMNS]
     sample = screened(values)[:, columns]
     n_distinct = dict(zip(columns, count_distinct(sample).tolist(), strict=True))

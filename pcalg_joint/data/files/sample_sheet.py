@@ -7,8 +7,10 @@ import pandas as pd
 
 from pcalg_joint.data.files.measurements import refuse_repeats
 from pcalg_joint.data.files.table import Table
-from pcalg_joint.data.names import folded, is_index_name
+from pcalg_joint.data.names import folded, is_index_name, is_label_name
 from pcalg_joint.errors import InputError, listed, unknown_name
+
+_MOST = 0.9
 
 
 def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tuple[int, pd.Series]:
@@ -19,15 +21,18 @@ def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tup
     for position, theirs in enumerate(candidates):
         known = _keys(theirs).unique()
         for ours, keys in zip(own, own_keys, strict=True):
-            shared = known.isin(keys).sum()
-            if shared:
+            matches = known[known.isin(keys)]
+            shared = len(matches)
+            # Some measurements equal a numeric ID, or an age in the sheet, by chance.
+            is_chance = matches.str.isdecimal().all() and shared < _MOST * min(len(theirs), len(ours))
+            if shared and (is_label_name(str(theirs.name)) or not is_chance):
                 same_name = folded(str(theirs.name)) == folded(str(ours.name)) != ""
                 rank = (not _is_row_index(theirs), same_name, shared / (len(known) + len(ours) - shared))
                 pairs.append((rank, position, ours))
     if not pairs:
         raise InputError(
             f"No column of {sheet.origin} holds the sample names of {origin}. The sheet has "
-            f"{listed(own[0], 3)}, and the data have {listed(candidates[-1], 3)}."
+            f"{listed(own[0], 3)}, and the data have {listed(candidates[-1].tail(3))}."
         )
     best = max(rank for rank, _, _ in pairs)
     (position, ids), *rivals = [(position, ours) for rank, position, ours in pairs if rank == best]
@@ -63,9 +68,10 @@ def sheet_rows(origin: str, samples: pd.Series, sheet: Table, ids: pd.Series) ->
 
 
 def _keys(ids: pd.Series) -> pd.Index:
-    """IDs without letter case, and without what R's read.csv does to a header: 01-A becomes X01.A."""
+    """IDs without letter case, a BAM file's path, or what R's read.csv does to a header: 01-A is X01.A."""
+    keys = ids.str.lower().str.replace(r"^(?:.*/)?(.*?)[._]?(?:sorted|aligned\..*)?\.bam$", r"\1", regex=True)
     return pd.Index(
-        ids.str.lower().str.replace(r"[- _/:+()]", ".", regex=True).str.replace(r"^x(\d)", r"\1", regex=True)
+        keys.str.replace(r"[- _/:+()]", ".", regex=True).str.replace(r"^x(\d)", r"\1", regex=True)
     )
 
 

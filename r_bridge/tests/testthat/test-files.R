@@ -24,7 +24,20 @@ test_that("annotations and IDs in a file never become variables", {
   expect_equal(read_data(odd, "kind", exclude = "tumour")$x, x)
   expect_error(joint_ges(cbind(x, sheet["patient"]), halves), "'patient' hold row numbers or sample IDs")
   expect_error(joint_ges(cbind(x, n = 1:400), halves), "'n' hold row numbers")
-  expect_error(read_data(x), "must be the path")
+  expect_error(read_data(1:3), "must be a table")
+})
+
+test_that("tables are read as their files would be", {
+  x <- collider()
+  ids <- paste0("s", 1:400)
+  expect_equal(read_data(cbind(X = 1:400, id = ids, x, kind = halves), "kind")$x, x)
+  counts <- `colnames<-`(t(x), ids)
+  sheet <- data.frame(kind = halves, row.names = ids)[400:1, , drop = FALSE]
+  for (table in list(counts, as.data.frame(counts), t(counts))) {
+    read <- read_data(table, "kind", samples = sheet)
+    expect_equal(read$x, x)
+    expect_identical(read$group, halves)
+  }
 })
 
 test_that("missing labels and covariates arrive as NA", {
