@@ -145,7 +145,7 @@ def _passes_for_a_variable(data: Measurements, j: int, named: list[int], panel: 
 def _possible_ids(data: Measurements, numberings: Numberings, panel: Panel, ahead: int) -> list[int]:
     """Columns of whole numbers that follow a pattern as IDs do, or that could be IDs and stand out."""
     values, names, distinct = data.matrix, data.names, set(numberings.distinct)
-    seen = screened(values)
+    out_of_scale = _out_of_scale(screened(values)) if panel.whole else set()
     edges = {0, len(names) - 1, *panel.ends}
     found = []
     for j in panel.whole & (edges | distinct):
@@ -162,7 +162,7 @@ def _possible_ids(data: Measurements, numberings: Numberings, panel: Panel, ahea
         ascending = j in distinct and (np.diff(column) > 0).all()
         in_runs = np.count_nonzero(np.diff(column)) < len(levels) < len(column) and (is_apart or j == 0)
         one_length = levels[0] >= _SHORTEST_CODE and len(f"{levels[0]:.0f}") == len(f"{levels[-1]:.0f}")
-        is_long_code = one_length and (is_apart or _is_out_of_scale(seen, j))
+        is_long_code = one_length and (is_apart or j in out_of_scale)
         stands_out = j in panel.foreign or (j in panel.unlike and j <= ahead and len(distinct) <= 2)
         # In a few rows, small whole measurements are often all different.
         is_telling = j in edges or levels[-1] >= _SHORTEST_CODE or len(levels) >= _ROWS_TO_TELL
@@ -173,12 +173,14 @@ def _possible_ids(data: Measurements, numberings: Numberings, panel: Panel, ahea
     return found
 
 
-def _is_out_of_scale(seen: np.ndarray, j: int) -> bool:
-    """Whether a positive column lies far above all others, or varies far less for its size."""
-    lows, highs = np.fmin.reduce(seen), np.fmax.reduce(np.abs(seen))
-    spreads = 1 - lows / highs
-    top, narrowest = np.nanmax(np.delete(highs, j), initial=0), np.nanmin(np.delete(spreads, j), initial=1)
-    return bool(lows[j] > _TIMES_OUT * top or _TIMES_OUT * spreads[j] < narrowest)
+def _out_of_scale(seen: np.ndarray) -> set[int]:
+    """The column that lies far above all others, and the one that varies far less for its size, if any."""
+    lows, highs = np.nan_to_num([np.fmin.reduce(seen), np.fmax.reduce(np.abs(seen))], posinf=0, neginf=0)
+    spreads = np.where(lows < highs, 1 - lows / highs.clip(1), 1)
+    top, narrowest = int(highs.argmax()), int(spreads.argmin())
+    is_above = lows[top] > _TIMES_OUT * np.delete(highs, top).max(initial=0)
+    is_narrow = _TIMES_OUT * spreads[narrowest] < np.delete(spreads, narrowest).min(initial=1)
+    return {j for j, is_out in ((top, is_above), (narrowest, is_narrow)) if is_out}
 
 
 def _is_spread_evenly(column: np.ndarray) -> bool:
@@ -194,13 +196,15 @@ def _is_spread_evenly(column: np.ndarray) -> bool:
 def _possible_annotations(data: Measurements, panel: Panel, ahead: int, known: list[int]) -> set[int]:
     """Columns of codes, and those that stand out in two ways, by their name, kind or place."""
     names = data.names
+    # Among scores of a few values, an even spread is nothing unusual.
+    counts_vary = panel.of_counts and (screened(data.matrix) > MOST_CODES).any()
     by_name = {
         j
         for j in panel.foreign
         if j < ahead
         or (j in panel.unlike and (panel.of_counts or panel.whole <= panel.ends))
         or (len(names) >= SURELY_A_PANEL and not {j - 1, j + 1}.isdisjoint(known))
-        or (j in (0, len(names) - 1) and panel.of_counts and _is_spread_evenly(data.matrix[:, j]))
+        or (j in (0, len(names) - 1) and counts_vary and _is_spread_evenly(data.matrix[:, j]))
         or _TRAIT.fullmatch(_bare(names[j]))
         or (np.diff(data.matrix[:, j]) > 0).all()
     }
