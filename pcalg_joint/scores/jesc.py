@@ -10,11 +10,13 @@ from scipy.special import gammaln
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.joint import GroupScore
+from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.small_groups import group_caps
 from pcalg_joint.settings import check_choice, check_number, check_share
 
 PUBLISHED_PRIORS = ("poisson", "complexity")
 COMMON_SUPPORTS = ("common", "identical")
+_USUAL_PARENTS = 4
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,9 @@ class JESCScore(GroupScore):
         The prior on the number of parents: the one in the paper's theory, or in its authors' program.
     support : {"common", "identical"}
         Whether that prior is paid once (Theorem 3.4), or by each group (Theorem 3.3).
-    coupling, alpha, gamma, nu0, c1, max_parents, missing
+    gamma : float or "auto"
+        "auto" is the authors' 1, lowered where that would charge an edge less than `JointBIC` does.
+    coupling, alpha, nu0, c1, max_parents, missing
         As in `JESC`.
 
     Examples
@@ -129,7 +133,7 @@ class JESCScore(GroupScore):
         support: str = "common",
         coupling: float | str = "auto",
         alpha: float = 0.999,
-        gamma: float = 1.0,
+        gamma: float | str = "auto",
         nu0: float = 0.1,
         c1: float = 2.0,
         max_parents: int | None = None,
@@ -142,4 +146,9 @@ class JESCScore(GroupScore):
         sizes, n_variables = groups.sizes, len(groups.names)
         cap = constants.caps(sizes, n_variables)[0]
         cost = constants.common_costs(sizes, n_variables - 1, n_variables, cap)
+        if gamma == "auto":
+            # At gamma = 1 each group charges 0.35 for a coefficient that gains 0.5 by chance.
+            few = min(cap, _USUAL_PARENTS)
+            shortfalls = np.diff(edge_costs("auto", sizes, n_variables, few) - cost[: few + 1])
+            cost += np.arange(cap + 1) * shortfalls.max(initial=0)
         self._describe(groups, constants.weights(sizes), cost, groups.correlations)

@@ -34,7 +34,7 @@ interventional_score <- function(x, group = NULL, targets, center = "condition",
 #' @rdname joint_score
 #' @export
 jesc_score <- function(x, group = NULL, prior = "complexity", support = "common", coupling = "auto", alpha = 0.999,
-                       gamma = 1, nu0 = 0.1, c1 = 2, max_parents = NULL, missing = "error") {
+                       gamma = "auto", nu0 = 0.1, c1 = 2, max_parents = NULL, missing = "error") {
   new_score("JESCScore", x, group, as.list(environment()))
 }
 

@@ -31,7 +31,7 @@ jesc_score(
   support = "common",
   coupling = "auto",
   alpha = 0.999,
-  gamma = 1,
+  gamma = "auto",
   nu0 = 0.1,
   c1 = 2,
   max_parents = NULL,

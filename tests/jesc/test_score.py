@@ -5,6 +5,7 @@ from itertools import combinations, product
 from math import comb, factorial, log
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from pcalg_joint import Graph, InputError, JESCScore, JointBIC, ges
@@ -68,3 +69,9 @@ def test_one_groups_score_differs_from_bic_only_in_its_costs():
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=f"{next(iter(setting))} must be"):
         JESCScore(simulate_groups(4, [20], random_state=0).X, **setting)
+
+
+@pytest.mark.parametrize("sizes", [[100] * 3, [100] * 40, [10] * 100])
+def test_the_default_score_finds_no_edges_in_noise(sizes):
+    X = np.random.default_rng(0).normal(size=(sum(sizes), 30))
+    assert ges(JESCScore(X, np.repeat(np.arange(len(sizes)), sizes)), "builtin").n_edges <= 1
