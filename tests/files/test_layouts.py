@@ -129,6 +129,16 @@ def test_a_measurement_that_equals_an_id_is_not_matched_to_the_sheet(tmp_path):
     assert_reads_as(read_data(tmp_path / "data.csv", "subtype", samples=sheet[::-1]), COUNTS)
 
 
+def test_variables_named_like_numbered_samples_do_not_turn_the_table(tmp_path):
+    table = T.set_axis(["subtype", "X1", "X2", "X3", "X4"], axis=1).set_axis(np.arange(1, 61))
+    sheet = table[["subtype"]].reset_index(names="mouse")
+    table.iloc[:, 1:].to_csv(tmp_path / "data.csv")
+    with pytest.raises(InputError, match="more than one way"):
+        read_data(tmp_path / "data.csv", "subtype", samples=sheet)
+    table.iloc[:, 1:].to_csv(tmp_path / "data.csv", index_label="mouse")
+    assert_reads_as(read_data(tmp_path / "data.csv", "subtype", samples=sheet), table)
+
+
 def test_a_row_of_labels_gives_the_groups(tmp_path):
     T.rename(index="s{}".format).T.to_csv(tmp_path / "data.csv")
     assert_reads_as(read_data(tmp_path / "data.csv", "subtype"), T)

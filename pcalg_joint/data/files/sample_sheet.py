@@ -14,7 +14,7 @@ _MOST = 0.9
 
 
 def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tuple[int, pd.Series]:
-    """Which of the ``candidates`` holds the sample IDs, and the column of the sheet that holds the same."""
+    """Which of the ``candidates`` (columns, then any header) holds the IDs, and which of the sheet's."""
     own = _id_columns(sheet)
     own_keys = [_keys(ours) for ours in own]
     pairs = []
@@ -36,11 +36,16 @@ def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tup
         )
     best = max(rank for rank, _, _ in pairs)
     (position, ids), *rivals = [(position, ours) for rank, position, ours in pairs if rank == best]
+    # The header X1, X2, ... may name variables, as well as the samples 1, 2, ...
+    index, header = candidates[0], candidates[-1]
+    is_listed = 0 < position == len(candidates) - 1 and _is_row_index(index) and index.isin(ids).all()
+    if is_listed and len(index) >= _keys(header).isin(_keys(ids)).sum():
+        rivals.append((0, ids))
     for rival_position, rival in rivals:
         if not (rival.equals(ids) and candidates[rival_position].equals(candidates[position])):
             raise InputError(
                 f"{sheet.origin} and {origin} can be matched in more than one way. Give the columns of "
-                "sample IDs the same name, or remove the other columns that look like them."
+                "sample IDs the same name, remove others that look like them, or set `genes_in_rows`."
             )
     return position, ids
 
