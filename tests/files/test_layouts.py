@@ -139,6 +139,13 @@ def test_variables_named_like_numbered_samples_do_not_turn_the_table(tmp_path):
     assert_reads_as(read_data(tmp_path / "data.csv", "subtype", samples=sheet), table)
 
 
+def test_ids_spelt_as_in_the_sheet_settle_a_square_table(tmp_path):
+    values = pd.DataFrame(RNG.normal(size=(60, 60)), range(1, 61), range(1, 61)).add_prefix("X")
+    values.T.to_csv(tmp_path / "data.csv")
+    sheet = pd.DataFrame({"mouse": values.index, "subtype": T["subtype"]})
+    np.testing.assert_array_equal(read_data(tmp_path / "data.csv", "subtype", samples=sheet).X, values)
+
+
 def test_a_row_of_labels_gives_the_groups(tmp_path):
     T.rename(index="s{}".format).T.to_csv(tmp_path / "data.csv")
     assert_reads_as(read_data(tmp_path / "data.csv", "subtype"), T)

@@ -27,7 +27,9 @@ def match_ids(origin: str, sheet: Table, candidates: Sequence[pd.Series]) -> tup
             is_chance = matches.str.isdecimal().all() and shared < _MOST * min(len(theirs), len(ours))
             if shared and (is_label_name(str(theirs.name)) or not is_chance):
                 same_name = folded(str(theirs.name)) == folded(str(ours.name)) != ""
-                rank = (not _is_row_index(theirs), same_name, shared / (len(known) + len(ours) - shared))
+                same_spelling = 2 * theirs[theirs != ""].isin(ours).sum() > shared
+                overlap = shared / (len(known) + len(ours) - shared)
+                rank = (not _is_row_index(theirs), same_name, same_spelling, overlap)
                 pairs.append((rank, position, ours))
     if not pairs:
         raise InputError(
