@@ -17,7 +17,9 @@ from pcalg_joint.errors import PcalgJointError
 from pcalg_joint.output.destination import RESULT_FILES, check_destination
 from pcalg_joint.output.names import chosen_positions
 
-_ARGUMENT = re.compile(r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label)=['\"](\w+)['\"]")
+_ARGUMENT = re.compile(
+    r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label|transform)=['\"](\w+)['\"]"
+)
 _AS_OPTION = {
     "n_jobs": "--jobs",
     "n_chains": "--chains",

@@ -61,6 +61,8 @@ def find_numberings(values: np.ndarray, codes: np.ndarray) -> Numberings:
 
     block = values[:, candidates].astype(float)
     counting = _counts_up(block) | np.all([_counts_up(block[rows]) for rows in groups], axis=0)
+    # Among many small counts in a few rows, some count up by chance.
+    counting &= (len(block) >= FEWEST_ROWS) | np.isin(candidates, [0, 1, values.shape[1] - 1])
     n_distinct = count_distinct(block)
     overall = n_distinct == len(block)
     surprise = np.where(overall, _surprise(block), sum(_surprise(block[rows]) for rows in groups))

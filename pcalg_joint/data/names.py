@@ -26,7 +26,8 @@ _DIGITS = re.compile(r"\d+")
 def folded(name: str) -> str:
     """A name without the differences of case, spacing and Unicode form that typing brings."""
     name = unicodedata.normalize("NFKC", name).casefold()
-    return name if name.isalnum() else _SEPARATORS.sub("", name)
+    # PLINK and QIIME start the header with a hash.
+    return name if name.isalnum() else _SEPARATORS.sub("", name.removeprefix("#") or name)
 
 
 def loosely(label: str) -> str:

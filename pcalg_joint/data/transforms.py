@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from pcalg_joint.data.identifiers import screened
 from pcalg_joint.data.tables import encode_labels, rows_by_group
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.settings import check_choice
@@ -13,6 +14,10 @@ from pcalg_joint.settings import check_choice
 # Each logarithm, with the value at and below which it is undefined.
 LOGARITHMS = {"log": (np.log, 0.0), "log1p": (np.log1p, -1.0)}
 METHODS = (*LOGARITHMS, "rank-normal", "pooled-rank-normal")
+_COLUMNS_SEEN = 200
+_STRONG_SKEW = 1.5
+# Logged counts of mostly zeros are skewed too, but stay below this.
+_HIGHEST_LOGGED = 20
 
 
 def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
@@ -73,3 +78,13 @@ def _normal_scores(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         # An infinity stays one, so that it is reported and not passed off as the largest value.
         scores[rows] = np.where(np.isinf(block), block, ndtri((ranks - 0.5) / (~np.isnan(block)).sum(axis=0)))
     return scores
+
+
+def suggested_log(values: np.ndarray) -> str | None:
+    """The logarithm that suits a table whose typical column has a long tail of high values, if it is one."""
+    seen = screened(values)[:, :: 1 + values.shape[1] // _COLUMNS_SEEN]
+    if not (seen.min() >= 0 and _HIGHEST_LOGGED < seen.max() < np.inf):
+        return None
+    centred = seen - seen.mean(axis=0)
+    is_skewed = (centred**3).mean(axis=0) > _STRONG_SKEW * centred.std(axis=0) ** 3
+    return None if is_skewed.mean() <= 0.5 else "log" if values.min() > 0 else "log1p"

@@ -55,6 +55,10 @@ FORMS = {
     "write.table with tabs": r_table("\t"),
     "write.table": r_table(" "),
     "write.table with decimal commas": re.sub(r"(?<=\d)\.", ",", r_table(" ")),
+    "pipes": T.to_csv(index=False, sep="|"),
+    "header as a comment": "# " + CSV,
+    "footnotes": CSV + "\nValues are log2 ratios, to 4 places.\n* Measured twice\n",
+    "padded footnotes": CSV + ',,,,\n"Source: our own data, 2024",,,,\n',
     "remarks": T.assign(remarks=["a;b", "two\nlines"] * 20).to_csv(index=False),
 }
 
@@ -67,6 +71,37 @@ def saved(folder, text, name="data.csv"):
 @pytest.mark.parametrize("form", FORMS)
 def test_text_forms(tmp_path, form):
     assert_reads_as(read_data(saved(tmp_path, FORMS[form], "data.txt"), "subtype"), T)
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_columns_aligned_with_spaces(tmp_path, index):
+    table = table_t(rows=20, labels=("ctrl", "b"))
+    assert_reads_as(read_data(saved(tmp_path, table.to_string(index=index) + "\n"), "subtype"), table)
+
+
+@pytest.mark.parametrize("delimiter", [" ", ","])
+def test_numpy_savetxt(tmp_path, delimiter):
+    table = table_t(rows=20, labels=(1, 2))
+    np.savetxt(tmp_path / "t.txt", table, "%.10g", delimiter, header=delimiter.join(table))
+    assert_reads_as(read_data(tmp_path / "t.txt", "subtype"), table.astype({"subtype": str}))
+
+
+@pytest.mark.parametrize("text", [CSV + "type b,0.5\n", CSV + "Second batch\n" + BODY, CSV + "ctrl\n"])
+def test_a_cut_row_or_a_heading_amid_the_rows_is_no_footnote(tmp_path, text):
+    with pytest.raises(InputError, match="row 42"):
+        read_data(saved(tmp_path, text), "subtype")
+
+
+def test_workbook_with_a_footnote(tmp_path):
+    noted = pd.concat([T, pd.DataFrame({"subtype": [None, "Values are log2 ratios"]})])
+    noted.to_excel(tmp_path / "t.xlsx", index=False)
+    assert_reads_as(read_data(tmp_path / "t.xlsx", "subtype"), T)
+
+
+def test_raw_intensities_get_a_note(tmp_path):
+    raw = table_t().set_index("subtype").pipe(np.exp).reset_index()
+    assert "transform='log'" in read_data(raw, "subtype").notes[0]
+    assert read_data(raw, "subtype", transform="log").notes == read_data(table_t(), "subtype").notes == ()
 
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.TSV.GZ"])

@@ -37,7 +37,7 @@ class Dataset:
     covariates : DataFrame or None
         Each row's covariates, as numbers or categories.
     notes : tuple of str
-        The columns that were left out, and why.
+        The columns that were left out and why, and any advice.
     """
 
     X: pd.DataFrame
@@ -150,6 +150,8 @@ def read_data(
     X = pd.DataFrame(values, columns=[data.names[i] for i in chosen], copy=False)
     if transform is not None:
         X = transforms.transform(X, transform, y)
+    elif method := transforms.suggested_log(values):
+        data.notes.append(f"The values are as skewed as raw intensities or counts: try transform='{method}'.")
     return Dataset(X, y, adjusting, tuple(dict.fromkeys(data.notes)))
 
 

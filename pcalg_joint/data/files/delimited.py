@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pcalg_joint.data.files.header import HEAD_ROWS, find_header, usual_width
+from pcalg_joint.data.files.header import HEAD_ROWS, find_header, is_footnote, usual_width
 from pcalg_joint.data.files.table import Table
 from pcalg_joint.errors import InputError
 
@@ -20,6 +21,7 @@ from pcalg_joint.errors import InputError
 _LONG_LINE, _ENOUGH_LINES = 500, 8
 _NUMBERS = re.compile(r"([,;\t]-?\d[\d.]*){4}")
 _LONGEST_LINE = 1 << 25
+_PADDING = re.compile(r"^ +| +(?= |\r?$)")
 _GEO_METADATA = re.compile(r'"?!(series|sample)_', re.IGNORECASE)
 
 
@@ -28,6 +30,7 @@ class _Dialect(NamedTuple):
     skipped_lines: int
     block_size: int
     quotes_text: bool
+    is_aligned: bool
 
 
 def read_rows(path: Path, separators: str = "\t;,") -> list[list[str]]:
@@ -40,7 +43,10 @@ def read_rows(path: Path, separators: str = "\t;,") -> list[list[str]]:
 def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[int, int], None]) -> Table:
     """The table in a text file. Python's csv module finds the header, and Arrow reads what is below it."""
     lines = _head(path)
-    separator = _separator(lines, "\t;, ")
+    separator = _separator(lines, "\t;,| ")
+    is_aligned = separator == " " and any(map(_PADDING.search, lines))
+    if is_aligned:
+        lines = list(map(_unpadded, lines))
     reader = _split(lines, separator)
     head, ends = [], []
     for row in reader:
@@ -59,7 +65,8 @@ def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[i
         check_shape(path.stat().st_size // (2 * line_length), len(names))
     block_size = max(min(max(1000 * line_length, 1 << 22), 1 << 26), 4 * max(map(len, lines)))
     quotes_text = lines[ends[header] - 1].count('"') >= 2 * len(head[header])
-    return _read_body(path, names, _Dialect(separator, ends[header], block_size, quotes_text), check_shape)
+    dialect = _Dialect(separator, ends[header], block_size, quotes_text, is_aligned)
+    return _read_body(path, names, dialect, check_shape)
 
 
 def _is_gzipped(path: Path) -> bool:
@@ -76,6 +83,21 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
         if len(line) == _LONGEST_LINE:
             raise InputError(f"{path.name} has a line past the limit of {_LONGEST_LINE:,} characters.")
         yield line
+
+
+def _unpadded(line: str) -> str:
+    return _PADDING.sub("", line)
+
+
+def _unpadded_file(path: Path, width: int, check_shape: Callable[[int, int], None]) -> io.BytesIO:
+    """Columns that were aligned with spaces, with one space between them."""
+    buffer = io.BytesIO()
+    with _open(path) as file:
+        for n_rows, line in enumerate(_lines(file, path)):
+            check_shape(n_rows, width)
+            buffer.write(_unpadded(line).encode())
+    buffer.seek(0)
+    return buffer
 
 
 def _head(path: Path) -> list[str]:
@@ -112,7 +134,7 @@ def _separator(lines: list[str], candidates: str) -> str:
         candidates = candidates.replace(",", "")
 
     def support(separator: str) -> float:
-        counts = [line.count(separator) for line in bare]
+        counts = [(_unpadded(line) if separator == " " else line).count(separator) for line in bare]
         usual = usual_width([count for count in counts if count])
         # Spaces also stand inside names and after commas, so they must win clearly.
         return (counts.count(usual) if usual else 0) * (0.5 if separator == " " else 1)
@@ -129,6 +151,10 @@ def _names_for(header: list[str], body: list[list[str]]) -> list[str]:
     """The header's names, one for each field of the rows below."""
     names = [name.strip() for name in header]
     width = usual_width([len(row) for row in body])
+    # NumPy writes the header as a comment.
+    names[0] = names[0].removeprefix("# ")
+    if names[0] == "#" and len(names) == width + 1:
+        del names[0]
     while len(names) > width and not names[-1]:
         names.pop()
     if len(names) < width and not any("".join(row[len(names) :]).strip() for row in body):
@@ -143,14 +169,17 @@ def _read_body(
     dialect: _Dialect,
     check_shape: Callable[[int, int], None],
 ) -> Table:
-    separator, skipped_lines, block_size, quotes_text = dialect
+    separator, skipped_lines, block_size, quotes_text, is_aligned = dialect
     ignored: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
-        if _holds_data(row.text.split(separator)):
+        cells = row.text.split(separator)
+        if _holds_data(cells):
             ragged.append(row)
-            return "error"
+            # Whether more rows follow a footnote is checked at the end.
+            if len(ragged) > HEAD_ROWS or not is_footnote(cells):
+                return "error"
         ignored.append(row.number)
         return "skip"
 
@@ -160,7 +189,9 @@ def _read_body(
         # Every cell stays text, so that labels such as 01 and NA survive. But where text is quoted,
         # as R writes it, a bare NA is a missing value.
         with pyarrow.csv.open_csv(
-            pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None),
+            _unpadded_file(path, len(names), check_shape)
+            if is_aligned
+            else pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None),
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=keys
             ),
@@ -186,14 +217,20 @@ def _read_body(
             raise UnicodeError from error
         if not ragged:
             raise
-        row = ragged[0]
-        raise InputError(
-            f"{path.name}, row {row.number}, has {row.actual_columns} fields but the header has "
-            f"{row.expected_columns}: {row.text[:60]!r}"
-        ) from None
+        raise _ragged_error(path, ragged[0]) from None
     numbers = skipped_lines + 1 + np.arange(n_rows + len(ignored))
     columns, rows = (
         pa.Table.from_batches(batches).columns,
         np.delete(numbers, np.searchsorted(numbers, ignored)),
     )
-    return Table(path.name, names, columns, rows, quotes_text=quotes_text)
+    table = Table(path.name, names, columns, rows, quotes_text=quotes_text)
+    if ragged and (table.without_blank_rows().rows > ragged[0].number).any():
+        raise _ragged_error(path, ragged[0])
+    return table
+
+
+def _ragged_error(path: Path, row: pyarrow.csv.InvalidRow) -> InputError:
+    return InputError(
+        f"{path.name}, row {row.number}, has {row.actual_columns} fields but the header has "
+        f"{row.expected_columns}: {row.text[:60]!r}"
+    )

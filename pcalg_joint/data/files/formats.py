@@ -16,7 +16,7 @@ from python_calamine import CalamineError
 
 from pcalg_joint.data import limits
 from pcalg_joint.data.files import delimited, workbook
-from pcalg_joint.data.files.header import HEAD_ROWS, find_header
+from pcalg_joint.data.files.header import HEAD_ROWS, find_header, without_footnotes
 from pcalg_joint.data.files.table import Table, table_of_rows
 from pcalg_joint.errors import InputError, LimitError
 
@@ -83,7 +83,7 @@ def read_table(
             table = _read_parquet(path, check_shape)
         else:
             table = delimited.read_delimited(path, expected, check_shape)
-        table = table.without_blank_rows()
+        table = without_footnotes(table.without_blank_rows())
     if not len(table):
         raise InputError(f"{table.origin} has no rows below its header.")
     return table

@@ -1,10 +1,13 @@
-"""Finding the header among the first rows of a file."""
+"""Finding the header among the first rows of a file, and footnotes among the last."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from pcalg_joint.data.files.numbers import NUMBER
+from pcalg_joint.data.files.table import Table
 from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError
 
@@ -12,6 +15,7 @@ HEAD_ROWS = 200
 _FRACTION = re.compile(r"[-+\u2212]?\d*[.,]\d+([eE][-+]?\d+)?")
 # These many cells tell what kind of row it is, however wide the table.
 _CELLS_SEEN = 500
+_MOST_FOOTNOTES = 20
 
 
 def usual_width(widths: Sequence[int]) -> int:
@@ -48,3 +52,23 @@ def find_header(origin: str, head: Sequence[Sequence[str]], expected: Sequence[s
     if 2 * fractions > filled[header] and not ranks[header][0]:
         raise InputError(f"{origin} has no header: row {header + 1} holds numbers where names should be.")
     return header
+
+
+def is_footnote(cells: Sequence[str]) -> bool:
+    """Whether a row is a sentence, which a separator may have cut up, and not a sample with its values."""
+    n_numbers = sum(bool(NUMBER.fullmatch(cell.strip())) for cell in cells)
+    n_words = len(" ".join(cells).split()) - n_numbers
+    return n_numbers <= 1 and n_words > 1 + n_numbers and not NUMBER.fullmatch(cells[-1].strip())
+
+
+def without_footnotes(table: Table) -> Table:
+    """The table without any last rows that hold a sentence in one cell, and nothing else."""
+    end = len(table)
+    while len(table.columns) > 2 and end > max(len(table) - _MOST_FOOTNOTES, 1):
+        if table.columns[-1][end - 1].as_py() not in ("", None):
+            break
+        cells = [str(cell) for column in table.columns if (cell := column[end - 1].as_py()) not in ("", None)]
+        if len(cells) > 1 or not is_footnote(cells):
+            break
+        end -= 1
+    return table if end == len(table) else table.take(np.arange(end))
