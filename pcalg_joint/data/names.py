@@ -5,13 +5,13 @@ import unicodedata
 
 _SEPARATORS = re.compile(r"[\s_.-]+")
 _UNITS = (
-    "sample|patient|subject|subj|participant|person|individual|donor|specimen|biopsy|case|barcode|event"
-    "|cell(?!s?(no|nr|num|number)$|s$)|animal|mouse|rat|plant|cage|litter|tube|aliquot"
+    "sample|patient|proband|subject|subj|participant|person|individual|donor|specimen|biopsy|case|barcode|event"
+    "|cell(?!s?(no|nr|num|number)$|s$)|animal|mouse|rat|plant|cage|litter|tube|aliquot|(ear)?tag"
     "|batch|replicate|rep|plate|well|lane|run|slide|library|row|record|obs|observation|gene|probe"
 )
 _NUMBERING = "id|ids|identifier|no|nr|num|number|name|names|code|index|idx|#"
 _LABEL = re.compile(
-    rf"({_UNITS})s?({_NUMBERING})?|([fiprsu]|pt|pat|usubj|uu)?id|identifier|mrn|accession|seqno?"
+    rf"({_UNITS})s?({_NUMBERING})?|([efiprsu]|pt|pat|usubj|uu)?id|identifier|code|mrn|accession|seqno?"
 )
 # BID and ID1 are genes, so "id" counts only as a word of its own.
 _SAYS_ID = re.compile(
