@@ -5,9 +5,11 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import numpy as np
+
 from benchmarks import workloads
-from benchmarks.harness import Scorecard, clock
-from pcalg_joint import InterventionalBIC, JointBIC, ges
+from benchmarks.harness import Scorecard, best_time, clock
+from pcalg_joint import InterventionalBIC, JointBIC, JointGES, ges
 
 # (p, K, rows a group), from one base case along each axis.
 GROWTH = [
@@ -32,6 +34,18 @@ def measure(p: int, n_groups: int, rows: int, targeted: bool) -> tuple[float, fl
     return clock() - start, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
+def time_dense(card: Scorecard, p: int = 500, n_factors: int = 10, n: int = 3000) -> None:
+    """Hidden factors, as in real expression data, leave about ten edges for each variable."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, p)) + rng.normal(size=(n, n_factors)) @ rng.normal(size=(n_factors, p)) / 2
+    y, model = np.arange(n) % 3, JointGES(engine="builtin")
+    model.fit(X[:, :10], y)
+    name = f"p = {p}, {n_factors} hidden factors"
+    card.note(f"{name}: the search", best_time(lambda: ges(JointBIC(X, y), "builtin"), 1, False), "s")
+    card.note(f"{name}: the default fit", best_time(lambda: model.fit(X, y), 1, False), "s")
+    card.note(f"{name}: its edges", model.graph_.n_edges)
+
+
 def main() -> None:
     cases = [(*case, False) for case in GROWTH] + [(20_000, 2, 250, False), (1000, 1000, 100, True)]
     with Scorecard("The built-in search at scale") as card:
@@ -41,6 +55,7 @@ def main() -> None:
             name = f"p = {p:,}, {n_groups:,} {'targets' if targeted else 'groups'} of {rows:,} rows"
             card.note(f"{name}: time", seconds, "s")
             card.at_most(f"{name}: peak memory", gigabytes, 4, "GB")
+        time_dense(card)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 A fresh Python takes longer to load the package than a usual analysis takes to run, and threads queue for
 the GIL between searches of a millisecond. A fork starts at once, with the data and the compiled code.
+The standard library's pools can fork, but either hang when a worker dies or cannot stop one at Ctrl-C.
 """
 
 import gc

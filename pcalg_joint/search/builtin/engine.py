@@ -29,7 +29,8 @@ from pcalg_joint.search.options import PHASES, SearchOptions
 # pcalg's threshold, raised only where a huge sample size lifts rounding error above it.
 _LEAST_GAIN = float(np.sqrt(np.finfo(float).eps))
 _ROUNDING_PER_WEIGHT = 1e-13
-# Entries of a stored covariance matrix that a slice may read: some hundredths of a second.
+# Entries of a stored covariance matrix that a slice may read: some hundredths of a second. Slices
+# are not paced by the clock, since the tables grow after the first and ties must fall alike in every run.
 _EFFORT_PER_SLICE = 30_000_000
 _MOST_MOVES_PER_EDGE = 100
 _SCREENS_KEPT_PER_NODE = 16
