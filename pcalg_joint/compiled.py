@@ -4,6 +4,7 @@ Compiled code never allocates: callers pass work arrays in. That lets numba drop
 which would otherwise cost more than the small functions of a search, and halves the time to compile.
 """
 
+import gc
 import hashlib
 import sys
 import time
@@ -62,15 +63,31 @@ def _source(module: str) -> bytes:
 
 
 class _CompileWatch(event.TimingListener):
-    """Times numba's compiling, and says once why the first call is slow."""
+    """Times numba's compiling, and says once why the first call is slow.
+
+    The collector rests while our code compiles: its passes over numba's objects would add a fifth.
+    """
 
     has_told = False
+    resting_for: object = None
 
     def on_start(self, started: event.Event) -> None:
         super().on_start(started)
-        if not self.has_told and started.data["dispatcher"].py_func.__module__.startswith("pcalg_joint"):
+        dispatcher = started.data["dispatcher"]
+        if not dispatcher.py_func.__module__.startswith("pcalg_joint"):
+            return
+        if gc.isenabled():
+            gc.disable()
+            self.resting_for = dispatcher
+        if not self.has_told:
             self.has_told = True
             print("pcalg_joint is compiling for this machine. Later runs skip this.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        super().on_end(ended)
+        if ended.data["dispatcher"] is self.resting_for:
+            self.resting_for = None
+            gc.enable()
 
 
 _watch = _CompileWatch()

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from pcalg_joint import InputError, JointBIC, TimeLimitError, ges
+from pcalg_joint.compiled import inner
 from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.progress import Progress
 from pcalg_joint.search.api import search, search_options
@@ -102,3 +104,12 @@ def test_long_work_shows_one_bar(monkeypatch, capsys):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         ges(JointBIC(np.random.default_rng(0).normal(size=(20, 3))), **{"engine": "builtin", **settings})
+
+
+def test_the_collector_runs_again_after_compiling():
+    def double(number):
+        return 2 * number
+
+    double.__module__ = inner.__module__
+    inner(double).compile("int64(int64)")
+    assert gc.isenabled()
