@@ -38,6 +38,7 @@ FORMATS: dict[str, tuple[Callable[..., object], Callable[..., object]]] = {
 MOST_WORKBOOK_CELLS = 100_000
 # A warm job is given up after this, and counts as infinitely slow.
 MOST_SECONDS = 30
+SHORT_PROCESS = 4
 # A time that is exactly in proportion to its work is measured above that half of the time.
 NOISE = 1.25
 # The collector is spared its passes over the libraries, as on the command line.
@@ -107,7 +108,7 @@ def warm_time(run: Callable[[], object]) -> float:
             raise
         return math.inf
     signal.alarm(0)
-    if seconds > 0.3:
+    if seconds > 1:
         return seconds
     return min(seconds, best_time(run, 3 if seconds > 0.03 else 10, warm_up=False))
 
@@ -120,6 +121,12 @@ def in_a_process(*command: Any) -> tuple[float, str]:
     if finished.returncode:
         raise SystemExit(finished.stderr)
     return now() - start, finished.stdout
+
+
+def in_the_better_process(*arguments: str) -> tuple[float, str]:
+    """A short Python process runs twice, since one cold file can add half to its time."""
+    first = in_a_process(sys.executable, *arguments)
+    return first if first[0] > SHORT_PROCESS else min(first, in_a_process(sys.executable, *arguments))
 
 
 def prepare(folder: Path, table: Table) -> dict[str, Any]:
@@ -171,10 +178,10 @@ def time_commands(column: str, features: dict[str, Feature], scope: dict[str, An
     check = warm_time(partial(check_groups, scope["X"], scope["y"]))
     for name, feature in features.items():
         if feature.command:
-            arguments = f"{feature.command} data.csv --group group --out {name}".split()
-            command, _ = in_a_process(sys.executable, "-m", "pcalg_joint", *arguments)
+            arguments = f"{feature.command} data.csv --group group --out {name} --overwrite".split()
+            command, _ = in_the_better_process("-m", "pcalg_joint", *arguments)
             program = FRESH_FIT.format(targets=scope["targets"], source=feature.python, clock=clock.__name__)
-            fresh, fit = in_a_process(sys.executable, "-c", program)
+            fresh, fit = in_the_better_process("-c", program)
             SECONDS.record(name, "command", column, command)
             FILES.record(name, "command", column, (command - float(fit) + check) / (fresh - check))
 
