@@ -30,10 +30,12 @@ from pcalg_joint.search.options import PHASES, SearchOptions
 _LEAST_GAIN = float(np.sqrt(np.finfo(float).eps))
 _ROUNDING_PER_WEIGHT = 1e-13
 # Entries of a stored covariance matrix that a slice may read: some hundredths of a second. Slices
-# are not paced by the clock, since the tables grow after the first and ties must fall alike in every run.
+# are not paced by the clock, since the tables grow between two of them and ties must fall alike in every run.
 _EFFORT_PER_SLICE = 30_000_000
 _MOST_MOVES_PER_EDGE = 100
 _SCREENS_KEPT_PER_NODE = 16
+# A sparse search ends within this.
+_USUAL_EFFORT_PER_PAIR = 20
 _SLOTS_IN_A_LONG_SEARCH = 2**18
 
 
@@ -110,17 +112,19 @@ class _Run:
         self.work = workspace(table)
         self.scratch = new_scratch(size, score.max_parents, _SCREENS_KEPT_PER_NODE * size)
         self.effort = 1 + int(_EFFORT_PER_SLICE / row_cost(table))
-        self.is_long = False
+        self.effort_left = max(_USUAL_EFFORT_PER_PAIR * size**2, self.effort)
 
     def _advance(self) -> bool:
         has_ended = _advance(self.dag, self.agenda, self.scratch, self.score.table, self.work, self.effort)
-        if not (has_ended or self.is_long):
+        was_long = self.effort_left < 0
+        self.effort_left -= self.status["effort"]
+        if self.effort_left < 0 and not was_long:
             self._enlarge_tables()
         return has_ended
 
     def _enlarge_tables(self) -> None:
         """Only a long search has enough cliques and blocked moves to repay large hash tables."""
-        size, self.is_long = len(self.score.nodes), True
+        size = len(self.score.nodes)
         self.scratch = new_scratch(size, self.score.max_parents, _SLOTS_IN_A_LONG_SEARCH)
         self.agenda = self.agenda._replace(watchers=new_watchers(size, _SLOTS_IN_A_LONG_SEARCH))
         # What each node watched is forgotten.
