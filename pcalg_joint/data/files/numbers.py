@@ -84,7 +84,7 @@ def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> 
     textual = []
     for i, j in enumerate(positions):
         if _is_numeric(table.columns[j]):
-            values[i] = table.columns[j].cast(pa.float64(), safe=False).to_numpy()
+            values[i] = table.columns[j].to_numpy()
         else:
             textual.append(i)
 
