@@ -86,7 +86,7 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 
 
 def _unpadded(line: str) -> str:
-    return _PADDING.sub("", line)
+    return _PADDING.sub("", line) if " " in line else line
 
 
 def _unpadded_file(path: Path, width: int, check_shape: Callable[[int, int], None]) -> io.BytesIO:
