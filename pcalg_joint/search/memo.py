@@ -14,8 +14,8 @@ from pcalg_joint.records import Records, records
 _MOST_SLOTS = 2**18
 
 
-def new_memo(n_slots: int) -> Records:
-    return records(power_of_two(min(n_slots, _MOST_SLOTS)), "key", "value")
+def new_memo(n_slots: int, most_slots: int = _MOST_SLOTS) -> Records:
+    return records(power_of_two(min(n_slots, most_slots)), "key", "value")
 
 
 @inlined

@@ -12,6 +12,7 @@ from pcalg_joint.lasso.informed.moves import Chain, make_moves
 from pcalg_joint.lasso.informed.prior import PriorLearner, Tally
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.search.memo import new_memo
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets
 
@@ -98,13 +99,12 @@ class _Model:
 
     def anneal(self, pairs: Indices, keeps_class: bool) -> None:
         """Improve the DAG by moves on some pairs. The seed is fixed, so the data alone decide the result."""
-        size, slots = len(self.ranks), min(1 << (16 * len(pairs)).bit_length(), _MOST_REMEMBERED)
+        size = len(self.ranks)
         chain = Chain(
             pairs=np.ascontiguousarray(pairs),
             temperatures=_TEMPERATURES,
             keys=np.random.default_rng(0).integers(-(2**63), 2**63, (size, 2))[self.ranks],
-            known_keys=np.zeros(slots, np.int64),
-            known_scores=np.empty(slots),
+            memo=new_memo(16 * len(pairs) + 1, _MOST_REMEMBERED),
             degrees=np.column_stack([np.bincount(ends, minlength=size) for ends in self.sets.arcs().T]),
             marks=np.zeros(size, np.int64),
             stack=np.empty(size, np.int64),

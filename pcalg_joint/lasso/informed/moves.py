@@ -12,7 +12,9 @@ from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.hashing import scramble
 from pcalg_joint.lasso.informed.evidence import Scratch, family_evidence
 from pcalg_joint.lasso.informed.prior import Prior, Tally
+from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
+from pcalg_joint.search.memo import slot_of
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 
 # No prior on directions makes up for a larger loss.
@@ -30,8 +32,8 @@ class Chain(NamedTuple):
         One for each sweep.
     keys : ndarray of shape (p, 2)
         Random numbers for each node, as a child and as a parent. Their sum names a family.
-    known_keys, known_scores : ndarray
-        The families scored so far, each in the slot that the low bits of its key give.
+    memo : records
+        The scores of the families met so far.
     degrees : ndarray of shape (p, 2)
         Each node's edges out and in.
     marks, stack : ndarray of shape (p,)
@@ -41,8 +43,7 @@ class Chain(NamedTuple):
     pairs: Indices
     temperatures: Floats
     keys: Indices
-    known_keys: Indices
-    known_scores: Floats
+    memo: Records
     degrees: Indices
     marks: Indices
     stack: Indices
@@ -78,14 +79,12 @@ def make_moves(
             node, is_new = changed[term >> 1], term & 1
             row = len(chain.keys) + (term >> 1) if is_new else node
             key = chain.keys[node, 0] + _key_of(sets, chain, row)
-            slot = key & (len(chain.known_keys) - 1)
-            if chain.known_keys[slot] != key:
+            known = slot_of(chain.memo, key)
+            if known.key != key:
                 parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
-                chain.known_keys[slot] = key
-                chain.known_scores[slot] = family_evidence(
-                    table, prior, node, parents, n_required, work, no_tally
-                )
-            gain += chain.known_scores[slot] if is_new else -chain.known_scores[slot]
+                known.key = key
+                known.value = family_evidence(table, prior, node, parents, n_required, work, no_tally)
+            gain += known.value if is_new else -known.value
         if not gain > _HOPELESS:
             continue
         odds = 1.0
