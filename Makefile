@@ -1,22 +1,25 @@
 # Every target does the set-up that it needs. docs/install.md describes the environment.
-VENV := $(CURDIR)/.venv
+export VENV := $(CURDIR)/.venv
 export PATH := $(VENV)/bin:$(PATH)
 export R_LIBS := $(VENV)/r-library
 export MPLBACKEND := Agg
 
-.PHONY: demo test lint vignettes check-r check-install setup setup-dev
+.PHONY: demo test test-plain lint vignettes check-r check-install setup setup-dev
 
 demo: setup
-	.venv/bin/python scripts/demo.py
+	"$(VENV)"/bin/python scripts/demo.py
 
 test: setup-dev
-	.venv/bin/pytest
+	"$(VENV)"/bin/pytest
 	scripts/with_r.sh Rscript -e 'testthat::test_local("r_bridge", load_package = "installed")'
 
+test-plain:
+	scripts/test_plain.sh
+
 lint: setup-dev
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+	"$(VENV)"/bin/ruff check .
+	"$(VENV)"/bin/ruff format --check .
+	"$(VENV)"/bin/mypy
 	scripts/with_r.sh Rscript scripts/lint.R
 
 check-r: setup-dev

@@ -1,9 +1,16 @@
 #!/usr/bin/env bash
 # Builds .venv, with R packages in .venv/r-library. "dev" adds what tests, linters and vignettes need.
+# "plain" builds the second environment that is tested: the oldest Python, pandas 2, and nothing of R's.
 # Steps that are already done are skipped. The R steps may fail, except in CI: the built-in engine needs no R.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export PIP_ROOT_USER_ACTION=ignore
+venv=${VENV:-$PWD/.venv}
+python=$venv/bin/python
+system_python=python3 conda_python=3.12 pins=()
+if [[ ${1:-} == plain ]]; then
+    system_python=python3.11 conda_python=3.11 pins=('pandas>=2.3,<2.4')
+fi
 
 debian=(
     r-base-dev r-bioc-graph r-bioc-rbgl r-cran-abind r-cran-igraph r-cran-ggm r-cran-corpcor r-cran-robustbase
@@ -12,8 +19,9 @@ debian=(
 )
 cran=(pcalg reticulate igraph)
 if [[ ${1:-} == dev ]]; then
-    tools=(glmnet gss knitr lintr rmarkdown roxygen2 testthat)
-    debian+=("${tools[@]/#/r-cran-}" chromium pandoc)
+    tools=(bit64 dplyr generics glmnet gss knitr lintr rmarkdown roxygen2 testthat)
+    bioconductor=(all bladderbatch deseq2 edger singlecellexperiment summarizedexperiment)
+    debian+=("${tools[@]/#/r-cran-}" "${bioconductor[@]/#/r-bioc-}" chromium chromium-driver pandoc)
     cran+=("${tools[@]}")
 fi
 
@@ -39,54 +47,58 @@ install_debian_packages() {
 
 # Prefers pip. Where pip has no index, conda-forge has the same packages.
 create_environment() {
-    python3 -m venv .venv && .venv/bin/python -m pip install --quiet --retries 1 hatchling && return
-    rm -rf .venv
+    "$system_python" -m venv "$venv" && "$python" -m pip install --quiet --retries 1 hatchling && return
+    rm -rf "$venv"
     if ! command -v micromamba >/dev/null; then
         echo "Set-up: this needs either Python 3.11 or later with a working pip, or micromamba." >&2
         exit 1
     fi
-    echo "Set-up: pip failed, so micromamba builds .venv from conda-forge."
-    micromamba create --yes --quiet --prefix ./.venv --channel conda-forge python=3.12 pip
+    echo "Set-up: pip failed, so micromamba builds $venv from conda-forge."
+    micromamba create --yes --quiet --prefix "$venv" --channel conda-forge "python=$conda_python" pip
 }
 
 install_python_packages() {
-    [[ -d .venv ]] || create_environment
-    [[ .venv/pyproject.stamp -nt pyproject.toml ]] && return
-    local offline=(.venv/bin/python -m pip install --quiet --no-index --no-build-isolation --editable '.[dev]')
-    if [[ ! -d .venv/conda-meta ]]; then
-        .venv/bin/python -m pip install --editable '.[dev]'
+    [[ -e $venv ]] || create_environment
+    [[ "$venv/pyproject.stamp" -nt pyproject.toml ]] && return
+    local offline=("$python" -m pip install --quiet --no-index --no-build-isolation --editable '.[dev]')
+    if [[ ! -d "$venv/conda-meta" ]]; then
+        "$python" -m pip install --editable '.[dev]' ${pins[@]+"${pins[@]}"}
     elif ! "${offline[@]}" 2>/dev/null; then
-        .venv/bin/python scripts/conda_requirements.py >.venv/requirements.txt
-        conda_install --file .venv/requirements.txt
+        "$python" scripts/conda_requirements.py >"$venv/requirements.txt"
+        conda_install --file "$venv/requirements.txt" ${pins[@]+"${pins[@]}"}
         "${offline[@]}"
     fi
-    touch .venv/pyproject.stamp
+    touch "$venv/pyproject.stamp"
 }
 
 conda_install() {
-    micromamba install --yes --quiet --prefix ./.venv --channel conda-forge "$@"
+    micromamba install --yes --quiet --prefix "$venv" --channel conda-forge "$@"
 }
 
 install_rpy2() {
-    .venv/bin/python -c 'import rpy2' 2>/dev/null && return
+    "$python" -c 'import rpy2' 2>/dev/null && return
     local r_version
     r_version=$(Rscript -e 'cat(unlist(getRversion())[1:2], sep = "")')
-    if [[ -d .venv/conda-meta ]]; then
+    if [[ -d "$venv/conda-meta" ]]; then
         # The build for this R, without conda's own R, which has no pcalg.
         conda_install cffi pytz tzlocal && conda_install --no-deps "rpy2=*=py312r$r_version*"
     elif ((r_version < 45)); then
-        .venv/bin/python -m pip install 'rpy2<3.6'
+        "$python" -m pip install 'rpy2<3.6'
     else
-        .venv/bin/python -m pip install rpy2
+        "$python" -m pip install rpy2
     fi
 }
 
+if [[ ${1:-} == plain ]]; then
+    install_python_packages
+    exit
+fi
 install_debian_packages || go_on_without "apt-get could not install R's packages."
 install_python_packages
 if command -v Rscript >/dev/null; then
     install_rpy2 || go_on_without "rpy2 could not be installed."
-    mkdir -p .venv/r-library
-    R_LIBS=$PWD/.venv/r-library Rscript scripts/install_r_packages.R "${cran[@]}" ||
+    mkdir -p "$venv/r-library"
+    R_LIBS=$venv/r-library Rscript scripts/install_r_packages.R "${cran[@]}" ||
         go_on_without "pcalg or another R package could not be installed."
 else
     go_on_without "R was not found."
