@@ -20,7 +20,7 @@ def leukaemia(top: int | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def bladder(top: int | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """bladderbatch's 57 samples by its most variable probes, and their ``batch``, ``cancer`` and ``outcome``."""
+    """bladderbatch's 57 samples by its most variable probes, with ``batch``, ``cancer`` and ``outcome``."""
     values, annotations = _expression_set("bladderbatch", "bladderdata", top)
     return values, annotations.astype({"batch": "category"})
 

@@ -9,7 +9,17 @@ import pcalg_joint
 PACKAGE = Path(pcalg_joint.__file__).parent
 # Each layer may import from those before it. docs/architecture.md describes them.
 LAYERS = [
-    *("errors", "settings", "lookup", "compiled", "records", "hashing", "progress", "rsession"),
+    *(
+        "errors",
+        "settings",
+        "lookup",
+        "compiled",
+        "records",
+        "hashing",
+        "least_squares",
+        "progress",
+        "rsession",
+    ),
     *("data", "graphs", "scores", "search", "lasso", "jesc", "estimators", "analysis"),
     *("output", "simulate", "metrics", "rhost", "cli", "__main__"),
 ]

@@ -7,6 +7,7 @@ import numpy as np
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.lasso.families import Block, Families
+from pcalg_joint.least_squares import fit_rows
 from pcalg_joint.scores.small_groups import are_dwarfed
 
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.
@@ -63,12 +64,10 @@ def _fit(columns: Floats, arcs: Indices, block: Block, freedom: int) -> tuple[Fl
     """The weights, their HC3 sandwich variances and their classical variances, in one group."""
     size = columns.shape[1]
     parents, child = columns[arcs[block.edges, 0]], columns[arcs[block.edges[:, :1], 1]]
-    inverse = np.linalg.inv(block.gram + EXACT_FIT * np.eye(block.gram.shape[-1]))
-    weights = (inverse @ block.cross[..., None])[..., 0]
-    residuals = child - weights[:, None] @ parents
-    influence = inverse @ parents / size
+    weights, residuals, influence = fit_rows(parents, child[:, 0])
+    residuals = residuals[:, None]
     leverage = 1 / size + (influence * parents).sum(axis=1, keepdims=True)
     left_out = residuals / np.maximum(1 - leverage, np.sqrt(EXACT_FIT))
     sandwich = np.square(influence * left_out).sum(axis=-1)
     noise = np.square(residuals).sum(axis=-1) / freedom
-    return weights, sandwich, noise * inverse.diagonal(axis1=1, axis2=2) / size
+    return weights, sandwich, noise * np.square(influence).sum(axis=-1)

@@ -11,9 +11,9 @@ from scipy.special import gammaincinv
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.least_squares import MomentFit, fit_moments
 
 _DRAWS_FOR_INTERVALS = 2048
-_JITTER = 1e-14
 
 
 class MedianModel(NamedTuple):
@@ -26,12 +26,6 @@ class MedianModel(NamedTuple):
     coefficients: Floats
     variances: Floats
     probabilities: Floats
-
-
-class _Regression(NamedTuple):
-    gram: Floats
-    coefficients: Floats
-    unexplained: Floats
 
 
 class _Draws(NamedTuple):
@@ -55,7 +49,9 @@ def median_model(posterior: Posterior) -> MedianModel:
     for node, start, count in zip(nodes, starts, counts, strict=True):
         family = slice(start, start + count)
         matrices = model.regression_matrices(0, len(model.sizes), np.append(arcs[family, 0], node))
-        _, coefficients[:, family], unexplained[:, node] = _regress(matrices, probabilities[:, family] > 0.5)
+        coefficients[:, family], unexplained[:, node], _ = fit_moments(
+            matrices, probabilities[:, family] > 0.5
+        )
     shapes, scales = _inverse_gamma(model)
     return MedianModel(
         arcs, coefficients, unexplained * (scales / gammaincinv(shapes, 0.5))[:, None], probabilities
@@ -132,7 +128,7 @@ def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
             )
             roots = np.linalg.inv(np.linalg.cholesky(fit.gram)) * to_units[:, None]
             noise = rng.standard_normal((parents.shape[1], n_draws)) * np.sqrt(variances / precisions[group])
-            weights = (fit.coefficients * to_units).T.take(drawn, axis=-1)
+            weights = (fit.weights * to_units).T.take(drawn, axis=-1)
             weights += np.einsum("jid,id->jd", roots.T.take(drawn, axis=-1), noise)
             yield _Draws(node, group, parents.T.take(drawn, axis=-1), weights, variances * units[node] ** 2)
 
@@ -152,18 +148,8 @@ def _distinct_families(parent_sets: NDArray, node: int) -> tuple[Indices, Indice
     return distinct[:, : 1 + (distinct != node).sum(axis=1).max()], which
 
 
-def _regress_families(model: Model, group: int, families: Indices) -> _Regression:
+def _regress_families(model: Model, group: int, families: Indices) -> MomentFit:
     variables = np.unique(families)
     matrix = model.regression_matrices(group, group + 1, variables)[0]
     places = np.searchsorted(variables, families)
-    return _regress(matrix[places[:, :, None], places[:, None, :]], families[:, :-1] != families[:, -1:])
-
-
-def _regress(matrices: Floats, is_parent: NDArray[np.bool_]) -> _Regression:
-    """Regress the last variable of each covariance matrix on those of the others that are its parents."""
-    both, identity = is_parent[:, :, None] & is_parent[:, None, :], np.eye(is_parent.shape[1])
-    gram = np.where(both, matrices[:, :-1, :-1], identity)
-    cross = matrices[:, :-1, -1] * is_parent
-    # Every sampled set is independent, but the likely parents together need not be.
-    coefficients = np.linalg.solve(gram + _JITTER * identity, cross[..., None])[..., 0]
-    return _Regression(gram, coefficients, (matrices[:, -1, -1] - (coefficients * cross).sum(axis=1)).clip(0))
+    return fit_moments(matrix[places[:, :, None], places[:, None, :]], families[:, :-1] != families[:, -1:])

@@ -11,6 +11,7 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.least_squares import fit_moments
 from pcalg_joint.lookup import NameIndex, as_list
 from pcalg_joint.scores.covariance import fill_covariance_matrices
 from pcalg_joint.scores.kernel import score_with_each
@@ -99,13 +100,11 @@ class GaussianScore:
         """Regress a node on its parents in each of its terms: in each group, or once over pooled rows."""
         node, parents = self._family(node, parents)
         first, last = self.table.node_terms[node]
-        matrices = self.covariance_matrices(first, last, np.append(parents, node))
-        cross = matrices[:, :-1, -1]
-        weights = np.linalg.solve(matrices[:, :-1, :-1], cross[..., None])[..., 0]
+        fit = fit_moments(self.covariance_matrices(first, last, np.append(parents, node)))
         means, scales = self.means[first:last], self.scales[first:last]
-        coefficients = weights * scales[:, [node]] / scales[:, parents]
+        coefficients = fit.weights * scales[:, [node]] / scales[:, parents]
         return LocalFit(
-            variances=(matrices[:, -1, -1] - (weights * cross).sum(axis=1)) * scales[:, node] ** 2,
+            variances=fit.unexplained * scales[:, node] ** 2,
             intercepts=means[:, node] - (coefficients * means[:, parents]).sum(axis=1),
             coefficients=coefficients,
         )

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
+from pcalg_joint.least_squares import fit_rows
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.penalties import false_edge_level
@@ -157,12 +157,10 @@ def _partial_chi_squares(families: Floats, strata: Indices, weights: Floats, bar
     families = unit_rows(families)
     parents, child = families[:, :-1], families[:, -1:]
     _, n_parents, n_rows = parents.shape
-    gram = parents @ parents.transpose(0, 2, 1) + EXACT_FIT * np.eye(n_parents)
-    influence = np.linalg.inv(gram) @ parents
-    residual = child - child @ influence.transpose(0, 2, 1) @ parents
+    fit = fit_rows(parents, child[:, 0])
     # What the other parents leave of each parent, and of the child.
-    sources = unit_rows(influence)
-    targets = unit_rows(residual + sources @ child.transpose(0, 2, 1) * sources)
+    sources = unit_rows(fit.influence)
+    targets = unit_rows(fit.residuals[:, None] + sources @ child.transpose(0, 2, 1) * sources)
     first, second = (
         Ranks.of(ends.reshape(-1, n_rows) * np.sqrt(n_rows), strata, weights, bar)
         for ends in (sources, targets)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats
 from pcalg_joint.errors import InputError, listed
+from pcalg_joint.least_squares import fit_moments
 from pcalg_joint.rsession.classes import r_indices
 
 
@@ -52,8 +53,8 @@ class ScoreForR:
         matrices = score.covariance_matrices(first, last, variables) * scales[:, None] * scales[..., None]
         pooled = np.average(matrices, axis=0, weights=weights)
         means = np.average(score.means[first:last, variables], axis=0, weights=weights)
-        slopes = np.linalg.solve(pooled[:-1, :-1], pooled[:-1, -1])
-        return np.array([pooled[-1, -1] - slopes @ pooled[:-1, -1], means[-1] - slopes @ means[:-1], *slopes])
+        slopes, variance, _ = fit_moments(pooled)
+        return np.array([variance, means[-1] - slopes @ means[:-1], *slopes])
 
 
 def _positions(family: Any) -> list[int]:

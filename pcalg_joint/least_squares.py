@@ -1,0 +1,52 @@
+"""Many small regressions at once. Leading axes are the batch; nothing here adds an intercept.
+
+A parent that is all zero gets a weight of zero, and parents that are copies share theirs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+
+# Just above the rounding error of a correlation, so that dependent parents do not make a matrix singular.
+_RIDGE = 1e-13
+
+
+class MomentFit(NamedTuple):
+    """Regressions on d parents, from second moments."""
+
+    weights: _Floats  # ... x d
+    unexplained: _Floats  # ...: the residual variance, with the divisor of the moments
+    gram: _Floats  # ... x d x d: the parents' moments, made invertible
+
+
+class RowFit(NamedTuple):
+    """Regressions on d parents, from n rows."""
+
+    weights: _Floats  # ... x d
+    residuals: _Floats  # ... x n
+    influence: _Floats  # ... x d x n: how far a unit of the child in each row moves each weight
+
+
+def fit_moments(moments: _Floats, is_parent: NDArray[np.bool_] | None = None) -> MomentFit:
+    """Regress the last variable of each covariance matrix on the others, or on those that are its parents."""
+    gram, cross = moments[..., :-1, :-1], moments[..., :-1, -1]
+    if is_parent is not None:
+        gram, cross = gram * is_parent[..., :, None] * is_parent[..., None, :], cross * is_parent
+    gram = _invertible(gram)
+    weights = np.linalg.solve(gram, cross[..., None])[..., 0]
+    return MomentFit(weights, np.maximum(moments[..., -1, -1] - (weights * cross).sum(axis=-1), 0), gram)
+
+
+def fit_rows(parents: _Floats, child: _Floats) -> RowFit:
+    """Regress each child (... x n) on its parents (... x d x n)."""
+    influence = np.linalg.inv(_invertible(parents @ parents.swapaxes(-1, -2))) @ parents
+    weights = (influence @ child[..., None])[..., 0]
+    return RowFit(weights, child - (weights[..., None, :] @ parents)[..., 0, :], influence)
+
+
+def _invertible(gram: _Floats) -> _Floats:
+    variances = gram.diagonal(axis1=-2, axis2=-1)
+    return gram + np.where(variances > 0, _RIDGE * variances, 1.0)[..., None] * np.eye(gram.shape[-1])
