@@ -1,11 +1,24 @@
 """The package's exceptions, and the wording that they share."""
 
+import re
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 from typing import Any
 
+_NUMPY_SCALAR = re.compile(
+    r"""\bnp\.(?:(?:u?int|float|complex|datetime)\d+|longdouble|str_|bytes_)"""
+    r"""\((b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*"|[^()]*)\)|\bnp\.(True|False)_"""
+)
 
-class PcalgJointError(Exception):
+
+class _PlainMessage(Exception):
+    """Names and labels often arrive as NumPy scalars, whose repr is np.int64(3) where the user wrote 3."""
+
+    def __str__(self) -> str:
+        return _NUMPY_SCALAR.sub(r"\1\2", super().__str__())
+
+
+class PcalgJointError(_PlainMessage):
     """Base of every error that this package raises on purpose."""
 
 
@@ -31,7 +44,7 @@ class TimeLimitError(PcalgJointError, TimeoutError):
     graph: Any = None
 
 
-class PcalgJointWarning(UserWarning):
+class PcalgJointWarning(_PlainMessage, UserWarning):
     """The result stands, but something about it should be known."""
 
 

@@ -6,23 +6,28 @@ Ctrl-C arrives at once and never in the middle of a callback, where rpy2 would l
 
 import atexit
 import inspect
+import subprocess
 import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import copy_context
+from functools import cache
 from pathlib import Path
 from threading import Event, local
 from typing import Any
 
 import numpy as np
 from rpy2 import rinterface
-from rpy2.rinterface_lib import callbacks, openrlib
+from rpy2.rinterface_lib import callbacks, embedded, openrlib
 
 from pcalg_joint.errors import EngineError
+from pcalg_joint.rsession.surroundings import surroundings_kept
 
 INSTALL_PCALG = """Rscript -e 'install.packages("BiocManager"); BiocManager::install("pcalg")'"""
+# The set-up script keeps R packages inside the Python environment.
+_OWN_LIBRARY = str(Path(sys.prefix, "r-library"))
 
 _DTYPES = {rinterface.BoolSexpVector: bool, rinterface.IntSexpVector: int, rinterface.FloatSexpVector: float}
 
@@ -36,6 +41,17 @@ _thread = local()
 def start(loader: str) -> None:
     """Start R, and load pcalg and our R code."""
     _on_r_thread(lambda _: _load(loader))
+
+
+@cache
+def may_have_pcalg() -> bool:
+    """Whether R is worth starting. Another process is asked, since R can never be taken out of this one."""
+    if embedded.isinitialized():
+        return True
+    question = "find.package('pcalg', c(.libPaths(), commandArgs(TRUE)))"
+    rscript = Path(str(openrlib.R_HOME), "bin", "Rscript")
+    command = [str(rscript), "--default-packages=NULL", "-e", question, _OWN_LIBRARY]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
 
 
 def call(function: str, arguments: list[Any]) -> dict[str, Any]:
@@ -86,15 +102,15 @@ def _on_r_thread(job: Callable[[Event], Any]) -> Any:
 def _load(loader: str) -> None:
     if _loaded:
         return
-    with warnings.catch_warnings():
+    base = rinterface.baseenv
+    # An R that the user started stays as they have it.
+    with nullcontext() if embedded.isinitialized() else surroundings_kept(), warnings.catch_warnings():
         # rpy2 warns about the thread, and about each environment variable that R overrides.
         warnings.simplefilter("ignore", UserWarning)
         rinterface.initr()
-    base = rinterface.baseenv
-    # The set-up script keeps R packages inside the Python environment.
-    base[".libPaths"](rinterface.StrSexpVector([*base[".libPaths"](), str(Path(sys.prefix, "r-library"))]))
-    if not base["requireNamespace"]("pcalg", quietly=True)[0]:
-        raise EngineError(f"R cannot load pcalg. Install it with: {INSTALL_PCALG}")
+        base[".libPaths"](rinterface.StrSexpVector([*base[".libPaths"](), _OWN_LIBRARY]))
+        if not base["requireNamespace"]("pcalg", quietly=True)[0]:
+            raise EngineError(f"R cannot load pcalg. Install it with: {INSTALL_PCALG}")
     bridge = base["source"](loader, local=base["new.env"]())[0](str(Path(loader).parent))
     _loaded.update(bridge=bridge, dispatch=rinterface.rternalize(_dispatch))
     # rpy2 cannot free a wrapped function once its own module is gone.

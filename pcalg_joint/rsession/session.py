@@ -1,11 +1,13 @@
 """Call R functions in whichever R this process has."""
 
+import logging
 import os
 import re
 import shutil
 import warnings
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from typing import Any
 from pcalg_joint.errors import EngineError, PcalgJointWarning
 
 LOADER = str(Path(__file__).with_name("r") / "load.R")
+_CANNOT_LOAD = "rpy2 cannot load this R ({}). With an R older than 4.5, run: pip install 'rpy2<3.6'"
 
 # Takes the arguments of guarded_call() in r/call.R and returns its result.
 Host = Callable[[str, list[Any]], dict[str, Any]]
@@ -42,22 +45,57 @@ def start() -> Host:
     return host
 
 
+def has_rpy2() -> bool:
+    """Whether rpy2 is installed and may be used. Nothing is imported."""
+    return not inside_r() and find_spec("rpy2") is not None
+
+
+def can_embed() -> bool:
+    """Whether rpy2 can run pcalg. R is started only once rpy2 has loaded and pcalg has been found."""
+    if not has_rpy2() or _rpy2_fault():
+        return False
+    from pcalg_joint.rsession import embedded
+
+    try:
+        return embedded.may_have_pcalg() and callable(start())
+    except (EngineError, OSError):
+        return False
+
+
 @cache
-def _embed_r() -> Host | str:
-    """R in this process, or what stands in its way. That is remembered: rpy2 cannot be loaded twice."""
+def _rpy2_fault() -> str | None:
+    """Import rpy2, and say what stands in its way. That is remembered: rpy2 cannot be loaded twice."""
     if find_spec("rpy2") is None:
         return "The pcalg engine needs rpy2 and R. With R installed, run: pip install rpy2"
     home = os.environ.get("R_HOME")
     if not (os.path.isdir(home) if home else shutil.which("R")):
         return "R was not found. Install it (on Debian: apt-get install r-base-dev), or set R_HOME."
+    # rpy2 logs each way of loading R that fails, to users who may never have asked for R.
+    log = logging.getLogger("rpy2")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
     try:
-        from pcalg_joint.rsession import embedded
+        import_module("pcalg_joint.rsession.embedded")
+    except Exception as cause:  # a missing symbol of R's is an ffi.error, not an ImportError
+        return _CANNOT_LOAD.format(cause)
+    finally:
+        log.setLevel(level)
+    return None
 
+
+@cache
+def _embed_r() -> Host | str:
+    """R in this process, or what stands in its way."""
+    if fault := _rpy2_fault():
+        return fault
+    from pcalg_joint.rsession import embedded
+
+    try:
         embedded.start(LOADER)
     except EngineError:
         raise  # pcalg is missing, and may yet be installed
-    except Exception as cause:  # a missing symbol of R's is an ffi.error, not an ImportError
-        return f"rpy2 cannot load this R ({cause}). With an R older than 4.5, run: pip install 'rpy2<3.6'"
+    except Exception as cause:
+        return _CANNOT_LOAD.format(cause)
     return embedded.call
 
 

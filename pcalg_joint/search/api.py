@@ -21,7 +21,6 @@ from pcalg_joint.settings import check_choice, check_time_limit
 
 ENGINES = ("auto", "pcalg", "builtin")
 _ADAPTIVE = ("none", "vstructures", "triples")
-_MOST_VARIABLES_FOR_PCALG = 100
 _SECONDS_FOR_PCALG = 3.0
 
 
@@ -102,10 +101,9 @@ def search(score: Score, options: SearchOptions, engine: str) -> Found:
     if engines == ["pcalg"]:
         return Found(pcalg_engine.search(score, options), "pcalg")
     if "pcalg" in engines:
-        # Size alone does not tell whether pcalg will end: on a dense graph its work is exponential.
-        patience = min(_SECONDS_FOR_PCALG, (options.time_limit or math.inf) / 10)
+        # Dependence that shows only given other variables can still make pcalg's work exponential.
         with suppress(TimeLimitError):
-            return Found(pcalg_engine.search(score, replace(options, time_limit=patience)), "pcalg")
+            return Found(pcalg_engine.search(score, replace(options, time_limit=_SECONDS_FOR_PCALG)), "pcalg")
     assert isinstance(score, GaussianScore)
     return Found(builtin_engine.search(score, options), "builtin")
 
@@ -126,9 +124,11 @@ def _engines_to_try(score: Score, options: SearchOptions, engine: str) -> list[s
         return [engine]
     if needs_pcalg:
         return ["pcalg"]
-    is_subsample = not getattr(score, "strict", True)
-    suits_pcalg = not (needs_builtin or is_subsample or len(score.nodes) > _MOST_VARIABLES_FOR_PCALG)
-    return ["pcalg", "builtin"] if suits_pcalg and pcalg_engine.is_available() else ["builtin"]
+    assert isinstance(score, GaussianScore)
+    is_subsample, is_hurried = not score.strict, (options.time_limit or math.inf) < 10 * _SECONDS_FOR_PCALG
+    if needs_builtin or is_subsample or is_hurried or not pcalg_engine.suits(score):
+        return ["builtin"]
+    return ["pcalg", "builtin"]
 
 
 def search_options(

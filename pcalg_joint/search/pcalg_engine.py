@@ -1,25 +1,32 @@
 """pcalg's searches, run in R on a Python score."""
 
-from pcalg_joint.errors import EngineError, InputError
+import numpy as np
+
+from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.progress import Progress
-from pcalg_joint.rsession.session import inside_r, run, start
-from pcalg_joint.scores.base import Score, is_compiled
+from pcalg_joint.rsession.session import can_embed, has_rpy2, run, start
+from pcalg_joint.scores.base import GaussianScore, Score, is_compiled
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.pcalg_score import ScoreForR
 
 _ALGORITHMS = {"ges": "GIES", "gds": "GDS", "simy": "SiMy"}
+_MOST_VARIABLES = 100
+# pcalg tries every subset of a clique, so each further variable doubles its work. At 20 that is many seconds.
+_LARGEST_CLIQUE = 17
 
 
-def is_available() -> bool:
-    """Whether rpy2 can run pcalg. Where rpy2 is installed the first call starts R, so ask this last."""
-    if inside_r():
-        return False
-    try:
-        start()
-    except EngineError:
-        return False
-    return True
+def suits(score: GaussianScore) -> bool:
+    """Whether pcalg is at hand and should end soon. R is started only if so."""
+    is_small = len(score.nodes) <= _MOST_VARIABLES
+    return is_small and has_rpy2() and _largest_possible_clique(score) <= _LARGEST_CLIQUE and can_embed()
+
+
+def _largest_possible_clique(score: GaussianScore) -> int:
+    """A bound for cliques of variables that depend on each other in pairs: m of them need m - 1 partners."""
+    rows = map(score.added_scores, range(len(score.nodes)))
+    partners = np.sort([np.count_nonzero(row > row[node]) for node, row in enumerate(rows)])[::-1]
+    return int(np.count_nonzero(partners >= np.arange(len(partners))))
 
 
 def search(score: Score, options: SearchOptions, algorithm: str = "ges") -> Graph:

@@ -74,6 +74,7 @@ def test_auto_takes_the_builtin_engine_for_large_jobs():
 def test_auto_leaves_pcalg_when_it_does_not_end(monkeypatch, clique_score):
     small = problem(0).score
     assert search(small, search_options(small), "auto").engine == "pcalg"
+    monkeypatch.setattr("pcalg_joint.search.pcalg_engine._LARGEST_CLIQUE", 100)
     monkeypatch.setattr("pcalg_joint.search.api._SECONDS_FOR_PCALG", 0.2)
     graph, engine = search(clique_score, search_options(clique_score), "auto")
     assert (graph.n_edges, engine) == (190, "builtin")
