@@ -1,0 +1,129 @@
+"""Recognising sequencing counts, and measuring how deeply each row was sequenced."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from pcalg_joint.data.groups import Floats
+
+_VALUES_AT_ONCE = 2**22
+_VALUES_SEEN = 2**21
+# No gene is trusted beyond this squared coefficient of variation, so all abundant genes have an equal say.
+_STEADIEST = 0.1
+# Genotypes, yes/no answers and short rating scales stay below this.
+_LEAST_MAXIMUM = 5
+# A rating scale has a ceiling that many values reach; counts thin out before their largest.
+_SHARE_AT_MAXIMUM = 0.002
+# Counts vary at least as Poisson's law does. The margin is for chance, and the share for the odd column.
+_LEAST_DISPERSION, _SHARE_DISPERSED = 0.6, 0.85
+# Skewness over the coefficient of variation: 1 for Poisson counts, 2 to 3 for overdispersed ones, 0 for ages.
+_LEAST_SKEW = 0.5
+# Quantifiers share ambiguous reads among genes, which leaves some fractions.
+_SHARE_WHOLE = 0.9
+# A table of logarithms may have been saved with three decimals.
+_LOG_ROUNDING = 6e-4
+_LARGEST_LOG = 30
+
+
+def looks_like_counts(values: Any) -> bool:
+    """Whether a table (rows are samples; dense, sparse or on disk) holds raw sequencing counts.
+
+    They are whole numbers from 0 up that have a long upper tail and no ceiling. Ages, scores, genotypes and
+    yes/no columns are whole numbers too, but lack that shape.
+    """
+    seen = _sample(values)
+    present = seen[seen > 0]
+    if not present.size or (seen < 0).any() or np.isinf(present).any():
+        return False
+    if (present == np.rint(present)).mean() < _SHARE_WHOLE or present.max() < _LEAST_MAXIMUM:
+        return False
+    if (present == present.max()).sum() > 2 + _SHARE_AT_MAXIMUM * seen.size:
+        return False
+    seen = seen[:, (seen > 0).any(axis=0)]
+    mean = np.nanmean(seen, axis=0)
+    deviations = seen - mean
+    variance = np.nanmean(deviations * deviations, axis=0)
+    third = np.nanmean(deviations * deviations * deviations, axis=0)
+    dispersed = variance >= _LEAST_DISPERSION * mean
+    skewed = third * mean > _LEAST_SKEW * variance**2
+    return bool(dispersed.mean() >= _SHARE_DISPERSED and skewed.mean() >= 0.5)
+
+
+def logged_counts_base(values: Any) -> float | None:
+    """The base (e, 2 or 10) in which a table is log(1 + counts), if it is that."""
+    seen = _sample(values)
+    present = seen[seen > 0]
+    if not present.size or (seen < 0).any() or present.max() > _LARGEST_LOG:
+        return None
+    if (present == np.rint(present)).all():
+        return None
+    for base in (np.e, 2.0, 10.0):
+        logs = present * np.log(base)
+        nearest = np.maximum(np.rint(np.expm1(logs)), 1)
+        # Logarithms of large counts lie so close together that a rounded table cannot be told from any other.
+        allowed = np.minimum(_LOG_ROUNDING * np.log(base), 0.2 / nearest)
+        if (np.abs(logs - np.log1p(nearest)) <= allowed).mean() >= _SHARE_WHOLE:
+            return base if looks_like_counts(np.rint(np.expm1(seen * np.log(base)))) else None
+    return None
+
+
+def library_sizes(values: Any) -> Floats:
+    """Each row's depth of sequencing, scaled so that the mean is the mean total count.
+
+    It is a total in which each gene is weighted by its mean over its variance, so neither an abundant gene
+    nor a very variable one can sway it. A row without counts gets 0. ``values`` (rows are samples) may be
+    dense, sparse or on disk: it is read twice, a block of rows at a time.
+    """
+    n_rows, n_genes = values.shape
+    observed, sums, squares = np.full(n_genes, float(n_rows)), np.zeros(n_genes), np.zeros(n_genes)
+    for block in _blocks(values):
+        if scipy.sparse.issparse(block):
+            data = block.data.astype(float)
+            sums += np.bincount(block.indices, data, n_genes)
+            squares += np.bincount(block.indices, data * data, n_genes)
+        else:
+            observed -= np.isnan(block).sum(axis=0)
+            block = np.nan_to_num(block)
+            sums += block.sum(axis=0)
+            squares += np.einsum("ij,ij->j", block, block)
+    measure = depth_measure(sums / np.maximum(observed, 1), squares / np.maximum(observed, 1))
+    return np.concatenate([measure(block) for block in _blocks(values)])
+
+
+def depth_measure(means: Floats, mean_squares: Floats) -> Callable[[Any], Floats]:
+    """The function that gives the `library_sizes` of a block of rows, from the genes' moments in all rows."""
+    variances = np.maximum(mean_squares - means**2, means + _STEADIEST * means**2)
+    weights = np.divide(means, variances, out=np.zeros_like(means), where=means > 0)
+    expected, total = weights * means, means.sum()
+
+    def measure(block: Any) -> Floats:
+        if scipy.sparse.issparse(block):
+            found, due = block @ weights, expected.sum()
+        else:
+            found, due = np.nan_to_num(block) @ weights, ~np.isnan(block) @ expected
+        return total * np.divide(found, due, out=np.zeros(len(found)), where=due > 0)
+
+    return measure
+
+
+def _blocks(values: Any) -> Iterator[Any]:
+    """Blocks of rows, as CSR or dense floats."""
+    if scipy.sparse.issparse(values) and values.format != "csr":
+        values = scipy.sparse.csr_array(values)
+    n_rows, n_genes = values.shape
+    width = values.nnz // max(n_rows, 1) if scipy.sparse.issparse(values) else n_genes
+    step = max(1, _VALUES_AT_ONCE // max(width, 1))
+    for start in range(0, n_rows, step):
+        block = values[start : start + step]
+        yield scipy.sparse.csr_array(block) if scipy.sparse.issparse(block) else np.asarray(block, float)
+
+
+def _sample(values: Any) -> Floats:
+    """Rows from all over the table, as dense floats."""
+    n_rows, n_genes = values.shape
+    if scipy.sparse.issparse(values) and values.format not in ("csr", "csc"):
+        values = scipy.sparse.csr_array(values)
+    rows = values[:: 1 + n_rows * n_genes // _VALUES_SEEN]
+    return np.asarray(rows.toarray() if scipy.sparse.issparse(rows) else rows, dtype=float)
