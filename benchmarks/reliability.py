@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pcalg_joint import JointGES
-from pcalg_joint.output.canvas import BLUE, VERMILION
+from pcalg_joint.output.style import BLUE, VERMILION
 from pcalg_joint.simulate import Simulation
 
 

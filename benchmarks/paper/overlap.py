@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pcalg_joint.output.canvas import BLUE, GREEN, VERMILION
+from pcalg_joint.output.style import BLUE, GREEN, VERMILION
 from pcalg_joint.simulate import Simulation, simulate_groups
 
 RATIOS, GROUP_COUNTS = (0.3, 0.6), (3, 5, 8, 10, 13, 15)

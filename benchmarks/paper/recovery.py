@@ -12,7 +12,7 @@ from benchmarks import workloads
 from pcalg_joint import Graph, JointBIC, JointGES, ges
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.metrics import false_positive_rate, shd, true_positive_rate
-from pcalg_joint.output.canvas import BLUE, GREEN, VERMILION
+from pcalg_joint.output.style import BLUE, GREEN, VERMILION
 from pcalg_joint.simulate import Simulation
 
 P = 100

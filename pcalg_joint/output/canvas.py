@@ -1,4 +1,4 @@
-"""What the pictures share: colours that survive colour blindness, and text that is never read as markup."""
+"""What the pictures share: a sheet measured in inches, and text that is never read as markup."""
 
 import io
 import warnings
@@ -14,10 +14,8 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-# Okabe and Ito's palette.
-BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-SKY, PURPLE = "#56B4E9", "#CC79A7"
-INK, GREY, PALE = "#1A1A1A", "#6B7280", "#C9CDD3"
+from pcalg_joint.output.style import INK
+
 FONT_SIZE = 8
 
 

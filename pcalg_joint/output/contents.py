@@ -39,6 +39,7 @@ class Contents:
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     command: str | None = None
+    selection: Any = None
 
 
 def contents_of(result: Any) -> Contents:
@@ -112,12 +113,6 @@ def _of_comparison(comparison: Any) -> Contents:
     contents.tables |= {"differences.csv": comparison.edges, "intervals.csv": comparison.weights}
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:
         contents.tables["contrasts.csv"] = comparison.contrasts()
-    verdicts = comparison.edges["verdict"]
-    contents.facts |= {
-        "Edges that differ": f"{(verdicts == 'differs').sum():,}",
-        "Shown to be alike": f"{(verdicts == 'same').sum():,}",
-        "Too few samples to tell": f"{(verdicts == 'undetermined').sum():,}",
-    }
     return contents
 
 
@@ -141,4 +136,4 @@ def _of_stability(selection: Any) -> Contents:
     settings |= {
         name: _plain(getattr(selection, name)) for name in ("n_subsamples", "multipliers", "threshold")
     }
-    return Contents("Stability selection", selection, networks, tables, settings, facts)
+    return Contents("Stability selection", selection, networks, tables, settings, facts, selection=selection)

@@ -17,7 +17,7 @@ from pcalg_joint.output.names import NAME_COLUMNS
 from pcalg_joint.output.networks import as_networks
 
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
-_LIVE = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
+LIVE_TEXT = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
 
 
 def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -74,4 +74,4 @@ def _cells(column: pd.Series) -> pa.Array:
 
 def _inert(value: object) -> str:
     text = str(value)
-    return f"'{text}" if _LIVE.match(text) else text
+    return f"'{text}" if LIVE_TEXT.match(text) else text

@@ -1,23 +1,18 @@
 """GraphML for Cytoscape and igraph."""
 
-import html
 import re
-from collections.abc import Iterator
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import networkx as nx
 
 from pcalg_joint.output.destination import staged_file
 from pcalg_joint.output.networks import SHARING, NetworkView, as_networks
-from pcalg_joint.output.templates import TEMPLATES
 
-_TYPES = {"b": "boolean", "f": "double", "O": "string"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# A parser would turn these into spaces.
-_WHITESPACE = str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
+# What XML cannot hold, and the carriage return, which a parser turns into a line feed.
+_NOT_XML = "\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"
+_ONE_WAY = ("coefficient", "direction_probability")
 
 
 def write_graphml(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -38,33 +33,29 @@ def write_graphml(result: Any, path: str | PathLike[str], overwrite: bool = Fals
 
 
 def save_graphml(networks: NetworkView, path: Path) -> None:
-    """Fill in a template: networkx's writer alone can take half as long as the fit."""
-    nodes = _escaped(networks.nodes)
-    data = {
-        "group": _escaped(networks.labels)[networks.group],
-        "directed": networks.directed,
-        "sharing": np.array(SHARING, object)[networks.sharing],
-        **{"coefficient" if key == "weight" else key: values for key, values in networks.numbers.items()},
-        **({"differs": networks.differs} if networks.differing else {}),
+    """Write the file in place."""
+    nodes, labels = _legal(networks.nodes), _legal(networks.labels)
+    columns = {
+        "group": [labels[group] for group in networks.group],
+        "directed": networks.directed.tolist(),
+        "sharing": [SHARING[sharing] for sharing in networks.sharing],
+        **{"coefficient" if key == "weight" else key: own.tolist() for key, own in networks.numbers.items()},
+        **({"differs": networks.differs.tolist()} if networks.differing else {}),
     }
-    back = ~networks.directed
-    back_data = {key: values[back] for key, values in data.items() if key != "coefficient"}
-    pieces = TEMPLATES.get_template("networks.graphml").generate(
-        keys={key: _TYPES[values.dtype.kind] for key, values in data.items()},
-        nodes=nodes,
-        edges=chain(_edges(nodes[networks.ends], data), _edges(nodes[networks.ends[back, ::-1]], back_data)),
-    )
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(pieces)
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from((name, {"name": name}) for name in nodes)
+    for row, ((source, target), *values) in enumerate(zip(networks.ends, *columns.values(), strict=True)):
+        data = dict(zip(columns, values, strict=True))
+        graph.add_edge(nodes[source], nodes[target], f"e{row}", **data)
+        if not data["directed"]:
+            back = {key: value for key, value in data.items() if key not in _ONE_WAY}
+            graph.add_edge(nodes[target], nodes[source], f"e{row}r", **back)
+    nx.write_graphml(graph, path, prettyprint=False, named_key_ids=True)
 
 
-def _escaped(names: list[str]) -> np.ndarray:
-    return np.array(
-        [html.escape(_NOT_XML.sub("\ufffd", name)).translate(_WHITESPACE) for name in names], object
-    )
-
-
-def _edges(ends: np.ndarray, data: dict[str, np.ndarray]) -> Iterator[tuple[str, str, Any]]:
-    columns = [np.where(own, "true", "false") if own.dtype == bool else own for own in data.values()]
-    for source, target, *values in zip(*(column.tolist() for column in (*ends.T, *columns)), strict=True):
-        yield source, target, zip(data, values, strict=True)
+def _legal(names: list[str]) -> list[str]:
+    """Control characters as Python writes them, and then backslashes too, so that no two names merge."""
+    if not re.search(f"[{_NOT_XML}]", "".join(names)):
+        return names
+    escaped = re.compile(rf"[{_NOT_XML}\\]")
+    return [escaped.sub(lambda match: match[0].encode("unicode_escape").decode(), name) for name in names]

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import shortest_path
 
+from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 
 _NEIGHBOURHOOD_STEPS = 2
@@ -23,15 +24,28 @@ def readable_part(networks: NetworkView, around: list[int], most: int) -> list[i
     def ranked(nodes: ArrayLike) -> list[int]:
         return hubs[np.isin(hubs, nodes)].tolist()
 
-    differing = ranked(networks.differing)
-    chosen: dict[int, None] = {}
-    for seeds in [around] if around else ([hub] for hub in [*differing, *hubs.tolist()]):
-        for _ in range(_NEIGHBOURHOOD_STEPS if around or not differing else 1):
+    differing = [] if around else [node for pair in networks.differing[: most // 2] for node in pair]
+    chosen = dict.fromkeys(differing)
+    for seeds in [around] if around else ([node] for node in differing or hubs.tolist()):
+        for _ in range(1 if differing else _NEIGHBOURHOOD_STEPS):
             seeds = list(dict.fromkeys(seeds + ranked(pairs[np.isin(pairs, seeds).any(axis=1)])))[:most]
         if len(chosen.keys() | seeds) > most and len(chosen) > most // 2:
             break
         chosen |= dict.fromkeys(seeds)
     return sorted(list(chosen)[:most])
+
+
+def caption(networks: NetworkView, n_nodes: int, around: list[int]) -> str:
+    """What `readable_part` left out, if anything."""
+    if n_nodes == len(networks.nodes):
+        return ""
+    if around:
+        where = "around " + shortened(", ".join(networks.nodes[node] for node in around), 40)
+    elif np.count_nonzero(networks.degrees) <= n_nodes:
+        where = "the rest have no edges"
+    else:
+        where = "around the differing edges" if networks.differing else "around the largest hubs"
+    return f"{n_nodes} of {len(networks.nodes):,} variables: {where}."
 
 
 def place(edges: np.ndarray, halves: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,32 +12,26 @@ from matplotlib.figure import Figure
 from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
-from pcalg_joint.output import canvas, layout
+from pcalg_joint.output import canvas, layout, style
 from pcalg_joint.output.names import chosen_positions, shortened
-from pcalg_joint.output.networks import PRIVATE, SHARED, SOME, Flags, NetworkView, as_networks
+from pcalg_joint.output.networks import Flags, NetworkView, as_networks
 from pcalg_joint.settings import check_number
 
 _MOST_PANELS = 12
 _MARGIN, _TITLE, _FOOT_LINE = 0.2, 0.4, 0.24
-_ARROW_LENGTH, _ARROW_WIDTH = 0.09, 0.034
+_ARROW_LENGTH, _ARROW_WIDTH, _BAR_GAP = 0.1, 0.042, 0.035
 _LINE, _TRIANGLE = [Path.MOVETO, Path.LINETO], [Path.MOVETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY]
 
 
 class _Stroke(NamedTuple):
-    words: str
     colour: str
-    dashes: Any
-    width: float
+    width: float = 1.1
+    dashes: Any = "solid"
 
 
-# Each kind has its own dashes or width too, so that it survives a grey print.
-_STROKES = {
-    SHARED: _Stroke("in all groups", "#4B5563", "solid", 1.1),
-    SOME: _Stroke("in some groups", canvas.BLUE, (0, (4, 1.6)), 1.3),
-    PRIVATE: _Stroke("in this group only", canvas.VERMILION, (0, (1.2, 1.2)), 1.7),
-}
-_DIFFERING = _Stroke("weight differs between groups", "#F7DF72", "solid", 6.0)
-_RULE = _Stroke("", canvas.PALE, "solid", 0.6)
+_DASHED, _DOTTED = (0, (4, 2)), (0, (1, 2))
+_DIFFERING, _RULE = _Stroke(style.DIFFERING, 6.0), _Stroke(style.PALE, 0.6)
+_Key = list[tuple[_Stroke | None, str]]
 
 
 def plot_networks(
@@ -47,9 +41,10 @@ def plot_networks(
     differences: pd.DataFrame | None = None,
     max_nodes: int = 30,
 ) -> Figure:
-    """Draw each group's network on one layout, telling shared, private and differing edges apart.
+    """Draw each group's network on one layout, with every edge's sign, strength and confidence.
 
-    An arrow is a direction that the data identify, and a plain line is one that they do not.
+    An edge has a head only where the data support its direction: an arrow if it raises its target, and a bar
+    if it lowers it. Edges that a test showed to differ are highlighted.
 
     Parameters
     ----------
@@ -76,6 +71,7 @@ def plot_networks(
     nodes = layout.readable_part(networks, centres, max_nodes)
     rows = np.flatnonzero(np.isin(networks.ends, nodes).all(axis=1) & np.isin(networks.group, panels))
     ends = np.searchsorted(nodes, networks.ends[rows])
+    more = _left_out(networks, nodes, panels)
 
     texts = [_wrapped(networks.nodes[node]) for node in nodes]
     halves = np.array(
@@ -88,11 +84,13 @@ def plot_networks(
 
     n_columns = math.ceil(len(panels) / math.ceil(len(panels) / (4 if size[0] < 3.5 else 3)))
     cell = size + np.array([2 * _MARGIN, _MARGIN + _TITLE])
-    caption = _caption(networks, len(nodes), len(panels), centres)
-    key = _key(len(networks.labels), bool(networks.differs[rows].any()))
-    width = max(n_columns * cell[0], canvas.text_width(caption) + 2 * _MARGIN, _key_width(key) + _MARGIN)
+    caption = layout.caption(networks, len(nodes), centres)
+    if len(panels) < len(networks.labels):
+        caption = f"{caption} {len(panels)} of {len(networks.labels):,} groups.".strip()
+    keys = _keys(networks, rows, bool(more.any()))
+    width = max(n_columns * cell[0], canvas.text_width(caption) + 2 * _MARGIN, *map(_key_width, keys))
     bottom = math.ceil(len(panels) / n_columns) * cell[1]
-    figure, axes = canvas.sheet(width, bottom + _FOOT_LINE * (1 + bool(caption)) + 0.1)
+    figure, axes = canvas.sheet(width, bottom + _FOOT_LINE * (len(keys) + bool(caption)) + 0.1)
 
     row, column = np.divmod(np.arange(len(panels)), n_columns)
     corners = np.column_stack([column, row]) * cell + ((width - n_columns * cell[0]) / 2, 0)
@@ -103,8 +101,12 @@ def plot_networks(
     _draw_titles(axes, corners, cell[0], panels, networks)
     _draw_edges(axes, networks, rows, places[panel, ends], halves[ends])
     _draw_nodes(axes, texts, places, halves, active, np.isin(nodes, centres))
-    _draw_key(axes, key, bottom + _FOOT_LINE / 2)
-    canvas.write(axes, _MARGIN, bottom + 1.5 * _FOOT_LINE, caption, color=canvas.GREY)
+    for panel, node in np.argwhere(more):
+        x, y = places[panel, node] + halves[node] * (1, -1)
+        canvas.write(axes, x, y - 0.03, f"+{more[panel, node]}", fontsize=6, color=style.GREY)
+    for line, key in enumerate(keys):
+        _draw_key(axes, key, bottom + (line + 0.5) * _FOOT_LINE)
+    canvas.write(axes, _MARGIN, bottom + (len(keys) + 0.5) * _FOOT_LINE, caption, color=style.GREY)
     return figure
 
 
@@ -118,19 +120,13 @@ def _wrapped(name: str) -> str:
     return f"{name[:cut].rstrip()}\n{name[cut:]}" if cut else name
 
 
-def _caption(networks: NetworkView, n_nodes: int, n_panels: int, centres: list[int]) -> str:
-    parts = []
-    if n_nodes < len(networks.nodes):
-        if centres:
-            where = "around " + shortened(", ".join(networks.nodes[node] for node in centres), 40)
-        elif np.count_nonzero(networks.degrees) <= n_nodes:
-            where = "the rest have no edges"
-        else:
-            where = "around the differing edges" if networks.differing else "around the largest hubs"
-        parts.append(f"{n_nodes} of {len(networks.nodes):,} variables: {where}.")
-    if n_panels < len(networks.labels):
-        parts.append(f"{n_panels} of {len(networks.labels):,} groups.")
-    return " ".join(parts)
+def _left_out(networks: NetworkView, nodes: list[int], panels: Sequence[int]) -> np.ndarray:
+    """For each panel and node, its neighbours in that group that are not drawn."""
+    drawn = np.isin(networks.ends, nodes)
+    rows, ends = np.nonzero(drawn & ~drawn[:, ::-1])
+    counts = np.zeros((len(networks.labels), len(nodes)), int)
+    np.add.at(counts, (networks.group[rows], np.searchsorted(nodes, networks.ends[rows, ends])), 1)
+    return counts[panels]
 
 
 def _draw_titles(
@@ -142,7 +138,7 @@ def _draw_titles(
         canvas.write(axes, x + _MARGIN, y, label, fontsize=10, fontweight="bold")
         if networks.sizes:
             size = f"n = {networks.sizes[group]:,}"
-            canvas.write(axes, x + width - _MARGIN, y, size, ha="right", color=canvas.GREY)
+            canvas.write(axes, x + width - _MARGIN, y, size, ha="right", color=style.GREY)
 
 
 def _draw_edges(
@@ -153,17 +149,37 @@ def _draw_edges(
     units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-12
     to_border = (halves / (np.abs(units[:, None]) + 1e-12)).min(axis=2)
     starts, tips = points[:, 0] + units * to_border[:, :1], points[:, 1] - units * to_border[:, 1:]
+    strokes = _strokes_of(networks, rows)
     directed = networks.directed[rows]
-    necks = tips - units * _ARROW_LENGTH * directed[:, None]
+    barred = directed & np.array([stroke.colour == style.NEGATIVE for stroke in strokes], bool)
+    necks = tips - units * np.where(barred, _BAR_GAP, _ARROW_LENGTH * directed)[:, None]
     wings = units[:, ::-1] * [-_ARROW_WIDTH, _ARROW_WIDTH]
     lines = np.stack([starts, necks], axis=1)
     arrows = np.stack([tips, necks + wings, necks - wings, tips], axis=1)
 
     _stroke(axes, np.stack([starts, tips], axis=1)[networks.differs[rows]], _DIFFERING)
-    for sharing, stroke in _STROKES.items():
-        own = networks.sharing[rows] == sharing
+    for stroke in dict.fromkeys(strokes):
+        own = np.array([other == stroke for other in strokes])
         _stroke(axes, lines[own], stroke)
-        canvas.trace(axes, arrows[own & directed], _TRIANGLE, facecolor=stroke.colour, linewidth=0)
+        canvas.trace(axes, arrows[own & directed & ~barred], _TRIANGLE, facecolor=stroke.colour, linewidth=0)
+    _stroke(axes, np.stack([necks + wings, necks - wings], axis=1)[barred], _Stroke(style.NEGATIVE, 1.8))
+
+
+def _strokes_of(networks: NetworkView, rows: np.ndarray) -> list[_Stroke]:
+    if "weight" not in networks.numbers:
+        return [_Stroke(style.UNSIGNED)] * len(rows)
+    strengths = networks.standardised(networks.numbers["weight"], networks.ends)[rows]
+    # A few widths, since edges that look alike are drawn as one path.
+    widths = 0.6 + 0.4 * np.round(4 * np.minimum(np.abs(strengths), 1))
+    probabilities = networks.numbers.get("probability", np.ones(len(networks.ends)))[rows]
+    return [
+        _Stroke(
+            style.NEGATIVE if strength < 0 else style.POSITIVE,
+            width,
+            _DOTTED if probability < style.LIKELY else _DASHED if probability < style.CONFIDENT else "solid",
+        )
+        for strength, width, probability in zip(strengths, widths, probabilities, strict=True)
+    ]
 
 
 def _stroke(axes: Axes, lines: np.ndarray, stroke: _Stroke) -> None:
@@ -185,30 +201,49 @@ def _draw_nodes(
     rounded = BoxStyle.Round(pad=0, rounding_size=0.06)
     outlines = [rounded(-w, -h, 2 * w, 2 * h, 1) for w, h in halves]
     boxes = places[:, :, None] + [outline.vertices for outline in outlines]
-    for chosen, plain, border in ((active, "#F3F4F6", canvas.GREY), (~active, "white", canvas.PALE)):
+    for chosen, plain, border in ((active, "#F3F4F6", style.GREY), (~active, "white", style.PALE)):
         for own, face in ((chosen & central, "#D6EBF8"), (chosen & ~central, plain)):
             canvas.trace(axes, boxes[own], outlines[0].codes, facecolor=face, edgecolor=border, linewidth=0.6)
     for (panel, node), has_edges in np.ndenumerate(active):
         x, y = places[panel, node]
-        colour = canvas.INK if has_edges else canvas.GREY
+        colour = style.INK if has_edges else style.GREY
         canvas.write(axes, x, y, texts[node], ha="center", color=colour, linespacing=1.15)
 
 
-def _key(n_groups: int, any_differs: bool) -> list[tuple[_Stroke | None, str]]:
-    strokes = [stroke for kind, stroke in _STROKES.items() if n_groups > 1 + (kind == SOME)]
-    strokes += [_DIFFERING] if any_differs else []
-    return [*((stroke, stroke.words) for stroke in strokes), (None, "No arrow: direction not identified")]
+def _keys(networks: NetworkView, rows: np.ndarray, has_more: bool) -> list[_Key]:
+    """The lines of the key."""
+    plain = _Stroke(style.UNSIGNED)
+    keys: list[_Key] = []
+    if "weight" in networks.numbers:
+        signs = [(_Stroke(style.POSITIVE), "raises"), (_Stroke(style.NEGATIVE), "lowers")]
+        keys.append([*signs, (plain._replace(width=2.2), "thicker: stronger")])
+    if "probability" in networks.numbers:
+        keys.append(
+            [
+                (plain, f"probability {style.CONFIDENT} or more"),
+                (plain._replace(dashes=_DASHED), f"{style.LIKELY} to {style.CONFIDENT}"),
+                (plain._replace(dashes=_DOTTED), f"below {style.LIKELY}"),
+            ]
+        )
+    last: dict[tuple[_Stroke | None, str], bool] = {
+        (_DIFFERING, "shown by a test to differ"): bool(networks.differs[rows].any()),
+        (None, "No head: direction unknown"): True,
+        (None, "+3: neighbours not drawn"): has_more,
+    }
+    return [*keys, [entry for entry, applies in last.items() if applies]]
 
 
-def _key_width(key: list[tuple[_Stroke | None, str]]) -> float:
-    return sum(canvas.text_width(words) + 0.25 + 0.38 * (stroke is not None) for stroke, words in key)
+def _key_width(key: _Key) -> float:
+    return _MARGIN + sum(
+        canvas.text_width(words) + 0.25 + 0.38 * (stroke is not None) for stroke, words in key
+    )
 
 
-def _draw_key(axes: Axes, key: list[tuple[_Stroke | None, str]], y: float) -> None:
+def _draw_key(axes: Axes, key: _Key, y: float) -> None:
     for position, (stroke, words) in enumerate(key):
-        x = _MARGIN + _key_width(key[:position])
+        x = _key_width(key[:position])
         if stroke is None:
-            canvas.write(axes, x, y, words, color=canvas.GREY)
+            canvas.write(axes, x, y, words, color=style.GREY)
         else:
             _stroke(axes, np.array([[(x, y), (x + 0.3, y)]]), stroke)
             canvas.write(axes, x + 0.38, y, words)

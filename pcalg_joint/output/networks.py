@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.output.style import CONFIDENT
 
 Flags = NDArray[np.bool_]
 SHARING = ("all groups", "some groups", "one group")
 SHARED, SOME, PRIVATE = range(len(SHARING))
+_NUMBERS = ("weight", "probability", "direction_probability")
 
 
 class Leading(NamedTuple):
@@ -41,7 +43,9 @@ class NetworkView:
     ends, group, directed : ndarray
         For each edge of each group: the positions of its source and target, and of the group.
     numbers : dict of ndarray
-        Its weight and its probability, where the result has them.
+        Its weight and its probabilities, where the result has them.
+    scales : ndarray
+        Each variable's standard deviation, or 1 where that is not known.
     sizes : list of int
         The groups' samples, where they are known.
     differing : sequence of (int, int)
@@ -57,6 +61,7 @@ class NetworkView:
     group: Indices
     directed: Flags
     numbers: dict[str, Floats]
+    scales: Floats
     sizes: list[int] = field(default_factory=list)
     differing: Sequence[tuple[int, int]] = ()
     estimates: "NetworkView | None" = None
@@ -88,6 +93,14 @@ class NetworkView:
         """Each variable's number of neighbours over all groups."""
         return np.bincount(self.pairs.ravel(), minlength=len(self.nodes))
 
+    def standardised(self, weights: Floats, ends: Indices) -> Floats:
+        """Weights that can be compared between edges. Their last axis runs over ``ends``."""
+        return weights * self.scales[ends[:, 0]] / self.scales[ends[:, 1]]
+
+    def n_pairs(self, chosen: Flags) -> int:
+        """How many pairs of variables the chosen edges join."""
+        return len(np.unique(self._pair_codes(self.ends[chosen])))
+
     def leading(self, most: int, among: Flags | bool = True) -> Leading:
         """First the edges that differ, then those in most groups, then those of hubs."""
         rows = np.flatnonzero(np.broadcast_to(among, self.group.shape))
@@ -106,8 +119,8 @@ class NetworkView:
     def counts(self) -> list[Sequence[Any]]:
         """A header, then a row per group with its numbers of samples and of edges of each kind."""
         kinds: dict[str, Any] = {"edges": slice(None), "directed": self.directed}
-        if len(self.labels) > 1:
-            kinds |= {"in all groups": self.sharing == SHARED, "only here": self.sharing == PRIVATE}
+        if "probability" in self.numbers:
+            kinds["confident"] = self.numbers["probability"] >= CONFIDENT
         columns: dict[str, Any] = {"group": self.labels} | ({"samples": self.sizes} if self.sizes else {})
         for kind, chosen in kinds.items():
             columns[kind] = np.bincount(self.group[chosen], minlength=len(self.labels)).tolist()
@@ -153,6 +166,7 @@ def _of_estimator(model: Any) -> NetworkView:
     _, rows = np.unique(view.ends @ [len(view.nodes), 1], return_index=True)
     return replace(
         view,
+        table=view.table.iloc[rows].assign(group="all conditions"),
         labels=["all conditions"],
         ends=view.ends[rows],
         group=np.zeros_like(rows),
@@ -171,7 +185,8 @@ def _of_table(table: pd.DataFrame, nodes: Iterable[Hashable], labels: Sequence[H
         ends=np.column_stack([_positions(table[end], nodes) for end in ("source", "target")]),
         group=_positions(table["group"], labels),
         directed=table["directed"].to_numpy(bool),
-        numbers={name: table[name].to_numpy() for name in ("weight", "probability") if name in table},
+        numbers={name: table[name].to_numpy() for name in _NUMBERS if name in table},
+        scales=np.ones(len(nodes)),
     )
 
 

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any
 
-from pcalg_joint.output.contents import contents_of, versions
+from pcalg_joint.output.contents import Contents, contents_of, versions
 from pcalg_joint.output.destination import RESULT_FILES, staged
 from pcalg_joint.output.exports import save_table
 from pcalg_joint.output.graphml import save_graphml
+from pcalg_joint.output.report import render
 
 
 def write_results(
@@ -51,11 +52,23 @@ def write_results(
         }
         texts = {"run.json": json.dumps(run, indent=2) + "\n"}
         if report:
-            # matplotlib takes longer to import than most fits take to run.
-            from pcalg_joint.output.report import draw, render
-
-            pictures = draw(contents, around)
-            texts |= {**pictures, "report.html": render(contents, pictures)}
+            texts |= {**_pictures(contents, around), "report.html": render(contents, around)}
         for name, text in texts.items():
             (scratch / name).write_text(text, encoding="utf-8", errors="backslashreplace")
         return [Path(folder, name) for name in sorted(os.listdir(scratch), key=RESULT_FILES.index)]
+
+
+def _pictures(contents: Contents, around: Hashable | Iterable[Hashable] | None) -> dict[str, str]:
+    """The result's pictures as SVG, by file name."""
+    # matplotlib takes longer to import than most fits take to run.
+    from pcalg_joint.output.canvas import to_svg
+    from pcalg_joint.output.network_plot import plot_networks
+    from pcalg_joint.output.stability_plot import plot_stability
+    from pcalg_joint.output.weight_plot import plot_weights
+
+    figures = {"networks.svg": plot_networks(contents.networks, around)}
+    if "weight" in contents.networks.numbers and len(contents.networks.ends):
+        figures["weights.svg"] = plot_weights(contents.networks, around)
+    if contents.selection is not None:
+        figures["stability.svg"] = plot_stability(contents.selection)
+    return {name: to_svg(figure) for name, figure in figures.items()}

@@ -8,11 +8,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from pcalg_joint.errors import InputError
-from pcalg_joint.output import canvas
+from pcalg_joint.output import canvas, style
 from pcalg_joint.output.names import shortened
 
 _MOST_PATHS = 2000
-_NAMED_COLOURS = (canvas.VERMILION, canvas.GREEN, canvas.ORANGE, canvas.PURPLE, canvas.BLUE, canvas.INK)
+_NAMED_COLOURS = (style.VERMILION, style.GREEN, style.ORANGE, style.PURPLE, style.BLUE, style.INK)
 _LABEL_GAP = 0.055
 
 
@@ -52,14 +52,14 @@ def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     axes = figure.add_axes(
         (0.65 / width, 0.14, 4.3 / width, 0.74), ylim=(-0.02, 1.02), xlim=multipliers[[0, -1]]
     )
-    for chosen, colour, words in ((~kept, canvas.PALE, "not kept"), (kept, canvas.SKY, "kept")):
+    for chosen, colour, words in ((~kept, style.PALE, "not kept"), (kept, style.SKY, "kept")):
         lines = [np.column_stack([multipliers, shares[i]]) for i in drawn[chosen[drawn]]]
         axes.add_collection(
             LineCollection(
                 lines, colors=colour, linewidths=0.8, alpha=0.7, label=f"{words} ({chosen.sum():,})"
             )
         )
-    axes.axhline(selection.threshold, color=canvas.INK, linewidth=0.8, linestyle="--", label="threshold")
+    axes.axhline(selection.threshold, color=style.INK, linewidth=0.8, linestyle="--", label="threshold")
 
     height = 1 + _LABEL_GAP
     for rank, position in enumerate(np.argsort(-shares[named, -1], kind="stable")):

@@ -1,20 +1,22 @@
 """A result in a screenful of plain text."""
 
-from collections import Counter
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from pcalg_joint.output.conclusion import conclusion_of
 from pcalg_joint.output.contents import Contents, contents_of
 from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
+_WIDTH = 100
 
 
 def summarise(result: Any) -> str:
-    """Describe the networks in plain text: counts by group, the leading edges and the hubs.
+    """Describe the networks in plain text: the conclusion, counts by group, the leading edges and the hubs.
 
     Parameters
     ----------
@@ -22,8 +24,11 @@ def summarise(result: Any) -> str:
     """
     contents = contents_of(result)
     networks = contents.networks
-    facts = [f"{name}: {value}" for name, value in facts_of(contents).items()]
-    blocks = ["\n".join([contents.title, *facts]), _aligned(networks.counts(), _MOST_GROUPS)]
+    blocks = [
+        contents.title,
+        *(textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in conclusion_of(contents)),
+        _aligned(networks.counts(), _MOST_GROUPS),
+    ]
     if len(networks.ends):
         legend = "A -> B: the direction is identified wherever the edge occurs. A -- B: it is not."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
@@ -40,25 +45,19 @@ def summarise(result: Any) -> str:
     hubs = hubs_of(contents)
     if hubs:
         blocks.append("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
-    return "\n\n".join(blocks)
-
-
-def facts_of(contents: Contents) -> dict[str, str]:
-    """The result's leading figures."""
-    return {"Variables": f"{len(contents.networks.nodes):,}", **contents.facts}
+    blocks.append("\n".join(f"{name}: {value}" for name, value in contents.facts.items()))
+    return "\n\n".join(filter(None, blocks))
 
 
 def hubs_of(contents: Contents) -> list[tuple[str, int]]:
-    """The variables with most neighbours in the union."""
+    """The variables with most neighbours over all groups."""
     if "hubs.csv" in contents.tables:
         table = contents.tables["hubs.csv"].head(_MOST_HUBS)
         hubs = list(zip(map(str, table["node"]), table["degree"], strict=True))
     else:
         degrees = dict(zip(contents.networks.nodes, contents.networks.degrees.tolist(), strict=True))
-        if (union := contents.tables.get("union.csv")) is not None:
-            degrees = Counter(map(str, union["source"].tolist() + union["target"].tolist()))
         hubs = sorted(degrees.items(), key=lambda hub: (-hub[1], hub[0]))
-    return [(name, degree) for name, degree in hubs[:_MOST_HUBS] if degree > 1]
+    return [(name, degree) for name, degree in hubs[:_MOST_HUBS] if degree > 2]
 
 
 def _edge_name(source: object, target: object, directed: object) -> str:

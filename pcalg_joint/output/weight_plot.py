@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcalg_joint.errors import InputError
-from pcalg_joint.output import canvas
+from pcalg_joint.output import canvas, style
 from pcalg_joint.output.names import chosen_positions, shortened
 from pcalg_joint.output.networks import as_networks
 from pcalg_joint.settings import check_number
@@ -20,7 +20,7 @@ _ROW, _MARGIN, _KEY_WIDTH = 0.2, 0.16, 2.0
 _ARROW, _LINE = "\u2192", "\u2014"
 _COLOURS = colormaps["RdBu_r"]
 # The ends of the colour map are too dark to tell apart, and to write on.
-_LIMIT = 1.5
+_LIMIT = 1.25
 
 
 def plot_weights(
@@ -32,8 +32,8 @@ def plot_weights(
 ) -> Figure:
     """Draw a heat map with a row per edge and a column per group.
 
-    Weights are in the data's units, which differ from edge to edge. So a cell's colour is its weight
-    relative to the largest in its row, and its number is the weight itself.
+    Weights are in the data's units, which differ from edge to edge. So a cell's colour is its weight in
+    standard deviations, on one scale for all cells, and its number is the weight itself.
 
     Parameters
     ----------
@@ -66,8 +66,8 @@ def plot_weights(
     weights = edges.weights[:, columns]
     remarks = {
         f"{max_edges} of {edges.total:,} edges.": edges.total > max_edges,
-        "Bold: the weight differs.": edges.differs.any(),
-        "Blank: no edge in that group.": np.isnan(weights).any(),
+        "Bold: shown by a test to differ.": edges.differs.any(),
+        "Blank: not kept in that group.": np.isnan(weights).any(),
         "No edges.": not edges.total,
     }
     names = [
@@ -75,10 +75,18 @@ def plot_weights(
         for (a, b), directed in zip(edges.ends, edges.directed, strict=True)
     ]
     caption = " ".join(remark for remark, applies in remarks.items() if applies)
-    return _draw(weights, names, edges.differs.tolist(), [networks.labels[k] for k in columns], caption)
+    strengths, labels = networks.standardised(weights.T, edges.ends).T, [networks.labels[k] for k in columns]
+    return _draw(weights, strengths, names, edges.differs.tolist(), labels, caption)
 
 
-def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[str], caption: str) -> Figure:
+def _draw(
+    weights: np.ndarray,
+    strengths: np.ndarray,
+    names: list[str],
+    bold: list[bool],
+    labels: list[str],
+    caption: str,
+) -> Figure:
     numbered, named = len(labels) <= _MOST_NUMBERED_GROUPS, len(labels) <= _MOST_NAMED_GROUPS
     column = 0.62 if numbered else min(_ROW, 10 / len(labels))
     headings = [shortened(label) for label in labels] if named else []
@@ -91,7 +99,7 @@ def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[
     figure, axes = canvas.sheet(width, bottom + 0.8)
 
     xs, ys = left + column * np.arange(len(labels) + 1), top + _ROW * np.arange(len(names) + 1)
-    relative = weights / np.maximum(np.nanmax(np.abs(weights), axis=1, keepdims=True), np.finfo(float).tiny)
+    relative = np.clip(strengths, -1, 1)
     if len(names):
         _paint(axes, xs, ys, relative, edgecolors="white" if named else "none", rasterized=not named)
     for y, name, differs in zip(ys[:-1] + _ROW / 2, names, bold, strict=True):
@@ -103,7 +111,7 @@ def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[
             axes, (xs[0] + xs[-1]) / 2, top - 0.05, f"{len(labels):,} groups", ha="center", va="bottom"
         )
     for i, k in np.argwhere(np.isfinite(weights) & numbered):
-        colour = "white" if abs(relative[i, k]) > 0.9 else canvas.INK
+        colour = "white" if abs(relative[i, k]) > 0.7 else style.INK
         number = f"{weights[i, k]:.3g}" if abs(weights[i, k]) >= 10 else f"{weights[i, k]:#.2g}"
         canvas.write(
             axes,
@@ -115,12 +123,12 @@ def _draw(weights: np.ndarray, names: list[str], bold: list[bool], labels: list[
             fontsize=7,
         )
     _draw_key(axes, bottom + 0.2)
-    canvas.write(axes, _MARGIN, bottom + 0.62, caption, color=canvas.GREY)
+    canvas.write(axes, _MARGIN, bottom + 0.62, caption, color=style.GREY)
     return figure
 
 
-def _paint(axes: Axes, xs: np.ndarray, ys: np.ndarray, values: np.ndarray, **style: Any) -> None:
-    axes.pcolormesh(xs, ys, values, cmap=_COLOURS, vmin=-_LIMIT, vmax=_LIMIT, linewidth=0.5, **style)
+def _paint(axes: Axes, xs: np.ndarray, ys: np.ndarray, values: np.ndarray, **options: Any) -> None:
+    axes.pcolormesh(xs, ys, values, cmap=_COLOURS, vmin=-_LIMIT, vmax=_LIMIT, linewidth=0.5, **options)
 
 
 def _draw_key(axes: Axes, y: float) -> None:
@@ -129,4 +137,4 @@ def _draw_key(axes: Axes, y: float) -> None:
     _paint(axes, xs, np.array([y, y + 0.1]), steps[None], edgecolors="face")
     for x, tick, side in ((xs[0], "\u22121", "left"), (xs.mean(), "0", "center"), (xs[-1], "1", "right")):
         canvas.write(axes, x, y + 0.19, tick, ha=side, fontsize=7)
-    canvas.write(axes, xs[-1] + 0.1, y + 0.05, "weight / largest in its row")
+    canvas.write(axes, xs[-1] + 0.1, y + 0.05, "weight in standard deviations")

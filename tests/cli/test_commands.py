@@ -226,4 +226,4 @@ def test_a_command_imports_only_what_it_needs():
     assert not imported_by("joint absent.csv --group subtype", status=1) & {"numba", "sklearn"}
     imported = imported_by("joint t.csv --group subtype --engine builtin --no-report --out out")
     assert "numba" in imported
-    assert not imported & {"sklearn.linear_model", "matplotlib", "networkx", "rich", "rpy2"}
+    assert not imported & {"sklearn.linear_model", "matplotlib", "rich", "rpy2"}

@@ -56,11 +56,13 @@ def test_graphml_keeps_names(awkward_model, tmp_path):
     assert {group for _, _, group in graph.edges(data="group")} == set(AWKWARD_LABELS)
 
 
-def test_graphml_keeps_whitespace_and_stays_well_formed(tmp_path):
-    names = ["a\tb", "a\r\nb", "<&'>", "a\x01"]
-    write_graphml(Graph(names, undirected=[names[:2]]), tmp_path / "g.graphml")
+def test_graphml_keeps_apart_names_that_differ_in_a_control_character(tmp_path):
+    names = ["a\tb", "a\nb", "a\rb", "<&'>", "a\x01", "a\x02", r"a\x01"]
+    write_graphml(Graph(names, directed=[names[4:6]]), tmp_path / "g.graphml")
     graph = nx.read_graphml(tmp_path / "g.graphml")
-    assert dict(graph.nodes(data="name")) == {name: name for name in [*names[:3], "a\ufffd"]}
+    written = ["a\tb", "a\nb", r"a\rb", "<&'>", r"a\x01", r"a\x02", r"a\\x01"]
+    assert dict(graph.nodes(data="name")) == {name: name for name in written}
+    assert list(graph.edges()) == [tuple(written[4:6])]
 
 
 def test_graphml_counts_the_groups_of_an_edge_in_either_direction(tmp_path):

@@ -21,7 +21,7 @@ from pcalg_joint import (
     stability_selection,
     summarise,
 )
-from pcalg_joint.output import canvas
+from pcalg_joint.output import canvas, style
 from tests.files.samples import AWKWARD_NAMES, table_t
 
 
@@ -59,13 +59,34 @@ def test_a_chain_has_no_arrows():
     assert "X -- Y" in summarise(chain)
 
 
-def test_shared_private_and_differing_edges_are_told_apart():
+def test_only_a_tested_difference_is_highlighted():
     graphs = {"a": Graph("XYZ", [("X", "Y"), ("Y", "Z")]), "b": Graph("XYZ", [("X", "Y")])}
     differences = pd.DataFrame({"source": ["Y"], "target": ["X"], "verdict": ["differs"]})
-    figure = plot_networks(graphs, differences=differences)
-    # Each kind is drawn once more in the key, and each title has a rule.
-    colours = Counter(colour for colour, _ in shapes(figure, 2))
-    assert colours == {"#f7df72": 3, "#4b5563": 3, "#d55e00": 2, canvas.PALE.lower(): 2}
+    colours = Counter(
+        colour.upper() for colour, _ in shapes(plot_networks(graphs, differences=differences), 2)
+    )
+    # The highlight is drawn once more in the key, and each title has a rule.
+    assert colours == {style.DIFFERING: 3, style.UNSIGNED: 3, style.PALE: 2}
+
+
+def test_an_edge_that_lowers_its_target_is_blue_and_ends_in_a_bar():
+    model = JointGES(engine="builtin").fit(table_t().assign(D=lambda table: -table["D"]), "subtype")
+    figure = plot_networks(model, groups=["ctrl"])
+    colours = Counter(colour.upper() for colour, _ in shapes(figure, 2))
+    # Each is once more in the key.
+    assert (colours[style.POSITIVE], colours[style.NEGATIVE], len(list(shapes(figure, 4)))) == (3, 3, 2)
+
+
+def test_neighbours_that_are_left_out_are_counted():
+    star = Graph(range(100), undirected=[(0, leaf) for leaf in range(1, 100)])
+    assert "+90" in texts(plot_networks(star, max_nodes=10))
+
+
+def test_the_heat_map_tells_weak_edges_from_strong_ones():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 3000))
+    model = JointGES(engine="builtin").fit(pd.DataFrame({"A": a, "B": b + 0.15 * a, "C": 0.3 * c + a}))
+    weak, strong = sorted(plot_weights(model).axes[0].collections[0].get_array().ravel())
+    assert weak < 0.3 < 0.7 < strong
 
 
 @pytest.mark.parametrize(("n_nodes", "n_edges"), [(5, 30), (30, 30), (30, 120), (20_000, 40_000)])

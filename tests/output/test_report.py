@@ -1,74 +1,236 @@
-"""The report in a real browser."""
+"""The report in Chromium, against the CSV files beside it."""
 
-import html
-import json
-import os
+import base64
+import io
 import re
-import shutil
-import subprocess
+from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.image import imread
+from pypdf import PdfReader
 
-from pcalg_joint import write_report
-from tests.files.samples import AWKWARD_LABELS, AWKWARD_NAMES
+from pcalg_joint import (
+    Graph,
+    JointGES,
+    compare_groups,
+    read_edges,
+    stability_selection,
+    write_report,
+    write_results,
+)
+from pcalg_joint.output import style
+from tests.files.samples import AWKWARD_LABELS, AWKWARD_NAMES, table_t
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-]
-# Uses the page as a reader would, and leaves what it saw in the title.
-READER = """<script>
-addEventListener("load", () => {
-  const table = document.querySelector('[data-file="edges.csv"]');
-  const cells = (row) => [...row.cells].map((cell) => cell.textContent);
-  const rows = () => [...table.querySelectorAll("tbody tr")].map(cells);
-  const seen = { all: rows() };
-  [...table.querySelectorAll("th button")].find((button) => button.textContent === "weight").click();
-  seen.sorted = rows();
-  const input = table.querySelector("input");
-  input.value = "=a1 '01";
-  input.dispatchEvent(new Event("input"));
-  seen.found = rows();
-  seen.count = table.querySelector("output").value;
-  seen.pictures = [...document.images].map((image) => image.naturalWidth);
-  seen.requests = performance.getEntriesByType("resource").length;
-  document.title = JSON.stringify(seen);
-});
-</script>"""
+LABELS = ("cd3cd28", "cd3cd28_icam2", "pma")
+EDGES, TESTS = '[data-file="edges.csv"]', '[data-file="differences.csv"]'
+# For each panel: each neighbour's name, and its edge's weight, colour, dashes, width and head.
+PANELS = """[...e.querySelectorAll(".pair")].map((pair) => [
+  pair.nextSibling.querySelector("title").textContent,
+  pair.querySelector(".weight")?.textContent,
+  ...["", "-dasharray", "-width"].map((part) => pair.querySelector(".line")?.getAttribute(`stroke${part}`)),
+  Boolean(pair.querySelector(".head")),
+])"""
+
+
+def number(text):
+    return float(text.replace("\u2212", "-"))
+
+
+def of(table, name):
+    return table[(table["source"] == name) | (table["target"] == name)]
 
 
 @pytest.fixture(scope="module")
-def seen(awkward_model, tmp_path_factory):
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs Chromium on PATH")
-    folder = tmp_path_factory.mktemp("report")
-    page = folder / "report.html"
-    write_report(awkward_model, page)
-    with page.open("a") as file:
-        file.write(READER)
-    command = [CHROMIUM, *FLAGS, f"--user-data-dir={folder / 'profile'}", "--dump-dom", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-    return json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
+def folder(tmp_path_factory):
+    """X5 is a hub, and X5 -> X6 differs. X20 -> X21 is strongest, and negative. X59 stands alone."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(450, 60))
+    X[:, 5] += 0.8 * X[:, 0] - 0.8 * X[:, 1]
+    X[:, 6] += np.repeat([0.9, 0.9, 0], 150) * X[:, 5]
+    X[:, 7:12] += [0.2, -0.3, 0.5, -0.7, 0.9] * X[:, [5]]
+    X[:, 21] -= 1.6 * X[:, 20]
+    X[:, 23:58:2] += rng.uniform(0.2, 0.9, 18) * X[:, 22:57:2]
+    X = pd.DataFrame(X).add_prefix("X")
+    comparison = compare_groups(JointGES(engine="builtin"), X, np.repeat(LABELS, 150), n_subsamples=4)
+    folder = tmp_path_factory.mktemp("comparison")
+    write_results(comparison, folder)
+    return folder
 
 
-def test_names_are_plain_text(seen):
-    assert {name for row in seen["all"] for name in row[:2]} == set(AWKWARD_NAMES)
-    assert {row[2] for row in seen["all"]} == set(AWKWARD_LABELS)
+@pytest.fixture(scope="module")
+def edges(folder):
+    return read_edges(folder / "edges.csv")
 
 
-def test_both_pictures_show_and_nothing_is_fetched(seen):
-    assert [width > 0 for width in seen["pictures"]] == [True, True]
-    assert seen["requests"] == 0
+@pytest.fixture
+def page(browser, folder):
+    return browser.open(folder)
 
 
-def test_the_table_sorts_and_searches(seen):
-    assert seen["sorted"] == sorted(seen["all"], key=lambda row: float(row[3]))
-    assert [row[:3] for row in seen["found"]] == [["=A1", AWKWARD_NAMES[2], "'01"]]
-    assert seen["count"] == "1 of 6 rows"
+def test_the_page_loads_nothing(page, folder):
+    assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
+    assert set(re.findall(r"https?://[^\s\"']+", (folder / "report.html").read_text("utf-8"))) == {
+        "http://www.w3.org/2000/svg"
+    }
+
+
+def test_the_conclusion_comes_first(page, folder):
+    tests = read_edges(folder / "differences.csv")
+    assert (tests["verdict"] == "differs").sum() == 1
+    first = page.each("main p")[0]
+    assert first.startswith(
+        f"1 of {len(tests)} edges was shown to differ between cd3cd28, cd3cd28_icam2 and pma"
+    )
+    assert re.fullmatch("Shown to differ: X[56] . X[56].", page.find("#differing").text)
+    assert "only here" not in page.find("main").text
+
+
+def test_only_tested_differences_are_marked(page):
+    marked = page.each("#network .pair:has(.differs) title")
+    assert [sorted(name.split()[::2]) for name in marked] == [["X5", "X6"]]
+
+
+def test_every_column_is_explained(page):
+    page.each("details", "e.open = true")
+    page.find("#run").click()
+    assert all(page.each("details", "e.querySelectorAll('th').length"))
+    assert all(page.each("#conclusion th, details th", "e.querySelector('small').textContent"))
+
+
+def test_a_whole_neighbourhood_is_drawn_in_each_group(page, edges):
+    page.type("#finder", "X5")
+    panels = page.each("#neighbourhood .panels svg", PANELS)
+    assert page.each("#neighbourhood .panels svg", "e.ariaLabel") == list(LABELS)
+    for label, panel in zip(LABELS, panels, strict=True):
+        own = of(edges[edges["group"] == label], "X5")
+        drawn = {name: rest for name, *rest in panel if rest[0]}
+        assert len(drawn) == len(own) > 5
+        for edge in own.itertuples():
+            weight, colour, dashes, _, has_head = drawn[edge.target if edge.source == "X5" else edge.source]
+            assert number(weight) == pytest.approx(edge.weight, rel=0.05)
+            assert colour == (style.POSITIVE if edge.weight > 0 else style.NEGATIVE)
+            assert (dashes is None, has_head) == (edge.probability >= style.CONFIDENT, edge.directed)
+        assert float(drawn["X11"][3]) > float(drawn["X8"][3])
+
+
+def test_a_click_moves_to_a_neighbour(page):
+    page.click("#neighbourhood .variable", "X11")
+    assert page.find("#neighbourhood .finding").text.startswith("X11 has 1 neighbour")
+    assert page.each("#neighbourhood .panels svg:first-child .more") == ["+7"]
+
+
+def test_the_overview_counts_the_neighbours_that_it_leaves_out(browser, tmp_path):
+    write_report(
+        Graph(range(100), undirected=[(0, leaf) for leaf in range(1, 100)]), tmp_path / "report.html"
+    )
+    page = browser.open(tmp_path)
+    assert page.each("#network .more") == [f"+{99 - len(page.each('#network .pair'))}"]
+    assert len(page.each("#neighbourhood .pair")) == 99
+
+
+def test_one_edge_stands_side_by_side_with_its_intervals(page, folder):
+    page.click(f"{TESTS} td button", "X21")
+    intervals = of(read_edges(folder / "intervals.csv"), "X21")
+    shown = page.each("#edge .estimate", "[...e.querySelectorAll('text')].map((text) => text.textContent)")
+    assert [row[0] for row in shown] == list(LABELS)
+    numbers = [[*map(number, re.findall(r"[\u2212\d.]+", row[2]))] for row in shown]
+    np.testing.assert_allclose(numbers, intervals[["weight", "low", "high"]], rtol=0.05)
+    ends = page.each("#edge .interval", "[e.x1.baseVal.value, e.x2.baseVal.value]")
+    assert np.corrcoef(np.ravel(ends), intervals[["low", "high"]].to_numpy().ravel())[0, 1] > 0.9999
+
+
+def test_filters_match_exactly_and_downloads_follow_them(page, edges):
+    page.type(EDGES, "X5")
+    page.choose(EDGES, "group", "cd3cd28")
+    expected = of(edges[edges["group"] == "cd3cd28"], "X5").sort_values("weight", ignore_index=True)
+    assert sorted(row[:3] for row in page.rows(EDGES)) == sorted(expected.iloc[:, :3].to_numpy().tolist())
+    saved = read_edges(page.download(EDGES, "Download CSV")).sort_values("weight", ignore_index=True)
+    pd.testing.assert_frame_equal(saved, expected, check_dtype=False, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("within", "where"), [("#finder", "#explore"), (EDGES, EDGES)])
+def test_a_variable_without_edges_is_told_from_an_unknown_one(page, within, where):
+    page.type(within, "X59")
+    assert "X59 was measured" in page.find(where).text
+    page.type(within, "TP53")
+    assert "\u201cTP53\u201d is not among the 60 variables" in page.find(where).text
+    assert "was measured" not in page.find(where).text
+
+
+def test_weights_sort_by_size_from_the_top(page, edges):
+    page.click(f"{EDGES} button", "Next")
+    page.click(f"{EDGES} th button", "weight")
+    strongest = edges["weight"].sort_values(key=abs, ascending=False)[:15]
+    assert strongest.iloc[0] < 0
+    np.testing.assert_allclose([number(row[3]) for row in page.rows(EDGES)], strongest, rtol=0.01)
+
+
+def test_pictures_can_be_downloaded(page):
+    texts = {text.text for text in ElementTree.parse(page.download("#neighbourhood", "Download SVG")).iter()}
+    assert {*LABELS, "X5", "X11", "raises"} <= texts
+    assert imread(page.download("#network", "Download PNG"))[..., :3].std() > 0.05
+
+
+def test_a_phone_shrinks_no_label_and_keeps_names_in_view(browser, folder):
+    page = browser.open(folder, 390)
+    assert page.each("html", "e.scrollWidth") == [390]
+    assert min(page.each("svg text:not(:empty)", "e.getBoundingClientRect().height")) >= 11
+    (moved,) = page.each(f"{TESTS} .scroll", "(e.scrollLeft = 1e4, e.scrollLeft)")
+    boxes = page.each(f"{TESTS} tbody tr:first-child td.variable", "e.getBoundingClientRect()")
+    assert moved > 390
+    assert 0 <= boxes[0]["left"] < boxes[0]["right"] <= boxes[1]["left"] + 1 < boxes[1]["right"] < 240
+
+
+def test_a_print_has_every_row_and_column(page, folder, edges):
+    pages = PdfReader(io.BytesIO(base64.b64decode(page.driver.print_page()))).pages
+    text = "".join("".join(one.extract_text().replace("\u200b", "").split()) for one in pages)
+    tests = read_edges(folder / "differences.csv")
+    assert len(edges) > 50
+    assert all(f"{row.source}{row.target}{row.group}" in text for row in edges.itertuples())
+    assert all(name in text for name in tests)
+    assert all(
+        f"{high:#.3g}".replace("-", "\u2212") in text for high in tests["high_pma"] if abs(high) > 0.01
+    )
+
+
+def test_twenty_thousand_variables_make_a_small_page(browser, tmp_path):
+    names = [f"GENE{i}" for i in range(20_000)]
+    chain = Graph.from_indices(names, np.column_stack([np.arange(19_999), np.arange(1, 20_000)]))
+    write_report({"a": chain, "b": chain}, tmp_path / "report.html")
+    page = browser.open(tmp_path)
+    page.type("#finder", "GENE19998")
+    assert set(page.each("#neighbourhood .variable title")) == set(names[-3:])
+    assert page.find(f"{EDGES} output").text == "Rows 1 to 15 of 39,998."
+    assert len(page.each("*", "0")) < 3000
+    assert (tmp_path / "report.html").stat().st_size < 2e6
+
+
+def test_names_stay_text(browser, awkward_model, tmp_path):
+    write_results(awkward_model, tmp_path)
+    page = browser.open(tmp_path)
+    assert {name for row in page.rows(EDGES) for name in row[:2]} == set(AWKWARD_NAMES)
+    assert {row[2] for row in page.rows(EDGES)} == set(AWKWARD_LABELS)
+    assert set(page.each("#network .variable title")) == set(AWKWARD_NAMES)
+    assert page.each("img, b") == []
+    saved = page.download(EDGES, "Download CSV")
+    assert '"=A1"' not in saved.read_text("utf-8")
+    assert set(read_edges(saved)["source"]) == set(read_edges(tmp_path / "edges.csv")["source"])
+
+
+def test_a_result_without_edges_says_so(browser, tmp_path):
+    write_report(
+        JointGES(engine="builtin").fit(table_t()[["subtype", "A", "B"]], "subtype"), tmp_path / "report.html"
+    )
+    page = browser.open(tmp_path)
+    assert page.each("main p")[0] == "No edge was found among the 2 variables."
+    assert page.rows(EDGES) == []
+
+
+def test_stability_paths_are_the_chosen_variables(browser, tmp_path):
+    selection = stability_selection(JointGES(engine="builtin"), table_t(), "subtype", n_subsamples=4)
+    write_results(selection, tmp_path, around="D")
+    page = browser.open(tmp_path)
+    assert "more than 60% of 4 subsamples" in page.each("main p")[0]
+    assert len(page.each("#stability polyline")) == len(of(read_edges(tmp_path / "frequencies.csv"), "D"))

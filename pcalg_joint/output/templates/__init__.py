@@ -1,4 +1,4 @@
-"""The templates of the report and of GraphML."""
+"""The report's template, with its styles and scripts."""
 
 import jinja2
 
@@ -8,3 +8,4 @@ TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
     undefined=jinja2.StrictUndefined,
 )
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -1,0 +1,93 @@
+"""What each table and each column means, in the words that the report sets beside it."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+
+class Table(NamedTuple):
+    heading: str
+    about: str
+
+
+class Column(NamedTuple):
+    """``kind`` says how the page shows, sorts and filters it. A "size" sorts without its sign."""
+
+    kind: str
+    meaning: str
+
+
+# In the order of the page.
+TABLES = {
+    "differences.csv": Table(
+        "Tests of each edge", "Whether an edge's weight is the same in all groups. The clearest come first."
+    ),
+    "edges.csv": Table(
+        "Edges",
+        "Two variables that stay related when the others are allowed for, in each group that kept them.",
+    ),
+    "intervals.csv": Table(
+        "Weights with intervals", "Every edge's weight in every group, whether or not the group kept it."
+    ),
+    "contrasts.csv": Table("Pairs of groups", "Each edge's weight in one group, less that in another."),
+    "probabilities.csv": Table("All candidate edges", "The likeliest edges, whether or not they were kept."),
+    "frequencies.csv": Table("How often each edge was found", "In any group, over the subsamples."),
+    "group_frequencies.csv": Table("How often in each group", "The same, for each group's own network."),
+    "hubs.csv": Table("Hubs", "The variables with most stable edges."),
+    "methods.csv": Table("Methods compared", "The stable edges that each method finds in these data."),
+    "diagnostics.csv": Table("Convergence", "Whether the sampler ran long enough for each variable."),
+}
+
+_COLUMNS = {
+    "source": Column("variable", "acts on the target, if directed"),
+    "target": Column("variable", "the edge's other end"),
+    "node": Column("variable", "a variable"),
+    "group": Column("group", "of samples"),
+    "versus": Column("group", "the group compared with"),
+    "weight": Column("size", "change in the target per unit of the source"),
+    "difference": Column("size", "weight in the group, less that in the other"),
+    "low": Column("number", "lower end of the interval"),
+    "high": Column("number", "upper end of the interval"),
+    "status": Column("choice", "shown present, shown near zero (absent), or neither"),
+    "directed": Column("flag", "whether the data support the direction"),
+    "probability": Column("share", "confidence that the edge is there"),
+    "direction_probability": Column("share", "confidence that it runs from source to target"),
+    "p_value": Column("p_value", "chance of such a difference if there is none"),
+    "q_value": Column("p_value", "false discovery rate if this row is called"),
+    "verdict": Column("choice", "differs, same, or too few samples to tell"),
+    "frequency": Column("share", "share of subsamples with the edge"),
+    "adjacency": Column("share", "share of subsamples with the edge"),
+    "forward": Column("share", "share with it this way, or undirected"),
+    "backward": Column("share", "share with it the other way, or undirected"),
+    "undirected": Column("share", "share with it undirected"),
+    "kept": Column("flag", "whether it is in the network"),
+    "degree": Column("number", "its number of neighbours"),
+    "converged": Column("flag", "whether the chains agree"),
+    "sweeps": Column("number", "how long the chains ran"),
+    "r_hat": Column("number", "near 1 if the chains agree"),
+    "ess": Column("number", "independent draws that the chains are worth"),
+    "method": Column("text", "how the edges were found"),
+    "samples": Column("number", "rows used"),
+    "edges": Column("number", "kept"),
+    "shared": Column("number", "edges found in every group"),
+    "hubs": Column("text", "variables with most edges"),
+}
+# Where a name means something else in one table. "groups" is the table at the top of the page.
+_OWN_COLUMNS = {
+    ("groups", "confident"): Column("number", "probability 0.9 or more"),
+    ("groups", "directed"): Column("number", "with a known direction"),
+}
+# A comparison has these for each group, as in ``weight_<label>``.
+_BY_GROUP = ("weight", "low", "high", "status", "edges")
+
+
+def column_of(file: str, name: str, cells: pd.Series | None = None) -> Column:
+    """A column's kind and meaning. One that the user added is told by its ``cells``."""
+    if known := _OWN_COLUMNS.get((file, name)) or _COLUMNS.get(name):
+        return known
+    stem, _, label = name.partition("_")
+    if stem in _BY_GROUP:
+        kind, meaning = _COLUMNS[stem]
+        return Column("text" if kind == "choice" else kind, f"in {label}: {meaning}")
+    kinds = {"b": "flag", "i": "number", "u": "number", "f": "number"}
+    return Column("text" if cells is None else kinds.get(cells.dtype.kind, "text"), "")
