@@ -2,54 +2,75 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+import warnings
 
 import joblib
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 from pcalg_joint import EngineError, JointGES, differential_edges, stability_selection
-from pcalg_joint.analysis.forked import run_forked
 from pcalg_joint.analysis.workers import Workers
+from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.simulate import simulate_groups
 
 DATA = simulate_groups(10, [50, 40], private_edges=3, random_state=0)
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
 
 def frequencies(estimator=JointGES, **settings):
     return stability_selection(estimator(), DATA.X, DATA.y, n_subsamples=12, **settings).frequencies()
 
 
-@linux_only
-def test_forked_workers_share_the_tasks():
-    results = list(run_forked(lambda number: (number, os.getpid(), time.sleep(0.05)), 20, 3))
-    assert sorted(number for number, _, _ in results) == list(range(20))
-    assert len({pid for _, pid, _ in results}) > 1
+def on_two(task, job, n_tasks):
+    return Workers(2, None, False).run(task, job, n_tasks, "Working")
 
 
-@linux_only
+def test_other_processes_give_results_in_order_from_arrays_that_numba_need_not_compile_for():
+    def task(job, number):
+        return job[number], job.flags.writeable, os.getpid()
+
+    values, writeable, processes = zip(*on_two(task, np.arange(500_000), 20), strict=True)
+    assert values == tuple(range(20))
+    assert all(writeable)
+    assert os.getpid() not in processes
+
+
+def test_a_workers_warning_and_exception_arrive_as_themselves():
+    with pytest.warns(PcalgJointWarning, match="take care"):
+        list(on_two(lambda job, number: warnings.warn("take care", PcalgJointWarning, stacklevel=1), None, 2))
+    with pytest.raises(ZeroDivisionError):
+        list(on_two(lambda job, number: 1 / (number - 1), None, 6))
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_joblibs_backends_agree(backend):
+    expected = frequencies()
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        pd.testing.assert_frame_equal(frequencies(), expected)
+
+
 def test_a_killed_workers_tasks_are_done_again():
-    parent = os.getpid()
-
-    def task(number):
-        if os.getpid() != parent:
+    def task(parent, number):
+        if number == 5 and os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
-        time.sleep(0.05)
         return number
 
-    assert sorted(run_forked(task, 8, 2)) == list(range(8))
+    assert list(on_two(task, os.getpid(), 12)) == list(range(12))
 
 
-@linux_only
-def test_an_exception_in_a_worker_arrives_as_itself():
-    with pytest.raises(ZeroDivisionError):
-        list(run_forked(lambda number: time.sleep(0.05) or 1 / (number - 1), 6, 2))
+@pytest.mark.filterwarnings("error")
+def test_work_that_is_given_up_ends_quietly():
+    with joblib.parallel_config(backend="threading"):
+        results = on_two(lambda job, number: time.sleep(0.01) or number, None, 50)
+        assert next(results) == 0
+        results.close()
 
 
-@linux_only
 def test_ctrl_c_ends_the_workers_too():
     script = (
         "import os, signal, time; from pcalg_joint.analysis.workers import Workers\n"
@@ -61,17 +82,8 @@ def test_ctrl_c_ends_the_workers_too():
     with subprocess.Popen([sys.executable, "-c", script], start_new_session=True, **pipes) as process:
         pids = {int(process.stdout.readline()) for _ in range(2)}
         os.killpg(process.pid, signal.SIGINT)
-        assert process.communicate(timeout=60)[1].count("KeyboardInterrupt") == 1
-    assert process.pid in pids
+        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     assert not any(map(psutil.pid_exists, pids))
-
-
-@pytest.mark.parametrize("backend", ["loky", "threading"])
-def test_joblibs_backends_agree(backend, monkeypatch):
-    monkeypatch.setattr("pcalg_joint.analysis.workers.may_fork", lambda: False)
-    with joblib.parallel_config(backend=backend, n_jobs=2):
-        table = frequencies()
-    pd.testing.assert_frame_equal(table, frequencies())
 
 
 def test_long_work_shows_progress(capsys, monkeypatch):
@@ -127,6 +139,18 @@ def test_a_worker_that_ends_mid_run_changes_nothing(cluster, tmp_path):
     table = frequencies(Doomed, scheduler=cluster.scheduler_address)
     assert ended.exists()
     pd.testing.assert_frame_equal(table, frequencies())
+
+
+def test_a_cluster_without_workers_says_so_and_waits(monkeypatch, capsys):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("pcalg_joint.analysis.workers._PATIENT_SECONDS", 0.05)
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp://", **LOOPBACK) as empty,
+        empty.get_client() as client,
+    ):
+        threading.Timer(1.5, empty.scale, [1]).start()
+        assert list(Workers(None, client, False).run(pow, 2, 3, "Waiting")) == [1, 2, 4]
+    assert "The Dask cluster has no workers" in capsys.readouterr().err
 
 
 def test_a_scheduler_that_is_gone_is_named(monkeypatch):
