@@ -13,6 +13,7 @@ LAYERS = [
         "errors",
         "settings",
         "lookup",
+        "code_cache",
         "compiled",
         "records",
         "hashing",
@@ -21,7 +22,7 @@ LAYERS = [
         "rsession",
     ),
     *("data", "graphs", "scores", "search", "lasso", "jesc", "estimators", "analysis"),
-    *("output", "simulate", "metrics", "rhost", "cli", "__main__"),
+    *("storage", "output", "simulate", "metrics", "rhost", "cli", "__main__"),
 ]
 
 

@@ -14,8 +14,9 @@ import typer
 import pcalg_joint
 from pcalg_joint.cli.options import DataOptions, OutputOptions, Transform, names_or_file, split_names
 from pcalg_joint.errors import PcalgJointError
-from pcalg_joint.output.destination import RESULT_FILES, check_destination
+from pcalg_joint.output.destination import RESULT_FILES
 from pcalg_joint.output.names import chosen_positions
+from pcalg_joint.storage.staging import check_destination
 
 _ARGUMENT = re.compile(
     r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label|transform)=['\"](\w+)['\"]"

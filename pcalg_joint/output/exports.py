@@ -12,9 +12,9 @@ import pyarrow.csv
 
 from pcalg_joint.data.files.formats import reading
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.output.destination import staged_file
 from pcalg_joint.output.names import NAME_COLUMNS
 from pcalg_joint.output.networks import as_networks
+from pcalg_joint.storage.staging import staged_file
 
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
 LIVE_TEXT = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")

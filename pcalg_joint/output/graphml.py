@@ -7,8 +7,8 @@ from typing import Any
 
 import networkx as nx
 
-from pcalg_joint.output.destination import staged_file
 from pcalg_joint.output.networks import SHARING, NetworkView, as_networks
+from pcalg_joint.storage.staging import staged_file
 
 # What XML cannot hold, and the carriage return, which a parser turns into a line feed.
 _NOT_XML = "\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"

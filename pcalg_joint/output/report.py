@@ -7,12 +7,12 @@ from typing import Any
 
 from pcalg_joint.output.conclusion import conclusion_of
 from pcalg_joint.output.contents import Contents, contents_of, versions
-from pcalg_joint.output.destination import staged_file
 from pcalg_joint.output.glossary import TABLES, column_of
 from pcalg_joint.output.names import chosen_positions
 from pcalg_joint.output.page_data import page_data
 from pcalg_joint.output.summary import hubs_of
 from pcalg_joint.output.templates import TEMPLATES
+from pcalg_joint.storage.staging import staged_file
 
 
 def write_report(

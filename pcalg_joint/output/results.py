@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from pcalg_joint.output.contents import Contents, contents_of, versions
-from pcalg_joint.output.destination import RESULT_FILES, staged
+from pcalg_joint.output.destination import RESULT_FILES
 from pcalg_joint.output.exports import save_table
 from pcalg_joint.output.graphml import save_graphml
 from pcalg_joint.output.report import render
+from pcalg_joint.storage.staging import staged
 
 
 def write_results(

@@ -1,0 +1,1 @@
+"""Results on disk: saving them, opening them, and writing files whole."""
