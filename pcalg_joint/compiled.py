@@ -6,6 +6,7 @@ which would otherwise cost more than the small functions of a search, and halves
 
 import gc
 import hashlib
+import multiprocessing
 import sys
 import time
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from numba import njit
 from numba.core import event
 from numba.extending import is_jitted
 
+from pcalg_joint.code_cache import cached_where_possible
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that nothing is infinite, and an infinite cost is how parents are capped.
@@ -27,6 +30,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract"},
 }
 _INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+# Plain lines, not a bar: the first run is as often in a notebook, in R or in a batch job's log.
+_SECONDS_BETWEEN_SIGNS = 8
 
 
 def inner(function: Function) -> Function:
@@ -46,7 +51,7 @@ def entry(function: Function) -> Function:
     for module in sorted(_compiled_modules(function.__module__, set())):
         digest.update(_source(module))
     function.__qualname__ += f"_{digest.hexdigest()[:10]}"
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return cast(Function, cached_where_possible(njit(nogil=True, **_OPTIONS)(function)))
 
 
 def _compiled_modules(module: str, found: set[str]) -> set[str]:
@@ -63,12 +68,13 @@ def _source(module: str) -> bytes:
 
 
 class _CompileWatch(event.TimingListener):
-    """Times numba's compiling, and says once why the first call is slow.
+    """Times numba's compiling, and says why the first call is slow and that it is getting on.
 
     The collector rests while our code compiles: its passes over numba's objects would add a fifth.
     """
 
-    has_told = False
+    told_at: float | None = None
+    n_compiled = 0
     resting_for: object = None
 
     def on_start(self, started: event.Event) -> None:
@@ -79,8 +85,8 @@ class _CompileWatch(event.TimingListener):
         if gc.isenabled():
             gc.disable()
             self.resting_for = dispatcher
-        if not self.has_told:
-            self.has_told = True
+        if self.told_at is None:
+            self.told_at = time.monotonic()
             print("pcalg_joint is compiling for this machine. Later runs skip this.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
@@ -88,6 +94,12 @@ class _CompileWatch(event.TimingListener):
         if ended.data["dispatcher"] is self.resting_for:
             self.resting_for = None
             gc.enable()
+        if self.told_at is not None and ended.data["dispatcher"].py_func.__module__.startswith("pcalg_joint"):
+            self.n_compiled += 1
+            is_worker = multiprocessing.parent_process() is not None
+            if time.monotonic() - self.told_at > _SECONDS_BETWEEN_SIGNS and not is_worker:
+                self.told_at = time.monotonic()
+                print(f"pcalg_joint is still compiling: {self.n_compiled} functions done.", file=sys.stderr)
 
 
 _watch = _CompileWatch()
