@@ -1,7 +1,6 @@
 """The paper's Table 1: joint estimation beside separate GES and PC, under one stability protocol."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -99,17 +98,7 @@ def _each_alone(fit: Any, setting: float, groups: Groups) -> list[Graph]:
 
 
 def _ges(groups: Groups, group: int, penalty: float) -> Graph:
-    own = slice(group, group + 1)
-    alone = replace(
-        groups,
-        labels=groups.labels[own],
-        columns=groups.block(group).copy(),
-        offsets=np.array([0, groups.sizes[group]]),
-        means=groups.means[own],
-        scales=groups.scales[own],
-        rows=groups.rows[slice(*groups.offsets[group : group + 2])],
-    )
-    return ges(JointBIC(alone, penalty=penalty), "builtin", progress=False)
+    return ges(JointBIC(groups.take_groups([group]), penalty=penalty), "builtin", progress=False)
 
 
 def _pc(groups: Groups, group: int, alpha: float) -> Graph:

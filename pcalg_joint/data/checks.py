@@ -11,12 +11,16 @@ from pcalg_joint.data.dependence import check_independent
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
-from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, labelled_rows
+from pcalg_joint.data.mistaken import check_no_shared_rows, check_not_a_matrix
+from pcalg_joint.data.row_facts import split_off_facts, with_facts
+from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, coding_notes, labelled_rows
 from pcalg_joint.data.targets import resolve_targets
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
 from pcalg_joint.settings import check_choice
 
 _ROWS_IN_CACHE = 256
+# The variance of a larger one would overflow.
+_LARGEST_SCALE = 1e150
 
 
 def check_groups(
@@ -40,23 +44,67 @@ def check_groups(
     if isinstance(X, Groups):
         return X
     table = labelled_rows(X, y)
-    if len(table.names) == 0 or len(table.values) == 0:
-        raise InputError(f"The table is empty: {len(table.values)} rows and {len(table.names)} variables.")
-    rows = _complete_rows(table) if missing == "drop" else _all_rows(table)
-    sizes = np.bincount(table.codes[rows], minlength=len(table.labels))
-    check_sizes(sizes, table.labels)
-    rows = rows[np.argsort(table.codes[rows], kind="stable")]
-    offsets = np.concatenate([[0], np.cumsum(sizes)])
-    columns = _transposed(table.values, rows)
-    means, scales = standardise(columns, offsets)
-    if not (np.isfinite(scales).all() and np.isfinite(means).all()):
-        raise _unusable_values_error(table)
-    _check_no_identifiers(table)
-    groups = Groups(table.names, table.labels, columns, offsets, means, scales, rows)
+    rows = _usable_rows(table, missing)
+    check_sizes(np.bincount(table.codes[rows], minlength=len(table.labels)), table.labels)
+    groups = _grouped(table, rows, missing)
     _check_varying(groups, targets)
     if targets is None:
-        _check_each_group_independent(groups)
+        check_each_group_independent(groups)
     return groups
+
+
+def collect_groups(
+    X: Any,
+    y: Any = None,
+    missing: str = "estimate",
+    *,
+    subject: Any = None,
+    library_size: Any = None,
+    covariates: Any = None,
+) -> Groups:
+    """The groups as they come, for a fit to prepare: gaps, constants and dependent columns may remain.
+
+    A group that is too small to use is left out, as long as others remain.
+    """
+    check_choice("missing", missing, ("estimate", "error", "drop"))
+    X, facts = split_off_facts(X, subject, library_size, covariates)
+    if isinstance(X, Groups):
+        return X
+    table = labelled_rows(X, y)
+    rows = _usable_rows(table, missing)
+    sizes = np.bincount(table.codes[rows], minlength=len(table.labels))
+    if (is_small := sizes < MIN_GROUP_ROWS).all():
+        check_sizes(sizes, table.labels)
+    groups = _grouped(table, rows[~is_small[table.codes[rows]]], missing)
+    check_not_a_matrix(table, groups)
+    check_no_shared_rows(table, groups)
+    groups = with_facts(groups.with_facts(notes=coding_notes(X, groups.names)), X, facts)
+    if len(rows) < len(table.codes):
+        groups = groups.noted(_dropped_rows(len(rows), table))
+    if is_small.any():
+        small = listed(table.labels[group] for group in np.flatnonzero(is_small))
+        groups = groups.noted(f"Left out, with fewer than {MIN_GROUP_ROWS} rows: group {small}.", warn=True)
+    return groups
+
+
+def _usable_rows(table: LabelledRows, missing: str) -> Indices:
+    if len(table.names) == 0 or len(table.values) == 0:
+        raise InputError(f"The table is empty: {len(table.values)} rows and {len(table.names)} variables.")
+    return _complete_rows(table) if missing == "drop" else _all_rows(table)
+
+
+def _grouped(table: LabelledRows, rows: Indices, missing: str) -> Groups:
+    sizes = np.bincount(table.codes[rows])
+    labels = tuple(table.labels[group] for group in np.flatnonzero(sizes))
+    rows = rows[np.argsort(table.codes[rows], kind="stable")]
+    offsets = np.cumsum([0, *sizes[sizes > 0]])
+    columns = _transposed(table.values, rows)
+    has_gaps = missing == "error" and np.isnan(columns.sum())
+    means, scales = standardise(columns, offsets)
+    if has_gaps or not ((scales < _LARGEST_SCALE).all() and np.isfinite(means).all()):
+        raise _unusable_values_error(table, missing)
+    _check_no_identifiers(table)
+    return Groups(table.names, labels, columns, offsets, means, scales, rows)
 
 
 def in_group(label: Hashable) -> str:
@@ -77,12 +125,12 @@ def _all_rows(table: LabelledRows) -> Indices:
 def _complete_rows(table: LabelledRows) -> Indices:
     rows = np.flatnonzero(np.isfinite(table.values).all(axis=1) & (table.codes >= 0))
     if len(rows) < len(table.codes):
-        warnings.warn(
-            f"Using {len(rows):,} of {len(table.codes):,} rows: the rest have missing or infinite values.",
-            PcalgJointWarning,
-            stacklevel=4,
-        )
+        warnings.warn(_dropped_rows(len(rows), table), PcalgJointWarning, stacklevel=5)
     return rows
+
+
+def _dropped_rows(n_used: int, table: LabelledRows) -> str:
+    return f"Using {n_used:,} of {len(table.codes):,} rows: the rest have missing or infinite values."
 
 
 def check_sizes(sizes: Indices, labels: tuple[Hashable, ...]) -> None:
@@ -104,14 +152,19 @@ def _transposed(values: NDArray[Any], rows: Indices) -> Floats:
     return columns
 
 
-def _unusable_values_error(table: LabelledRows) -> InputError:
-    counts = (~np.isfinite(table.values)).sum(axis=0)
+def _unusable_values_error(table: LabelledRows, missing: str) -> InputError:
+    counts = (np.isinf(table.values) if missing == "estimate" else ~np.isfinite(table.values)).sum(axis=0)
     if not counts.any():
-        largest = table.names[np.abs(table.values).max(axis=0).argmax()]
+        largest = table.names[np.nan_to_num(np.abs(table.values)).max(axis=0).argmax()]
         return InputError(f"Column {largest!r} has values too large to square. Rescale it or take logs.")
     faulty = np.flatnonzero(counts)
     shown = ", ".join(f"{table.names[column]!r} ({counts[column]})" for column in faulty[:8])
     more = f" and {len(faulty) - 8} more columns" if len(faulty) > 8 else ""
+    if missing == "estimate":
+        return InputError(
+            f"Infinite values, by column: {shown}{more}. They often come from the log of 0. Make them "
+            "missing values, or leave those rows out with missing='drop'."
+        )
     return InputError(
         f"Missing or infinite values (NaN, NA, Inf), by column: {shown}{more}. "
         "Fill them in, or leave those rows out with missing='drop'."
@@ -146,7 +199,8 @@ def _check_varying(groups: Groups, targets: Mapping[Hashable, Any] | None) -> No
         )
 
 
-def _check_each_group_independent(groups: Groups) -> None:
+def check_each_group_independent(groups: Groups) -> None:
+    """Refuse columns that others determine within a group."""
     # A wide table's matrices are left until a score asks for them.
     stored = groups.correlations if groups.sizes.max() > len(groups.names) else None
     for group, (label, size) in enumerate(zip(groups.labels, groups.sizes, strict=True)):

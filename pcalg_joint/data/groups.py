@@ -1,15 +1,20 @@
 """Grouped samples in the one form that every method reads."""
 
 import math
+import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from pcalg_joint.compiled import entry
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.data.tables import ONLY_GROUP
+from pcalg_joint.errors import PcalgJointWarning
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -21,6 +26,7 @@ _ROUNDING = 1e-14
 _VALUES_AT_ONCE = 2**18
 _LARGEST_TILE = 512
 _PRODUCTS_PER_TILE = 8e9
+_ROW_FIELDS = ("rows", "subjects", "library_sizes", "covariates", "sample_names")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class Groups:
         The variables and the groups, as the user named them.
     columns : ndarray of shape (p, n)
         One row per variable, with the samples sorted by group. Within a group each variable has mean 0
-        and variance 1 (divisor n_k), or is all zero where it is constant.
+        and variance 1 (divisor n_k), or is all zero where it is constant. A missing value is NaN.
     offsets : ndarray of shape (K + 1,)
         Where each group's samples start.
     means, scales : ndarray of shape (K, p)
@@ -42,6 +48,14 @@ class Groups:
         Each sample's position in the user's table.
     strict : bool
         Whether dependent columns are an error. In a subsample they are not: they only lose edges.
+    worth : ndarray of shape (K,)
+        The independent rows that each group is worth, rounded. Scores, penalties and tests count these.
+    subjects, library_sizes, sample_names : ndarray of shape (n,), or None
+        Each sample's subject as a number (the same in two groups, where they are paired), depth and name.
+    covariates : DataFrame with n rows, or None
+        What is still to be taken out of every variable.
+    notes : tuple of str
+        What has been left out or allowed for, in sentences for the user.
     """
 
     names: tuple[Hashable, ...]
@@ -52,6 +66,16 @@ class Groups:
     scales: Floats
     rows: Indices
     strict: bool = True
+    worth: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    subjects: Indices | None = None
+    library_sizes: Floats | None = None
+    covariates: pd.DataFrame | None = None
+    sample_names: NDArray[Any] | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        worth = np.maximum(np.rint(self.worth), MIN_GROUP_ROWS) if len(self.worth) else self.sizes
+        object.__setattr__(self, "worth", worth.astype(np.int64))
 
     @property
     def sizes(self) -> Indices:
@@ -66,21 +90,98 @@ class Groups:
         """One group's samples, one to a row, in the user's units."""
         return self.block(group).T * self.scales[group] + self.means[group]
 
+    @property
+    def group_of_rows(self) -> Indices:
+        """Each sample's group, by position."""
+        return np.repeat(np.arange(len(self.labels)), self.sizes)
+
+    @property
+    def variances(self) -> Floats:
+        """The diagonals that a score reads. With 1 for a constant, that group has no say in its edges."""
+        return np.ones(self.scales.shape)
+
+    @property
+    def pooled_scales(self) -> Floats:
+        """Each variable's standard deviation within the groups, in the user's units."""
+        largest = self.scales.max(axis=0)
+        relative = np.divide(self.scales, largest, out=np.zeros_like(self.scales), where=largest > 0)
+        return largest * np.sqrt(np.average(relative**2, axis=0, weights=self.sizes))
+
+    def noted(self, note: str, warn: bool = False) -> "Groups":
+        """The same groups with a sentence for the summary and the report, and a warning if asked."""
+        if warn and self.strict:
+            warnings.warn(note, PcalgJointWarning, stacklevel=2)
+        return self.with_facts(notes=(*self.notes, note))
+
+    def with_facts(self, **changes: Any) -> "Groups":
+        """Other fields beside the same columns, whose correlations are not computed again."""
+        other = replace(self, **changes)
+        vars(other).update({name: vars(self)[name] for name in vars(self).keys() - vars(other)})
+        return other
+
+    def with_values(self, values: Floats, worth: ArrayLike | None = None) -> "Groups":
+        """The same samples with other values, of shape (p, n), which are standardised in place."""
+        means, scales = standardise(values, self.offsets)
+        worth = self.worth if worth is None else np.asarray(worth)
+        return replace(self, columns=values, means=means, scales=scales, worth=worth)
+
+    def with_columns(self, columns: Floats, worth: ArrayLike | None = None) -> "Groups":
+        """Like `with_values`, for values on the scale of ``columns``. The user's units are kept."""
+        new = self.with_values(columns, worth)
+        return replace(new, means=self.means + self.scales * new.means, scales=self.scales * new.scales)
+
     def take(self, rows: Sequence[NDArray[np.integer[Any]]]) -> "Groups":
         """A subsample, from positions within each group."""
         chosen = np.concatenate([start + within for start, within in zip(self.offsets, rows, strict=False)])
         offsets = np.cumsum([0, *map(len, rows)])
-        columns = self.columns.take(chosen, axis=1)
-        means, scales = standardise(columns, offsets)
+        part = replace(self, offsets=offsets, strict=False, **self._row_fields(chosen))
+        return part.with_columns(self.columns.take(chosen, axis=1), self.worth * part.sizes / self.sizes)
+
+    def take_variables(self, kept: Indices) -> "Groups":
+        """Some of the variables, by position."""
         return replace(
             self,
-            columns=columns,
-            offsets=offsets,
-            means=self.means + self.scales * means,
-            scales=self.scales * scales,
-            rows=self.rows[chosen],
-            strict=False,
+            names=tuple(self.names[variable] for variable in kept),
+            columns=self.columns[kept],
+            means=self.means[:, kept],
+            scales=self.scales[:, kept],
         )
+
+    def take_groups(self, kept: Sequence[int] | Indices) -> "Groups":
+        """Some of the groups, by position."""
+        kept = np.asarray(kept)
+        chosen = np.concatenate([np.arange(*self.offsets[group : group + 2]) for group in kept])
+        return replace(
+            self,
+            labels=tuple(self.labels[group] for group in kept),
+            columns=self.columns.take(chosen, axis=1),
+            offsets=np.cumsum([0, *self.sizes[kept]]),
+            means=self.means[kept],
+            scales=self.scales[kept],
+            worth=self.worth[kept],
+            **self._row_fields(chosen),
+        )
+
+    def pooled(self) -> "Groups":
+        """One group of all the samples, each less its own group's mean, which costs a row of worth."""
+        scales = self.pooled_scales
+        relative = np.divide(self.scales, scales, out=np.zeros_like(self.scales), where=scales > 0)
+        columns = np.empty_like(self.columns)
+        for group, block in enumerate(np.split(columns, self.offsets[1:-1], axis=1)):
+            np.multiply(self.block(group), relative[group, :, None], out=block)
+        return replace(
+            self,
+            labels=(ONLY_GROUP,),
+            columns=columns,
+            offsets=self.offsets[[0, -1]],
+            means=np.average(self.means, axis=0, weights=self.sizes)[None],
+            scales=scales[None],
+            worth=np.array([(self.worth - 1).sum() + 1]),
+        )
+
+    def _row_fields(self, chosen: Indices) -> dict[str, Any]:
+        held = {name: getattr(self, name) for name in _ROW_FIELDS}
+        return {name: values.take(chosen, axis=0) for name, values in held.items() if values is not None}
 
     @cached_property
     def correlations(self) -> Floats | None:
@@ -90,7 +191,7 @@ class Groups:
             return None
         matrices = np.empty(shape)
         for group, matrix in enumerate(matrices):
-            mean_products(self.block(group), out=matrix)
+            np.fill_diagonal(mean_products(self.block(group), out=matrix), 1)
         return matrices
 
     @cached_property
@@ -99,7 +200,7 @@ class Groups:
 
         It settles choices that the data leave open. Variables are ranked by kurtosis, then by name.
         """
-        squares = (np.square(self.columns[some]) for some in batches(*self.columns.shape))
+        squares = (np.fmax(np.square(self.columns[some]), 0) for some in batches(*self.columns.shape))
         kurtosis = np.concatenate([np.einsum("ij,ij->i", part, part) for part in squares]) / self.offsets[-1]
         order = np.lexsort(([str(name) for name in self.names], kurtosis.round(6)))
         return np.argsort(order)
@@ -107,6 +208,7 @@ class Groups:
     def row_order(self, group: int) -> Indices:
         """One group's positions in an order that depends on the samples alone, for folds and subsamples."""
         block = self.block(group)
+        block = np.nan_to_num(block) if np.isnan(block.sum()) else block
         weights = np.sqrt(self.column_ranks + 2.0) / len(self.names)
         distance = np.einsum("i,ij,ij->j", weights, block, block)
         return np.lexsort((weights @ block, distance.round(6)))
@@ -135,7 +237,7 @@ def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: fl
 def standardise(columns: Floats, offsets: Indices) -> tuple[Floats, Floats]:
     """Standardise each group's part of ``columns`` in place, and return the means and scales.
 
-    A missing or infinite value shows as a scale that is not finite.
+    A missing value stays NaN. An infinite one shows as a mean or a scale that is not finite.
     """
     means = np.empty((len(offsets) - 1, len(columns)))
     scales = np.empty_like(means)
@@ -152,18 +254,26 @@ def _standardise(
         for group in range(len(means)):
             values = columns[variable, offsets[group] : offsets[group + 1]]
             # Taking the first value out first makes a constant exactly zero, and a large mean harmless.
-            first, rest, squares = values[0], 0.0, 0.0
+            first, rest, reach, squares, count = 0.0, 0.0, 0.0, 0.0, 0.0
+            for value in values:
+                if not math.isnan(value):
+                    first = value
+                    break
             for sample in range(len(values)):
-                values[sample] -= first
-                rest += values[sample]
-            rest /= len(values)
+                is_seen, value = values[sample] == values[sample], values[sample] - first
+                values[sample] = value
+                rest += value if is_seen else 0.0
+                reach += abs(value) if is_seen else 0.0
+                count += 1.0 if is_seen else 0.0
+            rest /= max(count, 1.0)
+            # Squares are taken of values near 1, since those of very small ones would vanish.
+            unit = 1 / max(reach, 1e-300)
             for sample in range(len(values)):
-                values[sample] -= rest
-                squares += values[sample] * values[sample]
-            mean, scale = first + rest, math.sqrt(squares / len(values))
-            if scale <= _ROUNDING * abs(mean):
-                scale = 0.0
-            factor = 1 / scale if scale else 0.0
+                values[sample] = value = (values[sample] - rest) * unit
+                squares += value * value if value == value else 0.0
+            mean, spread = first + rest, math.sqrt(squares / max(count, 1.0))
+            scale = spread / unit if spread / unit > _ROUNDING * abs(mean) else 0.0
+            factor = 1 / spread if scale else 0.0
             for sample in range(len(values)):
                 values[sample] *= factor
             means[group, variable], scales[group, variable] = mean, scale

@@ -32,7 +32,7 @@ def labelled_rows(X: Any, y: Any) -> LabelledRows:
             raise InputError("X maps each group to its table, so y must be left out.")
         return _stack(X)
     if isinstance(y, str):
-        X, y = _split_off_labels(X, y)
+        X, y = split_off_column(X, y, "group column")
     values, names = numeric_matrix(X)
     if y is None:
         return LabelledRows(values, names, np.zeros(len(values), np.int64), (ONLY_GROUP,))
@@ -104,7 +104,13 @@ def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
 
 
 def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
-    advice = "Every column must be a numeric variable: pass group labels as y, and leave out IDs."
+    advice = (
+        "A variable is a number, a yes/no column or an ordered category: pass group labels as y, other "
+        "categories as covariates, and leave out IDs."
+    )
+    if (levels := _levels(column)) is not None:
+        codes = levels.get_indexer(column)
+        return np.where(codes < 0, np.nan, codes)
     if isinstance(column.dtype, pd.CategoricalDtype):
         raise InputError(f"Column {name!r} holds text or categories, not numbers. {advice}")
     if column.dtype.kind in "cmM":
@@ -113,17 +119,48 @@ def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
     text = column[numbers.isna() & column.notna()]
     if len(text):
         raise InputError(
-            f"Column {name!r} is not numeric: row {text.index[0]!r} holds {text.iloc[0]!r}. {advice}"
+            f"Column {name!r} is not numeric: row {text.index.tolist()[0]!r} holds {text.tolist()[0]!r}. "
+            f"{advice}"
         )
     return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _split_off_labels(X: Any, column: str) -> tuple[Any, pd.Series]:
+def _levels(column: pd.Series) -> pd.Index | None:
+    """The values that count as 0, 1, 2, ... in an ordered category, or in a column of two words."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.ordered or len(column.dtype.categories) == 2:
+            return column.dtype.categories
+        used = column.cat.remove_unused_categories().dtype.categories
+        return used if len(used) == 2 else None
+    if column.dtype.kind != "O":
+        return None
+    words = column.dropna().unique()
+    if len(words) != 2 or not all(isinstance(word, str) and word.strip() for word in words):
+        return None
+    is_text = pd.to_numeric(pd.Series(words), errors="coerce").isna().all()
+    return pd.Index(sorted(words, key=str.casefold)) if is_text else None
+
+
+def coding_notes(X: Any, names: Sequence[Hashable]) -> tuple[str, ...]:
+    """How each variable that holds words was turned into numbers."""
+    table = next(iter(X.values())) if isinstance(X, Mapping) else X
+    if not isinstance(table, pd.DataFrame):
+        return ()
+    worded = [at for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind == "O"]
+    return tuple(
+        f"{str(name)!r} counts {', '.join(f'{str(level)!r} as {code}' for code, level in enumerate(levels))}."
+        for name, column in (table.iloc[:, worded].items() if worded else ())
+        if name in names and (levels := _levels(column)) is not None
+    )
+
+
+def split_off_column(X: Any, column: str, what: str) -> tuple[Any, pd.Series]:
+    """A table without a named column, and that column. AnnData keeps such columns in ``obs``."""
     holder = getattr(X, "obs", X) if hasattr(X, "var_names") else X
     if not isinstance(holder, pd.DataFrame):
-        raise InputError(f"y is the name {column!r}, but X has no named columns. Give one label per row.")
+        raise InputError(f"The {what} is named {column!r}, but X has no named columns. Give one value per row.")
     if column not in holder.columns:
-        raise unknown_name(column, holder.columns, "group column")
+        raise unknown_name(column, holder.columns, what)
     return (X.drop(columns=column) if holder is X else X), holder[column]
 
 
@@ -184,7 +221,7 @@ def _stack(tables: Mapping[Hashable, Any]) -> LabelledRows:
     if not tables:
         raise InputError("X holds no group.")
     check_group_count(len(tables))
-    matrices = [numeric_matrix(table) for table in tables.values()]
+    matrices = [numeric_matrix(table) for table in _with_shared_levels(list(tables.values()))]
     names = matrices[0][1]
     sizes = [len(values) for values, _ in matrices]
     check_shape(sum(sizes), len(names))
@@ -198,3 +235,17 @@ def _stack(tables: Mapping[Hashable, Any]) -> LabelledRows:
     return LabelledRows(
         np.concatenate(aligned), names, np.repeat(np.arange(len(sizes)), sizes), tuple(tables)
     )
+
+
+def _with_shared_levels(tables: list[Any]) -> list[Any]:
+    """Code a column of words alike in every group's table, though one of them may lack a level."""
+    if not all(isinstance(table, pd.DataFrame) and table.columns.is_unique for table in tables):
+        return tables
+    for name, dtype in tables[0].dtypes.items():
+        if dtype.kind == "O" and all(name in table for table in tables):
+            values = _column_values(name, pd.concat([table[name] for table in tables]))
+            parts = np.split(values, np.cumsum([len(table) for table in tables]))
+            tables = [table.copy() for table in tables]
+            for table, part in zip(tables, parts, strict=False):
+                table[name] = part
+    return tables

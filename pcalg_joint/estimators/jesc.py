@@ -176,7 +176,7 @@ class JESC(NetworkEstimator):
         self._record(groups, posterior)
         # The search for an order has already spoken of the cap.
         if self.order is not None:
-            searched = ~sit_out(self.max_parents, groups.sizes, len(groups.names))
+            searched = ~sit_out(self.max_parents, groups.worth, len(groups.names))
             warn_of_cap(groups, searched, self.max_parents, self.dag_)
         return self
 

@@ -139,7 +139,7 @@ class JointGES(SearchEstimator):
         groups = check_groups(X, y, self.missing)
         score = JointBIC(groups, penalty=self.penalty, max_parents=self.max_parents)
         if (out := self._sit_out(groups)).any():
-            cost = joint_cost(self.penalty, self.max_parents, groups.sizes[~out], len(groups.names))
+            cost = joint_cost(self.penalty, self.max_parents, groups.worth[~out], len(groups.names))
             score = score.with_cost(cost)
         return groups, score
 
@@ -147,7 +147,7 @@ class JointGES(SearchEstimator):
         return Coincidences([problem.groups.block(group) for group in range(len(problem.groups.labels))])
 
     def _sit_out(self, groups: Groups) -> NDArray[np.bool_]:
-        return sit_out(self.max_parents, groups.sizes, len(groups.names))
+        return sit_out(self.max_parents, groups.worth, len(groups.names))
 
     def _union_score(self, problem: Problem) -> JointBIC:
         return cast(JointBIC, problem.score).of_groups(~self._sit_out(problem.groups))
@@ -166,11 +166,11 @@ class JointGES(SearchEstimator):
                 fits = informed_lasso(groups, problem.score, graph, revise, constraints, progress)
                 if revise:
                     graph = problem.class_of(Graph.from_indices(groups.names, fits.arcs))
-                return graph, Networks.from_standardised(groups, *fits).unbiased(groups.sizes)
+                return graph, Networks.from_standardised(groups, *fits).unbiased(groups.worth)
 
             # The union's cap protects only the groups that were searched.
             size = len(groups.names)
-            caps = np.where(self._sit_out(groups), group_caps(None, groups.sizes, size), size)
+            caps = np.where(self._sit_out(groups), group_caps(None, groups.worth, size), size)
 
             def solve(families: Families) -> Floats:
                 if self.lasso == "cv":
@@ -184,7 +184,7 @@ class JointGES(SearchEstimator):
             families = Families.of_dag(groups, dag, constraints)
             coefficients = solve(families)
         fitted = families.arcs, coefficients, families.unexplained(coefficients)
-        return graph, Networks.from_standardised(groups, *fitted).unbiased(groups.sizes)
+        return graph, Networks.from_standardised(groups, *fitted).unbiased(groups.worth)
 
     def _group_graph(self, group: int) -> Graph:
         return class_of_arcs(self.nodes_, self.networks_.arcs_of(group), constraints=self._constraints)

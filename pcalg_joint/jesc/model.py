@@ -37,7 +37,7 @@ class Model(GroupScore):
     """
 
     def __init__(self, groups: Groups, order: Indices, constants: Hyperparameters) -> None:
-        self.order, self.constants, self.sizes = order, constants, groups.sizes
+        self.order, self.constants, self.sizes = order, constants, groups.worth
         n_groups, is_separate = len(self.sizes), constants.support == "separate"
         self.n_sets = n_groups if is_separate else 1
         check_memory(8.0 * self.n_sets**2, f"Sampling {n_groups:,} groups", "Merge some of them.")

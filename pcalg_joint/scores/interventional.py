@@ -72,7 +72,7 @@ class InterventionalBIC(GaussianScore):
         n_centres = (
             np.ones(len(left_out), np.int64) if pool.pooled else pool.kept_sum(np.ones(len(self.labels)))
         )
-        sizes = pool.kept_sum(groups.sizes)
+        sizes = pool.kept_sum(groups.worth)
         freedom = (sizes - n_centres).astype(np.int64)
         smallest = freedom.argmin()
         cap = parent_cap(max_parents, freedom[smallest], len(self.nodes))

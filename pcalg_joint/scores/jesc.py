@@ -143,7 +143,7 @@ class JESCScore(GroupScore):
         check_choice("support", support, COMMON_SUPPORTS)
         constants = Hyperparameters(prior, support, coupling, alpha, gamma, nu0, c1, max_parents)
         groups = check_groups(X, y, missing)
-        sizes, n_variables = groups.sizes, len(groups.names)
+        sizes, n_variables = groups.worth, len(groups.names)
         cap = constants.caps(sizes, n_variables)[0]
         cost = constants.common_costs(sizes, n_variables - 1, n_variables, cap)
         if gamma == "auto":

@@ -44,8 +44,8 @@ class GroupScore(GaussianScore):
             parts = [parts[k]._replace(matrix=k) for k in numbers]
         self.table = ScoreTable(
             np.tile(np.array([0, len(parts)], np.int64), (len(groups.names), 1)),
-            *term_records(weights, groups.sizes - 1, [[part] for part in parts]),
-            variances=(groups.scales > 0).astype(np.float64),
+            *term_records(weights, groups.worth - 1, [[part] for part in parts]),
+            variances=groups.variances,
             columns=groups.columns,
             matrices=matrices,
             sketches=sketches,
@@ -90,8 +90,8 @@ class JointBIC(GroupScore):
         missing: str = "error",
     ) -> None:
         groups = check_groups(X, y, missing)
-        cost = joint_cost(penalty, max_parents, groups.sizes, len(groups.names))
-        self._describe(groups, groups.sizes / 2, cost, groups.correlations)
+        cost = joint_cost(penalty, max_parents, groups.worth, len(groups.names))
+        self._describe(groups, groups.worth / 2, cost, groups.correlations)
 
     @classmethod
     def from_covariances(
@@ -112,8 +112,8 @@ class JointBIC(GroupScore):
         """
         groups, correlations = check_covariances(covariances, sizes)
         score = cls.__new__(cls)
-        cost = joint_cost(penalty, max_parents, groups.sizes, len(groups.names))
-        score._describe(groups, groups.sizes / 2, cost, correlations)
+        cost = joint_cost(penalty, max_parents, groups.worth, len(groups.names))
+        score._describe(groups, groups.worth / 2, cost, correlations)
         return score
 
 

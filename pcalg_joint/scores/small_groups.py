@@ -40,8 +40,8 @@ def sit_out(max_parents: int | None, sizes: Indices, n_variables: int) -> NDArra
 
 def warn_of_cap(groups: Groups, counted: NDArray[np.bool_], max_parents: int | None, graph: Graph) -> None:
     """Say so if the smallest ``counted`` group lowered ``max_parents``, or a low default cap is reached."""
-    smallest = np.flatnonzero(counted)[groups.sizes[counted].argmin()]
-    size, most = int(groups.sizes[smallest]), len(groups.names) - 1
+    smallest = np.flatnonzero(counted)[groups.worth[counted].argmin()]
+    size, most = int(groups.worth[smallest]), len(groups.names) - 1
     cap = parent_cap(max_parents, size - 1, len(groups.names))
     if not groups.strict or cap >= min(most, _LEAST_SILENT_CAP if max_parents is None else max_parents):
         return

@@ -70,29 +70,30 @@ def _promising_pairs(
             unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
             for block, weights in zip(blocks, coefficients, strict=True)
         ]
-        promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks))).strength(level)
+        promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks), groups.worth)).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
         promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
-        robust = Evidence.of(map(_robust_chi_squares, residuals, (block[best] for block in blocks)))
+        sources = (block[best] for block in blocks)
+        robust = Evidence.of(map(_robust_chi_squares, residuals, sources, groups.worth))
         passes = np.minimum(robust.strength(level), np.take_along_axis(promise, best, axis=1)) > 1
         pairs.append(np.column_stack([best[passes], np.repeat(targets, passes.sum(axis=1))]))
     return np.concatenate(pairs)
 
 
-def _chi_squares(residuals: Floats, block: Floats) -> Floats:
+def _chi_squares(residuals: Floats, block: Floats, worth: int) -> Floats:
     """The likelihood ratio statistic of each residual against each variable."""
     products = residuals / np.sqrt(block.shape[1]) @ block.T
-    return chi_squares(np.square(products, out=products), block.shape[1])
+    return chi_squares(np.square(products, out=products), worth)
 
 
-def _robust_chi_squares(residuals: Floats, sources: Floats) -> Floats:
+def _robust_chi_squares(residuals: Floats, sources: Floats, worth: int) -> Floats:
     """The same against each residual's own few variables, scaled down where a few samples make the link."""
     products = sources * residuals[:, None]
     # Under independence the squared products sum to about 1.
     spread = np.einsum("ijk,ijk->ij", products, products)
-    n_rows = sources.shape[2]
-    return chi_squares(products.sum(axis=2) ** 2 / n_rows, n_rows) / np.maximum(spread / _USUAL_SPREAD, 1)
+    squares = products.sum(axis=2) ** 2 / sources.shape[2]
+    return chi_squares(squares, worth) / np.maximum(spread / _USUAL_SPREAD, 1)
 
 
 def _descendants(dag: Graph) -> Bits:
