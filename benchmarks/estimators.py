@@ -8,7 +8,7 @@ from benchmarks import workloads
 from benchmarks.harness import Scorecard, best_time
 from benchmarks.peers import plain_r_lasso
 from pcalg_joint import GIES, JointGES
-from pcalg_joint.estimators.searching import SearchEstimator
+from pcalg_joint.estimators.base import SearchEstimator
 from pcalg_joint.simulate import Simulation
 
 # (p, K, n, private edges): the usual size, then each dimension far past it.

@@ -11,7 +11,7 @@ from pcalg_joint.simulate import Simulation
 
 def outcomes(model: JointGES, data: Simulation) -> pd.DataFrame:
     """A row for each union edge in each group, kept or not. Direction is left aside."""
-    networks, held = model.networks_, []
+    networks, held = model.result_.fitted, []
     for label in networks.labels:
         truth = data.dags[label].to_pandas().to_numpy()
         held.append((truth | truth.T)[tuple(networks.arcs.T)])

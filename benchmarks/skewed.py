@@ -52,7 +52,7 @@ def errors(data: Simulation) -> float:
 
 def main(seeds: int = 10, first_seed: int = 70_000) -> None:
     chosen = range(first_seed, first_seed + seeds)
-    blind = partial(patch, "pcalg_joint.estimators.searching.looks_gaussian", return_value=True)
+    blind = partial(patch, "pcalg_joint.pipeline.run.looks_gaussian", return_value=True)
     with Scorecard("The defaults on skewed data") as card:
         for kind in workloads.SKEWED:
             shapes = [shape for shape in SHAPES if shape[2] >= LEAST_ROWS.get(kind, 0)]

@@ -37,7 +37,7 @@ _HOMES = {
     "ges": "search.api",
     "gies": "search.api",
     "compare_engines": "search.crosscheck",
-    "adjust_covariates": "data.covariates",
+    "adjust_covariates": "prepare.covariates",
     "compare_groups": "analysis.differential",
     "differential_edges": "analysis.differential",
     "stability_selection": "analysis.stability",

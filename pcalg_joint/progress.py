@@ -3,7 +3,9 @@
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Any, Self, TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pcalg_joint.compiled import working_clock
 from pcalg_joint.errors import TimeLimitError
@@ -14,6 +16,41 @@ Item = TypeVar("Item")
 _QUIET_SECONDS = 1.0
 # A terminal has room for one live bar, which the outermost piece of work gets.
 _terminal = threading.Lock()
+
+
+class _Job(NamedTuple):
+    started: float = 0.0
+    time_limit: float | None = None
+    show: bool | None = None
+
+    def time_left(self) -> float | None:
+        if self.time_limit is None:
+            return None
+        if (left := self.time_limit - (working_clock() - self.started)) <= 0:
+            raise TimeLimitError
+        return left
+
+
+_job = ContextVar("job", default=_Job())  # noqa: B039 - it is immutable
+
+
+@contextmanager
+def whole_fit(time_limit: float | None, show: bool | None) -> Iterator[None]:
+    """Every `Progress` within shares this time limit, and shows a bar as asked here."""
+    check_time_limit(time_limit)
+    token = _job.set(_Job(working_clock(), time_limit, show))
+    try:
+        yield
+    except TimeLimitError as error:
+        error.args = (f"The fit reached its time limit of {time_limit:g} s and did not finish.",)
+        raise
+    finally:
+        _job.reset(token)
+
+
+def time_left() -> float | None:
+    """The seconds that the enclosing fit has left, if it has a limit."""
+    return _job.get().time_left()
 
 
 class Progress:
@@ -41,6 +78,8 @@ class Progress:
         check_time_limit(time_limit)
         self._description = description
         self._total = total
+        self._job = _job.get()
+        show = self._job.show if show is None else show
         self._wanted = sys.stderr.isatty() if show is None else show
         self._time_limit = time_limit
         self._done = 0.0
@@ -60,6 +99,7 @@ class Progress:
     def advance(self, amount: float = 1) -> None:
         """Count finished work."""
         self._done += amount
+        self._job.time_left()
         elapsed = working_clock() - self._started
         if self._time_limit is not None and elapsed > self._time_limit:
             raise TimeLimitError(

@@ -5,12 +5,20 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from pcalg_joint.errors import InputError, listed
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
     if not (isinstance(value, str) and value in choices):
         raise InputError(f"{name} must be one of {listed(choices)}; got {value!r}.")
+
+
+def check_switch(name: str, value: Any, or_auto: bool = False) -> None:
+    if not (isinstance(value, bool | np.bool_) or (or_auto and isinstance(value, str) and value == "auto")):
+        wanted = "True, False or 'auto'" if or_auto else "True or False"
+        raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
 
 def check_number(
@@ -44,3 +52,13 @@ def check_jobs(n_jobs: Any) -> None:
     if n_jobs is not None:
         wanted = "a whole number other than 0 (-1 for every core), or None"
         check_number("n_jobs", n_jobs, wanted, lambda count: count != 0 and count % 1 == 0)
+
+
+def seed_from(random_state: Any) -> int:
+    """One seed for a whole fit, from any of scikit-learn's or NumPy's forms."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, np.random.Generator | None):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    check_whole("random_state", random_state, 0)
+    return int(random_state)

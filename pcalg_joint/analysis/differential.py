@@ -11,7 +11,7 @@ from sklearn.base import clone
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.readings import Readings, largest_by_edge
 from pcalg_joint.analysis.regressions import regress
-from pcalg_joint.analysis.subsamples import Subsamples, prepare
+from pcalg_joint.analysis.subsamples import Subsamples
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import check_memory
@@ -20,6 +20,8 @@ from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.lookup import NameIndex
+from pcalg_joint.pipeline.result import Prepared
+from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.settings import check_share, check_whole
 
 # Subsamples this large keep weak edges, yet vary enough to undo directions that rest on little.
@@ -175,6 +177,7 @@ def compare_groups(
     scheduler: Any = None,
     random_state: int | None = 0,
     progress: bool | None = None,
+    **facts: Any,
 ) -> GroupComparison:
     """Fit the networks, and compare every edge's weight between the groups.
 
@@ -209,11 +212,12 @@ def compare_groups(
         check_share(name, share)
     check_whole("n_subsamples", n_subsamples, 1)
     workers = Workers(n_jobs, scheduler, progress)
-    model, groups = prepare(estimator, X, y)
+    prepared = estimator.prepared(X, y, **facts)
+    groups = prepared.groups
     if len(groups.labels) < 2:
         raise InputError("Comparing edges takes two groups or more. Give a group label for each row as y.")
-    job = model, Subsamples(groups, SUBSAMPLE_FRACTION, random_state)
-    fitted = clone(model).set_params(progress=progress).fit(groups)
+    job = prepared.on(groups), Subsamples(groups, SUBSAMPLE_FRACTION, random_state)
+    fitted = clone(estimator).with_result(estimate(prepared.on(groups)))
     classes = list(workers.run(_subsample_class, job, int(n_subsamples), "Searching subsamples"))
     return GroupComparison(fitted, groups, classes, fdr, confidence, negligible)
 
@@ -235,9 +239,9 @@ def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: A
     return compare_groups(estimator, X, y, **settings).edges
 
 
-def _subsample_class(job: tuple[JointGES, Subsamples], number: int) -> Graph:
-    model, subsamples = job
-    return clone(model).fit_union(subsamples.draw(number))
+def _subsample_class(job: tuple[Prepared, Subsamples], number: int) -> Graph:
+    prepared, subsamples = job
+    return estimate(prepared.on(subsamples.draw(number)), by_group=False).graph
 
 
 def _penalties(model: JointGES, groups: Groups, arcs: Indices) -> Floats:

@@ -21,12 +21,11 @@ from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups, mean_products
 from pcalg_joint.estimators.joint_ges import JointGES
-from pcalg_joint.estimators.searching import seed_from
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.rsession.session import run, start
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.api import ges
-from pcalg_joint.settings import check_share
+from pcalg_joint.settings import check_share, seed_from
 
 MOST_HUBS = 5
 

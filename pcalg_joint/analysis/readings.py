@@ -8,7 +8,7 @@ import numpy as np
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.pattern import Pattern
-from pcalg_joint.lasso.families import Families
+from pcalg_joint.selection.families import Families
 
 # A node in a clique of 11 has this many parent sets. Past it, the node's edges are not tested.
 MOST_PARENT_SETS = 1024

@@ -6,9 +6,9 @@ import numpy as np
 
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices, batches
-from pcalg_joint.lasso.families import Block, Families
 from pcalg_joint.least_squares import fit_rows
 from pcalg_joint.scores.small_groups import are_dwarfed
+from pcalg_joint.selection.families import Block, Families
 
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.
 _FREEDOM_BESIDE_LARGE_GROUPS = 10

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
-from copy import copy
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-from pcalg_joint.analysis.subsamples import Subsamples, prepare
+from pcalg_joint.analysis.subsamples import Subsamples
 from pcalg_joint.analysis.tally import EVENTS, Tally, events
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
-from pcalg_joint.estimators.base import NetworkEstimator
+from pcalg_joint.estimators.base import NetworkEstimator, SearchEstimator
 from pcalg_joint.estimators.gies import GIES
-from pcalg_joint.estimators.searching import SearchEstimator
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.lookup import NameIndex
+from pcalg_joint.pipeline.result import Prepared
+from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.settings import check_number, check_share, check_whole
 
 # The paper's protocol.
@@ -144,6 +145,7 @@ def stability_selection(
     scheduler: Any = None,
     random_state: int | None = 0,
     progress: bool | None = None,
+    **facts: Any,
 ) -> Stability:
     """Fit many subsamples along a path of penalties, and count the edges.
 
@@ -186,19 +188,21 @@ def stability_selection(
     check_share("fraction", fraction)
     check_share("threshold", threshold)
     multipliers, workers = _path(multipliers, estimator), Workers(n_jobs, scheduler, progress)
-    model, groups = prepare(estimator, X, y)
-    subsamples = Subsamples(groups, fraction, random_state)
-    labels = groups.labels if by_group and not isinstance(model, GIES) else ()
-    models: list[NetworkEstimator] = [model]
-    if isinstance(model, SearchEstimator):
+    prepared = estimator.prepared(X, y, **facts)
+    groups = prepared.groups
+    prepared, subsamples = prepared.on(groups), Subsamples(groups, fraction, random_state)
+    labels = groups.labels if by_group and not isinstance(estimator, GIES) else ()
+    changes: list[dict[str, float]] = [{}]
+    if isinstance(estimator, SearchEstimator):
         # A fit to all rows settles the penalty, and meets any fault of the data before the workers do.
-        model.set_params(progress=progress).fit_union(groups)
-        models = [model.for_subsamples(m).set_params(progress=False) for m in multipliers]
-    steps = [partial(_graphs_of, each, bool(labels)) for each in models]
+        penalty = cast(float, estimate(prepared, by_group=False).penalty)
+        changes = [{"penalty": multiple * penalty} for multiple in multipliers]
+    empty = groups.take([np.arange(3)] * len(groups.labels))
+    steps = [partial(_graphs_of, prepared.on(empty, **change), bool(labels)) for change in changes]
     tally = count_edges(steps, subsamples, int(n_subsamples), workers)
     selection = Stability(tally, groups, labels, multipliers, threshold)
-    if isinstance(model, SearchEstimator):
-        selection.model = model.fit_groups(groups, union=selection.graph)
+    if isinstance(estimator, SearchEstimator):
+        selection.model = clone(estimator).with_result(estimate(prepared, union=selection.graph))
     return selection
 
 
@@ -215,12 +219,9 @@ def _subsample_events(job: tuple[Sequence[Step], Subsamples], number: int) -> In
     return events([step(groups) for step in steps])
 
 
-def _graphs_of(estimator: NetworkEstimator, by_group: bool, groups: Groups) -> list[Graph]:
-    model = copy(estimator)
-    if isinstance(model, SearchEstimator) and not by_group:
-        return [model.fit_union(groups)]
-    model.fit(groups)
-    return [model.graph_, *(model.graphs_.values() if by_group else ())]
+def _graphs_of(prepared: Prepared, by_group: bool, groups: Groups) -> list[Graph]:
+    fit = estimate(prepared.on(groups), by_group=by_group or prepared.plan.method == "JESC")
+    return [fit.graph, *(fit.graphs.values() if by_group else ())]
 
 
 def _path(multipliers: Any, estimator: NetworkEstimator) -> tuple[float, ...]:

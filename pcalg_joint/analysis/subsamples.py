@@ -1,15 +1,12 @@
-"""Seeded subsamples within groups, and the estimator that is fitted to them."""
+"""Seeded subsamples within groups."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
-from pcalg_joint.estimators.searching import seed_from
+from pcalg_joint.settings import seed_from
 
 
 class Subsamples:
@@ -30,13 +27,3 @@ class Subsamples:
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(number,)))
         rows = {k: rng.choice(self._orders[k], self._sizes[k], replace=False) for k in self._turns}
         return self._groups.take([np.sort(rows[k]) for k in range(len(rows))])
-
-
-def prepare(estimator: Any, X: Any, y: Any) -> tuple[Any, Groups]:
-    """A copy of the estimator that suits many small fits, and the data checked as it would check them."""
-    settings = estimator.get_params()
-    quiet: dict[str, Any] = {"progress": False, "n_jobs": 1}
-    if settings.get("engine") == "auto":
-        quiet["engine"] = "builtin"
-    model = clone(estimator).set_params(**{name: quiet[name] for name in quiet.keys() & settings})
-    return model, check_groups(X, y, settings["missing"], settings.get("targets"))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.dependence import check_independent
+from pcalg_joint.data.files.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
@@ -57,6 +58,7 @@ def collect_groups(
     X: Any,
     y: Any = None,
     missing: str = "estimate",
+    shared: bool = False,
     *,
     subject: Any = None,
     library_size: Any = None,
@@ -64,23 +66,37 @@ def collect_groups(
 ) -> Groups:
     """The groups as they come, for a fit to prepare: gaps, constants and dependent columns may remain.
 
-    A group that is too small to use is left out, as long as others remain.
+    A group that is too small to use is left out, as long as others remain. Conditions with a ``shared``
+    network are pooled, and so may be of any size.
     """
     check_choice("missing", missing, ("estimate", "error", "drop"))
+    notes: tuple[str, ...] = ()
+    if isinstance(X, Dataset):
+        given = y, subject, library_size, covariates
+        own = X.y, getattr(X, "subject", None), getattr(X, "library_size", None), X.covariates
+        y, subject, library_size, covariates = (
+            b if a is None else a for a, b in zip(given, own, strict=True)
+        )
+        X, notes = X.X, tuple(X.notes)
     X, facts = split_off_facts(X, subject, library_size, covariates)
     if isinstance(X, Groups):
         return X
     table = labelled_rows(X, y)
     rows = _usable_rows(table, missing)
     sizes = np.bincount(table.codes[rows], minlength=len(table.labels))
-    if (is_small := sizes < MIN_GROUP_ROWS).all():
+    is_small = sizes < (1 if shared else MIN_GROUP_ROWS)
+    if is_small.all() or sizes.sum() < MIN_GROUP_ROWS:
         check_sizes(sizes, table.labels)
     groups = _grouped(table, rows[~is_small[table.codes[rows]]], missing)
     check_not_a_matrix(table, groups)
     check_no_shared_rows(table, groups)
-    groups = with_facts(groups.with_facts(notes=coding_notes(X, groups.names)), X, facts)
-    if len(rows) < len(table.codes):
+    groups = with_facts(groups.with_facts(notes=notes + coding_notes(X, groups.names)), X, facts)
+    if missing == "drop" and len(rows) < len(table.codes):
         groups = groups.noted(_dropped_rows(len(rows), table))
+    elif len(rows) < len(table.codes):
+        groups = groups.noted(
+            f"Left out, without a group: {len(table.codes) - len(rows):,} row(s).", warn=True
+        )
     if is_small.any():
         small = listed(table.labels[group] for group in np.flatnonzero(is_small))
         groups = groups.noted(f"Left out, with fewer than {MIN_GROUP_ROWS} rows: group {small}.", warn=True)
@@ -90,6 +106,8 @@ def collect_groups(
 def _usable_rows(table: LabelledRows, missing: str) -> Indices:
     if len(table.names) == 0 or len(table.values) == 0:
         raise InputError(f"The table is empty: {len(table.values)} rows and {len(table.names)} variables.")
+    if missing == "estimate" and table.labels:
+        return np.flatnonzero(table.codes >= 0)
     return _complete_rows(table) if missing == "drop" else _all_rows(table)
 
 

@@ -54,6 +54,8 @@ class Groups:
         Each sample's subject as a number (the same in two groups, where they are paired), depth and name.
     covariates : DataFrame with n rows, or None
         What is still to be taken out of every variable.
+    noise : ndarray of shape (K, p), or None
+        The variance of the counting noise that is still in the values, in the user's units.
     notes : tuple of str
         What has been left out or allowed for, in sentences for the user.
     """
@@ -71,10 +73,12 @@ class Groups:
     library_sizes: Floats | None = None
     covariates: pd.DataFrame | None = None
     sample_names: NDArray[Any] | None = None
+    noise: Floats | None = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        worth = np.maximum(np.rint(self.worth), MIN_GROUP_ROWS) if len(self.worth) else self.sizes
+        least = np.minimum(self.sizes, MIN_GROUP_ROWS)
+        worth = np.maximum(np.rint(self.worth), least) if len(self.worth) else self.sizes
         object.__setattr__(self, "worth", worth.astype(np.int64))
 
     @property
@@ -145,6 +149,7 @@ class Groups:
             columns=self.columns[kept],
             means=self.means[:, kept],
             scales=self.scales[:, kept],
+            noise=None if self.noise is None else self.noise[:, kept],
         )
 
     def take_groups(self, kept: Sequence[int] | Indices) -> "Groups":
@@ -159,6 +164,7 @@ class Groups:
             means=self.means[kept],
             scales=self.scales[kept],
             worth=self.worth[kept],
+            noise=None if self.noise is None else self.noise[kept],
             **self._row_fields(chosen),
         )
 
@@ -176,6 +182,7 @@ class Groups:
             offsets=self.offsets[[0, -1]],
             means=np.average(self.means, axis=0, weights=self.sizes)[None],
             scales=scales[None],
+            noise=None if self.noise is None else np.average(self.noise, axis=0, weights=self.sizes)[None],
             worth=np.array([(self.worth - 1).sum() + 1]),
         )
 

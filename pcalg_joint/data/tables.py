@@ -25,8 +25,6 @@ class LabelledRows(NamedTuple):
 
 def labelled_rows(X: Any, y: Any) -> LabelledRows:
     """Join a table to its labels, or stack a mapping from label to table."""
-    if hasattr(X, "covariates") and hasattr(X, "notes"):
-        raise InputError("X is a whole Dataset from read_data. Pass its parts: data.X and data.y.")
     if isinstance(X, Mapping):
         if y is not None:
             raise InputError("X maps each group to its table, so y must be left out.")
@@ -109,7 +107,7 @@ def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
         "categories as covariates, and leave out IDs."
     )
     if (levels := _levels(column)) is not None:
-        codes = levels.get_indexer(column)
+        codes = levels.get_indexer(pd.Index(column))
         return np.where(codes < 0, np.nan, codes)
     if isinstance(column.dtype, pd.CategoricalDtype):
         raise InputError(f"Column {name!r} holds text or categories, not numbers. {advice}")
@@ -130,7 +128,7 @@ def _levels(column: pd.Series) -> pd.Index | None:
     if isinstance(column.dtype, pd.CategoricalDtype):
         if column.dtype.ordered or len(column.dtype.categories) == 2:
             return column.dtype.categories
-        used = column.cat.remove_unused_categories().dtype.categories
+        used = column.cat.remove_unused_categories().cat.categories
         return used if len(used) == 2 else None
     if column.dtype.kind != "O":
         return None
@@ -158,7 +156,9 @@ def split_off_column(X: Any, column: str, what: str) -> tuple[Any, pd.Series]:
     """A table without a named column, and that column. AnnData keeps such columns in ``obs``."""
     holder = getattr(X, "obs", X) if hasattr(X, "var_names") else X
     if not isinstance(holder, pd.DataFrame):
-        raise InputError(f"The {what} is named {column!r}, but X has no named columns. Give one value per row.")
+        raise InputError(
+            f"The {what} is named {column!r}, but X has no named columns. Give one value per row."
+        )
     if column not in holder.columns:
         raise unknown_name(column, holder.columns, what)
     return (X.drop(columns=column) if holder is X else X), holder[column]

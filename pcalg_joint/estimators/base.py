@@ -1,8 +1,8 @@
-"""What every estimator shows once it is fitted."""
+"""What every estimator does: turn its settings into a Plan, run it, and show the Fit."""
 
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,68 +10,150 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import ClassifierTags, Tags
 
-from pcalg_joint.data.groups import Groups
-from pcalg_joint.estimators.networks import Networks, SquareTables
+from pcalg_joint.data.checks import collect_groups
+from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.networks import SquareTables
+from pcalg_joint.pipeline.likelihood import log_likelihood
+from pcalg_joint.pipeline.plan import Plan
+from pcalg_joint.pipeline.result import Fit, Prepared
+from pcalg_joint.pipeline.run import estimate, prepare
+from pcalg_joint.progress import whole_fit
+
+
+def _from_fit(read: Any, doc: str) -> Any:
+    return property(lambda model: read(model._result()), doc=doc)
 
 
 class NetworkEstimator(BaseEstimator):
     """An estimator whose result is a network for each group. Its tables are built when first read."""
 
     missing: str
-    networks_: Networks
+    result_: Fit
 
-    @cached_property
-    def graphs_(self) -> dict[Hashable, Graph]:
-        """Each group's graph."""
-        return {label: self._group_graph(group) for group, label in enumerate(self._fitted().labels)}
+    plan_ = _from_fit(lambda fit: fit.plan, "What ran, and with which values.")
+    notes_ = _from_fit(lambda fit: list(fit.notes), "What was left out or allowed for.")
+    nodes_ = _from_fit(lambda fit: fit.nodes, "The variables.")
+    labels_ = _from_fit(lambda fit: fit.labels, "The groups.")
+    group_sizes_ = _from_fit(lambda fit: fit.by_label(fit.sizes), "The rows used, by group.")
+    worth_ = _from_fit(lambda fit: fit.by_label(fit.worth), "The independent rows that they were worth.")
+    n_samples_ = _from_fit(lambda fit: int(fit.sizes.sum()), "The rows used.")
+    n_features_in_ = _from_fit(lambda fit: len(fit.nodes) + len(fit.left_out), "The variables given.")
+    n_factors_ = _from_fit(lambda fit: fit.factors.n, "The number of hidden factors.")
+    factors_ = _from_fit(lambda fit: fit.factors.scores, "Each row's value of each hidden factor.")
+    loadings_ = _from_fit(lambda fit: fit.factors.loadings, "Each variable's correlation with each factor.")
+    graph_ = _from_fit(lambda fit: fit.graph, "The union.")
+    graphs_ = _from_fit(lambda fit: fit.graphs, "Each group's graph.")
+    dag_ = _from_fit(lambda fit: fit.fitted.dag, "The DAG that the weights and variances refer to.")
+
+    def make_plan(self) -> Plan:
+        """The settings, checked, as the stages of a fit."""
+        raise NotImplementedError
+
+    def fit(
+        self, X: Any, y: Any = None, *, subject: Any = None, library_size: Any = None, covariates: Any = None
+    ) -> Self:
+        """Estimate every group's network.
+
+        Parameters
+        ----------
+        X : DataFrame, array, AnnData, a mapping from group label to one of those, or a Dataset
+            Samples in rows.
+        y : array-like or str, optional
+            A group label for each row, or the name of the column that holds them.
+        subject : array-like or str, optional
+            Likewise, the patient, donor or animal that each row comes from.
+        library_size : array-like or str, optional
+            Likewise, each row's total count over all genes. By default it is measured on X.
+        covariates : name, list of names, or table, optional
+            What to take out of every variable, such as batch or age.
+        """
+        return self._fit(X, y, {"subject": subject, "library_size": library_size, "covariates": covariates})
+
+    def prepared(self, X: Any, y: Any = None, **facts: Any) -> Prepared:
+        """The data as this estimator would search them. ``facts`` are the keywords of `fit`."""
+        plan = self.make_plan()
+        return prepare(plan, collect_groups(X, y, plan.missing, plan.shares_one_network, **facts))
+
+    def with_result(self, fit: Fit) -> Self:
+        """This estimator, holding a fit that was made or stored elsewhere."""
+        self._forget()
+        self.result_ = fit
+        return self
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The variables, where all have text for names."""
+        if not all(isinstance(name, str) for name in self.nodes_):
+            raise AttributeError("The variables have no names.")
+        return np.array(self.nodes_, dtype=object)
 
     @cached_property
     def weights_(self) -> Mapping[Hashable, pd.DataFrame]:
         """Each group's weights, [source, target], in the data's units."""
-        networks = self._fitted()
+        networks = self._result().fitted
         return SquareTables(networks.nodes, networks.labels, networks.arcs, networks.weights)
 
     @cached_property
     def variances_(self) -> pd.DataFrame:
         """The noise variances, a row for each variable and a column for each group."""
-        return self._fitted().variance_table()
+        return self._result().fitted.variance_table()
 
     @cached_property
     def edges_(self) -> pd.DataFrame:
-        """A row for each edge of each group: source, target, group, weight and directed."""
-        return self._fitted().edge_table(self.graphs_)
+        """A row for each edge of each group: source, target, group, weight, directed and probabilities."""
+        return self._result().edge_table()
+
+    def to_networkx(self, group: Hashable | None = None) -> Any:
+        """One group's network, or the union, as a DiGraph with weights and probabilities."""
+        return self._result().to_networkx(group)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of the rows of X, each under the network of its group in y."""
-        return self._fitted().log_likelihood(X, y, self.missing)
+        return log_likelihood(self._result(), X, y)
 
-    def _group_graph(self, group: int) -> Graph:
-        raise NotImplementedError
+    def _fit(self, X: Any, y: Any, facts: dict[str, Any], **extent: Any) -> Self:
+        self._forget()
+        settings = self.get_params()
+        with whole_fit(settings["time_limit"], settings["progress"]):
+            return self.with_result(estimate(self.prepared(X, y, **facts), **extent))
 
-    def _fitted(self) -> Networks:
-        if not self.__sklearn_is_fitted__():
+    def _result(self) -> Fit:
+        if "result_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit(X, y) first.")
-        return self.networks_
+        return self.result_
 
     def _forget(self) -> None:
         """Drop the last fit, so that it cannot pass for the result of one that fails."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
 
-    def _record_input(self, groups: Groups) -> None:
-        self.nodes_, self.labels_ = groups.names, groups.labels
-        self.group_sizes_ = dict(zip(groups.labels, groups.sizes.tolist(), strict=True))
-        self.n_samples_, self.n_features_in_ = int(groups.offsets[-1]), len(groups.names)
-        if all(isinstance(name, str) for name in groups.names):
-            self.feature_names_in_ = np.array(groups.names, dtype=object)
-
     def __sklearn_is_fitted__(self) -> bool:
-        return "networks_" in vars(self)
+        return "result_" in vars(self) and self.result_.networks is not None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         # y holds classes. Saying so makes scikit-learn stratify its folds, so that none lacks a group.
         tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        tags.input_tags.allow_nan = self.missing == "drop"
+        tags.input_tags.allow_nan, tags.input_tags.sparse = self.missing != "error", True
         return tags
+
+
+class SearchEstimator(NetworkEstimator):
+    """JointGES and GIES, whose two steps can also be run alone."""
+
+    penalty_ = _from_fit(lambda fit: fit.penalty, "The cost of a node's first parent.")
+    engine_ = _from_fit(lambda fit: fit.engine, "The engine that searched.")
+
+    def fit_union(self, X: Any, y: Any = None, **facts: Any) -> Graph:
+        """Run the search alone, and return the class that it finds. The arguments are those of `fit`."""
+        return self._fit(X, y, facts, by_group=False).result_.graph
+
+    def fit_groups(self, X: Any, y: Any = None, *, union: Graph, **facts: Any) -> Self:
+        """Skip the search, and fit each group on the edges of ``union``.
+
+        The graph may be a DAG, a class or neither: edges on a cycle are directed anew. ``engine_`` is None.
+        """
+        if not isinstance(union, Graph):
+            raise InputError(f"union must be a Graph, not {type(union).__name__}.")
+        return self._fit(X, y, facts, union=union)

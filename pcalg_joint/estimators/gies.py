@@ -1,23 +1,11 @@
 """GIES: one DAG from conditions whose interventions have known targets."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-
-from pcalg_joint.data.checks import check_groups
-from pcalg_joint.data.groups import Groups
-from pcalg_joint.errors import InputError
-from pcalg_joint.estimators.networks import Networks
-from pcalg_joint.estimators.problem import Problem
-from pcalg_joint.estimators.searching import SearchEstimator
-from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.estimators.base import SearchEstimator
 from pcalg_joint.graphs.knowledge import Knowledge
-from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.scores.coincidences import Coincidences, Conditions
-from pcalg_joint.scores.interventional import InterventionalBIC
-from pcalg_joint.scores.ranks import unit_rows
+from pcalg_joint.pipeline.plan import Plan
 
 
 class GIES(SearchEstimator):
@@ -32,8 +20,10 @@ class GIES(SearchEstimator):
         The names of each condition's targets: ``{"control": [], "u0126": ["Mek"]}``.
     center : {"condition", "pooled"}
         Centre each condition, so that a batch shift makes no edge; or fit one intercept, as pcalg does.
-    penalty, max_parents, refine, restarts, knowledge, engine, missing, time_limit, progress, random_state
+    penalty, max_parents, refine, restarts, knowledge, engine, time_limit, progress, random_state
         As for `JointGES`.
+    factors, counts, missing, replicates, outliers, rank_screen, revise, resamples
+        Likewise. With ``refine=False`` and ``center="pooled"``, which is pcalg's GIES, "auto" is off.
 
     Attributes
     ----------
@@ -67,7 +57,14 @@ class GIES(SearchEstimator):
         restarts: int = 0,
         knowledge: Knowledge | None = None,
         engine: str = "auto",
-        missing: str = "error",
+        factors: int | str = "auto",
+        counts: bool | str = "auto",
+        missing: str = "estimate",
+        replicates: bool | str = "auto",
+        outliers: bool | str = "auto",
+        rank_screen: bool | str = "auto",
+        revise: bool | str = "auto",
+        resamples: int | str = "auto",
         time_limit: float | None = None,
         progress: bool | None = None,
         random_state: Any = 0,
@@ -80,49 +77,18 @@ class GIES(SearchEstimator):
         self.restarts = restarts
         self.knowledge = knowledge
         self.engine = engine
+        self.factors = factors
+        self.counts = counts
         self.missing = missing
+        self.replicates = replicates
+        self.outliers = outliers
+        self.rank_screen = rank_screen
+        self.revise = revise
+        self.resamples = resamples
         self.time_limit = time_limit
         self.progress = progress
         self.random_state = random_state
 
-    def _score(self, X: Any, y: Any) -> tuple[Groups, InterventionalBIC]:
-        groups = check_groups(X, y, self.missing, self.targets)
-        return groups, InterventionalBIC(
-            groups, None, self.targets, self.center, self.penalty, self.max_parents
-        )
-
-    def _coincidences(self, problem: Problem) -> Coincidences:
-        groups, score = problem.groups, cast(InterventionalBIC, problem.score)
-        of_rows = strata = np.repeat(np.arange(len(groups.labels)), groups.sizes)
-        values = score.table.columns[:, : len(of_rows)]
-        if self.center == "pooled":
-            values, strata = unit_rows(values), np.zeros_like(of_rows)
-            values *= np.sqrt(len(of_rows))
-        return Coincidences([values], Conditions(of_rows, strata, score.targeted))
-
-    def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
-        groups, score = problem.groups, cast(InterventionalBIC, problem.score)
-        targeted, arcs = score.targeted, member_dag(graph, groups.column_ranks).arcs
-        into = np.split(np.argsort(arcs[:, 1]), np.bincount(arcs[:, 1], minlength=len(graph.nodes)).cumsum())
-        weights, (intercepts, variances) = np.zeros(len(arcs)), np.zeros((2, len(graph.nodes)))
-        with problem.progress("Fitting the weights") as progress:
-            for node in np.flatnonzero(~targeted.all(axis=0)):
-                if len(into[node]) >= score.table.terms["freedom"][score.table.node_terms[node, 0]]:
-                    raise InputError(f"There are too few rows to fit the parents of {graph.nodes[node]!r}.")
-                fit = score.local_fit(node, arcs[into[node], 0])
-                variances[node], intercepts[node], weights[into[node]] = (values[0] for values in fit)
-                progress.advance()
-        networks = Networks.through_means(
-            groups,
-            arcs,
-            np.where(targeted[:, arcs[:, 1]], 0.0, weights),
-            np.where(targeted, groups.scales**2, variances),
-        )
-        if self.center == "pooled":
-            networks = replace(networks, intercepts=np.where(targeted, groups.means, intercepts))
-        return graph, networks
-
-    def _group_graph(self, group: int) -> Graph:
-        size, arcs = len(self.nodes_), self.networks_.arcs_of(group)
-        is_line = np.isin(np.sort(arcs) @ [size, 1], self.graph_.lines @ [size, 1])
-        return Graph.from_indices(self.nodes_, arcs[~is_line], arcs[is_line])
+    def make_plan(self) -> Plan:
+        """The settings, checked, as the stages of a fit."""
+        return Plan.of("GIES", not self.refine and self.center == "pooled", self.get_params())

@@ -1,39 +1,25 @@
 """JESC: a posterior probability for every edge in every group."""
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from pcalg_joint.data.checks import check_groups
-from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.limits import check_memory
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.base import NetworkEstimator
-from pcalg_joint.estimators.joint_ges import JointGES
-from pcalg_joint.estimators.networks import Networks, SquareTables
-from pcalg_joint.estimators.searching import seed_from
-from pcalg_joint.graphs.essential import essential_graph
-from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.graphs.networks import SquareTables
 from pcalg_joint.jesc import parameters
-from pcalg_joint.jesc.fitting import sample_posterior
 from pcalg_joint.jesc.learning import mean_coupling
-from pcalg_joint.jesc.model import Model
-from pcalg_joint.jesc.order import check_order
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.sampling import RunLength
-from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.lookup import NameIndex
-from pcalg_joint.progress import Progress
+from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.scores.jesc import Hyperparameters
-from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.settings import check_number, check_share, check_whole
 
 
@@ -73,8 +59,8 @@ class JESC(NetworkEstimator):
         R-hat is at most 1.01 and the effective sample size at least 400.
     max_sweeps : int, default 16384
         Where "auto" gives up, with a warning. It does so sooner for chains that are far from converging.
-    missing : {"error", "drop"}
-        What to do with rows that hold a missing or infinite value.
+    factors, counts, missing, replicates, outliers, rank_screen, resamples
+        As for `JointGES`. Under the two published priors, "auto" is off.
     n_jobs : int, optional
         Threads; -1 is one for each core. It never changes the answer.
     time_limit : float, optional
@@ -129,7 +115,13 @@ class JESC(NetworkEstimator):
         n_chains: int = 4,
         n_sweeps: int | str = "auto",
         max_sweeps: int = 16384,
-        missing: str = "error",
+        factors: int | str = "auto",
+        counts: bool | str = "auto",
+        missing: str = "estimate",
+        replicates: bool | str = "auto",
+        outliers: bool | str = "auto",
+        rank_screen: bool | str = "auto",
+        resamples: int | str = "auto",
         n_jobs: int | None = None,
         time_limit: float | None = None,
         progress: bool | None = None,
@@ -147,49 +139,65 @@ class JESC(NetworkEstimator):
         self.n_chains = n_chains
         self.n_sweeps = n_sweeps
         self.max_sweeps = max_sweeps
+        self.factors = factors
+        self.counts = counts
         self.missing = missing
+        self.replicates = replicates
+        self.outliers = outliers
+        self.rank_screen = rank_screen
+        self.resamples = resamples
         self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Sample the posterior.
-
-        Parameters
-        ----------
-        X : DataFrame, array, AnnData, or a mapping from group label to one of those
-            Samples in rows.
-        y : array-like or str, optional
-            A group label for each row, or the name of the column that holds them.
-        """
-        self._forget()
+    def make_plan(self) -> Plan:
+        """The settings, checked, as the stages of a fit."""
         constants = Hyperparameters(*(getattr(self, field.name) for field in fields(Hyperparameters)))
-        length, seed = RunLength(self.n_chains, self.n_sweeps, self.max_sweeps), seed_from(self.random_state)
-        with (
-            Progress("The fit", show=False, time_limit=self.time_limit) as clock,
-            closing(Threads(self.n_jobs, clock, self.progress)) as threads,
-        ):
-            groups = check_groups(X, y, self.missing)
-            model = Model(groups, self._order(groups), constants)
-            posterior = sample_posterior(groups, model, length, seed, threads)
-        self._record(groups, posterior)
-        # The search for an order has already spoken of the cap.
-        if self.order is not None:
-            searched = ~sit_out(self.max_parents, groups.worth, len(groups.names))
-            warn_of_cap(groups, searched, self.max_parents, self.dag_)
-        return self
+        length = RunLength(self.n_chains, self.n_sweeps, self.max_sweeps)
+        settings = self.get_params() | {"constants": constants, "length": length}
+        return Plan.of("JESC", self.prior != "learned", settings)
+
+    @property
+    def posterior_(self) -> Posterior:
+        """The draws of every node's parents."""
+        return cast(Posterior, self._result().posterior)
+
+    @property
+    def order_(self) -> list[Hashable]:
+        """The causal order that was sampled in."""
+        return [self.nodes_[variable] for variable in self.posterior_.model.order]
+
+    @property
+    def order_is_estimated_(self) -> bool:
+        """Whether that order came from the data."""
+        return self.plan_.order is None
+
+    @property
+    def coupling_(self) -> float:
+        """The c2 that was used, or that is nearest to the learned prior."""
+        return mean_coupling(self.posterior_.prior.rewards)
+
+    @cached_property
+    def diagnostics_(self) -> pd.DataFrame:
+        """node, sweeps, r_hat, ess and converged, from the worst edge into each node."""
+        return self.posterior_.diagnostic_table()
+
+    @property
+    def converged_(self) -> bool:
+        """Whether every node's chains converged."""
+        return bool(self.diagnostics_["converged"].all())
 
     @cached_property
     def probabilities_(self) -> Mapping[Hashable, pd.DataFrame]:
         """Each group's probability of each edge, [source, target]."""
-        edges = self._posterior().edges()
+        edges = self.posterior_.edges()
         return SquareTables(self.nodes_, self.labels_, *edges)
 
     def edge_probabilities(self, minimum: float = 0.05) -> pd.DataFrame:
         """The edges with a probability above ``minimum``: source, target, group, probability and directed."""
         _check_minimum(minimum)
-        return self._with_directions(self._posterior().edge_table(minimum))
+        return self._with_directions(self.posterior_.edge_table(minimum))
 
     def differences(self, groups: Sequence[Hashable] | None = None, minimum: float = 0.05) -> pd.DataFrame:
         """The probability that an edge is in one group and not in another, where it is above ``minimum``.
@@ -206,7 +214,7 @@ class JESC(NetworkEstimator):
             source, target, present_in, absent_in, probability and directed, the likeliest first.
         """
         _check_minimum(minimum)
-        posterior = self._posterior()
+        posterior = self.posterior_
         chosen = np.unique(
             NameIndex(self.labels_, "group").several(self.labels_ if groups is None else groups)
         )
@@ -226,67 +234,29 @@ class JESC(NetworkEstimator):
         """
         check_share("level", level)
         _check_minimum(minimum)
-        return self._with_directions(parameters.weight_intervals(self._posterior(), level, minimum))
+        return self._with_directions(parameters.weight_intervals(self.posterior_, level, minimum))
 
     def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Credible intervals for the noise variances: node, group, median, low and high."""
         check_share("level", level)
-        return parameters.variance_intervals(self._posterior(), level)
+        return parameters.variance_intervals(self.posterior_, level)
 
     def draw_weights(self, n_draws: int = 100) -> pd.DataFrame:
         """Weighted graphs from the posterior: draw, source, target, group and weight, for each edge drawn."""
-        return parameters.weight_draws(self._posterior(), self._checked_draws(n_draws))
+        return parameters.weight_draws(self.posterior_, self._checked_draws(n_draws))
 
     def draw_variances(self, n_draws: int = 100) -> pd.DataFrame:
         """The variances that go with ``draw_weights(n_draws)``: draw, node, group and variance."""
-        return parameters.variance_draws(self._posterior(), self._checked_draws(n_draws))
+        return parameters.variance_draws(self.posterior_, self._checked_draws(n_draws))
 
     def precision(self, group: Hashable) -> pd.DataFrame:
         """One group's precision matrix, from ``weights_`` and ``variances_``."""
-        networks = self._fitted()
+        networks = self._result().fitted
         index, size = NameIndex(networks.labels, "group")[group], len(networks.nodes)
         check_memory(8 * size**2, f"A matrix of {size:,} variables", "Use edges_ and variances_.")
         factor = eye_array(size) - csr_array((networks.weights[index], networks.arcs.T), shape=(size, size))
         matrix = factor @ diags_array(1 / networks.variances[index]) @ factor.T
         return pd.DataFrame(matrix.toarray(), self.variances_.index, self.variances_.index, copy=False)
-
-    def _order(self, groups: Groups) -> Indices:
-        if self.order is not None:
-            return check_order(self.order, groups.names)
-        search = JointGES(
-            max_parents=self.max_parents, engine="builtin", time_limit=self.time_limit, progress=self.progress
-        )
-        return topological_order(search.fit(groups).dag_, groups.column_ranks)
-
-    def _record(self, groups: Groups, posterior: Posterior) -> None:
-        networks = Networks.from_standardised(groups, *parameters.median_model(posterior))
-        self._record_input(groups)
-        self.posterior_, self.coupling_ = posterior, mean_coupling(posterior.prior.rewards)
-        self.order_ = [groups.names[variable] for variable in posterior.model.order]
-        self.order_is_estimated_ = self.order is None
-        self.dag_ = Graph.from_indices(groups.names, networks.arcs)
-        self.graph_ = self._identified(self.dag_)
-        self.diagnostics_ = posterior.diagnostic_table()
-        unsettled = self.diagnostics_.loc[~self.diagnostics_["converged"]]
-        self.converged_, self.networks_ = unsettled.empty, networks
-        if not self.converged_:
-            warnings.warn(
-                f"The chains of {listed(unsettled['node'])} had not converged after "
-                f"{unsettled['sweeps'].max():,} sweeps, so the probabilities of their parents are rough. "
-                f"See diagnostics_, and raise {'max_sweeps' if self.n_sweeps == 'auto' else 'n_sweeps'}.",
-                PcalgJointWarning,
-                stacklevel=3,
-            )
-
-    def _posterior(self) -> Posterior:
-        self._fitted()
-        return self.posterior_
-
-    def _group_graph(self, group: int) -> Graph:
-        return self._identified(Graph.from_indices(self.nodes_, self.networks_.arcs_of(group)))
-
-    def _identified(self, dag: Graph) -> Graph:
-        return essential_graph(dag) if self.order_is_estimated_ else dag
 
     def _with_directions(self, table: pd.DataFrame, group_column: str = "group") -> pd.DataFrame:
         """An order from the user directs every edge. Otherwise only the group's graph does."""
@@ -298,7 +268,8 @@ class JESC(NetworkEstimator):
 
     def _checked_draws(self, n_draws: int) -> int:
         check_whole("n_draws", n_draws, 1)
-        rows = n_draws * (self.networks_.weights.size + self.networks_.variances.size)
+        networks = self._result().fitted
+        rows = n_draws * (networks.weights.size + networks.variances.size)
         check_memory(100 * rows, f"A table of {n_draws:,.0f} draws", "Ask for fewer.")
         return int(n_draws)
 

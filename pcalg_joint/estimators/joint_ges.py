@@ -1,51 +1,30 @@
 """JointGES: one search for the union of the groups' DAGs, then a lasso in each group."""
 
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pcalg_joint.data.checks import check_groups
-from pcalg_joint.data.groups import Floats, Groups
-from pcalg_joint.errors import InputError
-from pcalg_joint.estimators.networks import Networks
-from pcalg_joint.estimators.problem import Problem
-from pcalg_joint.estimators.searching import SearchEstimator
-from pcalg_joint.graphs.essential import class_of_arcs
-from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.estimators.base import SearchEstimator
 from pcalg_joint.graphs.knowledge import Knowledge
-from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.lasso.cross_validation import cross_validated_lasso
-from pcalg_joint.lasso.families import Families
-from pcalg_joint.lasso.informed.fit import informed_lasso
-from pcalg_joint.lasso.members import sparsest_member
-from pcalg_joint.lasso.solver import lasso
-from pcalg_joint.scores.base import GaussianScore
-from pcalg_joint.scores.coincidences import Coincidences
-from pcalg_joint.scores.joint import JointBIC, joint_cost
-from pcalg_joint.scores.small_groups import group_caps, sit_out, warn_of_cap
-from pcalg_joint.settings import check_choice, check_number
+from pcalg_joint.pipeline.plan import Plan
 
 
 class JointGES(SearchEstimator):
     """Estimate the DAGs of related groups together (Wang, Segarra and Uhler, 2020).
 
     The groups share a causal order, and may differ in their edges, weights, means and variances.
-    ``JointGES(penalty=c * log(p), refine=False, lasso="cv")`` is the paper's Algorithm 1.
+    ``JointGES(penalty=c * log(p), refine=False, lasso="cv")`` is the paper's Algorithm 1: with
+    ``refine=False`` and the paper's lasso, every stage whose setting is "auto" stays off.
 
     Parameters
     ----------
     penalty : float, "auto" or "bic", default "auto"
         Log-likelihood units for each edge of the union, the scale of pcalg's lambda. "auto" admits almost
-        no edge on pure noise, and on skewed data leaves out the pairs that only a few extreme values join.
-        "bic" is the low-dimensional penalty of the paper's Remark 4.12.
+        no edge on pure noise. "bic" is the low-dimensional penalty of the paper's Remark 4.12.
     max_parents : int, optional
         The paper's d. By default a safe bound from the smallest group in the search. A group far smaller
         than the rest, with at most 20 rows or too few for this bound, stays out of the search. It still gets
         its own network in step 2.
     refine : bool, default True
-        Improve the search's result by reordering. With ``penalty="auto"`` and ``lasso="informed"``, ``fit``
-        then revises the union under the prior that it has learnt. False stops where GES stops.
+        Improve the search's result by reordering. False stops where GES stops.
     restarts : int, default 0
         Further seeded attempts at the reordering.
     lasso : "informed", "cv" or float, default "informed"
@@ -58,8 +37,22 @@ class JointGES(SearchEstimator):
     knowledge : Knowledge, optional
     engine : {"auto", "pcalg", "builtin"}
         It never changes the answer.
-    missing : {"error", "drop"}
-        What to do with rows that hold a missing or infinite value.
+    factors : int or "auto"
+        How many hidden factors to allow for. "auto" decides from the data, and often finds none.
+    counts : bool or "auto"
+        Whether the values are counts, whose network is among the latent log levels. "auto" recognises them.
+    missing : {"estimate", "error", "drop"}
+        Use every observed value; refuse gaps; or leave out the rows that have one.
+    replicates : bool or "auto"
+        Learn what the rows are worth, in case some are replicates that carry no label.
+    outliers : bool or "auto"
+        Leave out and name a broken sample.
+    rank_screen : bool or "auto"
+        Leave out the pairs that only a few extreme values join. "auto" does so on skewed data.
+    revise : bool or "auto"
+        Revise the union under the prior on sharing. "auto" does so with ``refine`` and the informed lasso.
+    resamples : int or "auto"
+        How many resamples measure the doubt about the graph. 0 gives a single fit, without probabilities.
     time_limit : float, optional
         Seconds after which TimeLimitError is raised.
     progress : bool, optional
@@ -85,8 +78,14 @@ class JointGES(SearchEstimator):
     penalty_ : float
         The cost of a node's first parent.
     engine_ : {"pcalg", "builtin"}
-    n_samples_, group_sizes_ : int, dict
-        The rows used, in all and by group.
+    n_samples_, group_sizes_, worth_ : int, dict, dict
+        The rows used, in all and by group, and the independent rows that they were worth.
+    n_factors_, factors_, loadings_ : int, DataFrame, DataFrame
+        The hidden factors: their number, their values in each row, and their ties to each variable.
+    plan_ : Plan
+        What ran, and with which values.
+    notes_ : list of str
+        What was left out or allowed for.
 
     Examples
     --------
@@ -107,7 +106,14 @@ class JointGES(SearchEstimator):
         member: str = "canonical",
         knowledge: Knowledge | None = None,
         engine: str = "auto",
-        missing: str = "error",
+        factors: int | str = "auto",
+        counts: bool | str = "auto",
+        missing: str = "estimate",
+        replicates: bool | str = "auto",
+        outliers: bool | str = "auto",
+        rank_screen: bool | str = "auto",
+        revise: bool | str = "auto",
+        resamples: int | str = "auto",
         time_limit: float | None = None,
         progress: bool | None = None,
         random_state: Any = 0,
@@ -120,71 +126,19 @@ class JointGES(SearchEstimator):
         self.member = member
         self.knowledge = knowledge
         self.engine = engine
+        self.factors = factors
+        self.counts = counts
         self.missing = missing
+        self.replicates = replicates
+        self.outliers = outliers
+        self.rank_screen = rank_screen
+        self.revise = revise
+        self.resamples = resamples
         self.time_limit = time_limit
         self.progress = progress
         self.random_state = random_state
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
-        if not (isinstance(self.lasso, str) and self.lasso in ("informed", "cv")):
-            check_number("lasso", self.lasso, "'informed', 'cv' or a number from 0 up", lambda t: t >= 0)
-        check_choice("member", self.member, ("canonical", "sparsest"))
-        if self.member == "sparsest" and self.lasso == "informed":
-            raise InputError(
-                "member='sparsest' needs lasso='cv' or a number: the informed lasso picks its own."
-            )
-
-    def _score(self, X: Any, y: Any) -> tuple[Groups, JointBIC]:
-        groups = check_groups(X, y, self.missing)
-        score = JointBIC(groups, penalty=self.penalty, max_parents=self.max_parents)
-        if (out := self._sit_out(groups)).any():
-            cost = joint_cost(self.penalty, self.max_parents, groups.worth[~out], len(groups.names))
-            score = score.with_cost(cost)
-        return groups, score
-
-    def _coincidences(self, problem: Problem) -> Coincidences:
-        return Coincidences([problem.groups.block(group) for group in range(len(problem.groups.labels))])
-
-    def _sit_out(self, groups: Groups) -> NDArray[np.bool_]:
-        return sit_out(self.max_parents, groups.worth, len(groups.names))
-
-    def _union_score(self, problem: Problem) -> JointBIC:
-        return cast(JointBIC, problem.score).of_groups(~self._sit_out(problem.groups))
-
-    def _refined(self, problem: Problem, score: GaussianScore, graph: Graph) -> Graph:
-        graph = super()._refined(problem, score, graph)
-        warn_of_cap(problem.groups, ~self._sit_out(problem.groups), self.max_parents, graph)
-        return graph
-
-    def _second_step(self, problem: Problem, graph: Graph, may_revise: bool) -> tuple[Graph, Networks]:
-        groups, constraints = problem.groups, problem.options.constraints
-        with problem.progress("Fitting each group") as progress:
-            if self.lasso == "informed":
-                # A penalty given as a number or a formula fixes the score, and so the union.
-                revise = may_revise and self.refine and self.penalty == "auto"
-                fits = informed_lasso(groups, problem.score, graph, revise, constraints, progress)
-                if revise:
-                    graph = problem.class_of(Graph.from_indices(groups.names, fits.arcs))
-                return graph, Networks.from_standardised(groups, *fits).unbiased(groups.worth)
-
-            # The union's cap protects only the groups that were searched.
-            size = len(groups.names)
-            caps = np.where(self._sit_out(groups), group_caps(None, groups.worth, size), size)
-
-            def solve(families: Families) -> Floats:
-                if self.lasso == "cv":
-                    return cross_validated_lasso(families, problem.seed, progress, caps)
-                return lasso(families, float(self.lasso) / 2, caps)
-
-            if self.member == "sparsest":
-                dag = sparsest_member(groups, graph, solve, constraints, progress)
-            else:
-                dag = member_dag(graph, groups.column_ranks)
-            families = Families.of_dag(groups, dag, constraints)
-            coefficients = solve(families)
-        fitted = families.arcs, coefficients, families.unexplained(coefficients)
-        return graph, Networks.from_standardised(groups, *fitted).unbiased(groups.worth)
-
-    def _group_graph(self, group: int) -> Graph:
-        return class_of_arcs(self.nodes_, self.networks_.arcs_of(group), constraints=self._constraints)
+    def make_plan(self) -> Plan:
+        """The settings, checked, as the stages of a fit."""
+        is_published = not self.refine and self.lasso != "informed"
+        return Plan.of("JointGES", is_published, self.get_params())

@@ -1,23 +1,22 @@
 """A path of penalties, judged by held-out likelihood."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
-from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
-from pcalg_joint.estimators.joint_ges import JointGES
-from pcalg_joint.estimators.searching import SearchEstimator, seed_from
-from pcalg_joint.lasso.cross_validation import assign_folds
+from pcalg_joint.estimators.base import SearchEstimator
+from pcalg_joint.pipeline.likelihood import log_likelihood
+from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.small_groups import sit_out
-from pcalg_joint.settings import check_whole
+from pcalg_joint.selection.cross_validation import assign_folds
+from pcalg_joint.settings import check_whole, seed_from
 
 _MULTIPLES = 2 ** np.arange(-1, 2.5, 0.5)
 
@@ -31,6 +30,7 @@ def penalty_path(
     n_folds: int = 5,
     random_state: Any = 0,
     progress: bool | None = None,
+    **facts: Any,
 ) -> pd.DataFrame:
     """Cross-validate a JointGES or GIES at each of several penalties.
 
@@ -68,16 +68,13 @@ def penalty_path(
     if not isinstance(estimator, SearchEstimator):
         raise InputError(f"A penalty path needs a JointGES or a GIES, not {type(estimator).__name__}.")
     check_whole("n_folds", n_folds, 2)
-    groups = check_groups(X, y, estimator.missing, getattr(estimator, "targets", None))
-    model = clone(estimator).set_params(progress=False)
-    if model.engine == "auto":
-        model.set_params(engine="builtin")
-    is_joint = isinstance(model, JointGES)
-    left_out = is_joint & sit_out(model.max_parents, groups.sizes, len(groups.names))
+    prepared = estimator.prepared(X, y, **facts)
+    groups, is_joint = prepared.groups, not prepared.plan.shares_one_network
+    left_out = is_joint & sit_out(prepared.plan.max_parents, groups.worth, len(groups.names))
     if penalties is None:
-        own = model.fit(groups).penalty_
+        own = cast(float, estimate(prepared.on(groups), by_group=False).penalty)
         # What a false edge gains on average. Near it, noise would fill the graph.
-        chance = (groups.sizes / (groups.sizes - 2.5))[~left_out].sum() / 2 if is_joint else 0.5
+        chance = (groups.worth / (groups.worth - 2.5))[~left_out].sum() / 2 if is_joint else 0.5
         floor = chance if own > chance else 0
         penalties = floor + (own - floor) * _MULTIPLES
     penalties = np.unique(penalties)
@@ -93,12 +90,12 @@ def penalty_path(
     scores, n_edges = np.empty((len(n_rows), len(penalties))), []
     with Progress("Cross-validating", scores.size + len(penalties), progress) as bar:
         for penalty in penalties.tolist():
-            n_edges.append(model.set_params(penalty=penalty).fit(groups).graph_.n_edges)
+            n_edges.append(estimate(prepared.on(groups, penalty=penalty)).graph.n_edges)
             bar.advance()
         for fold, row in enumerate(scores):
             training, held_out = _split(groups, folds == fold)
             for column, penalty in enumerate(penalties.tolist()):
-                row[column] = model.set_params(penalty=penalty).fit(training).score(held_out)
+                row[column] = log_likelihood(estimate(prepared.on(training, penalty=penalty)), held_out, None)
                 bar.advance()
     mean = np.average(scores, axis=0, weights=n_rows)
     error = (scores - scores[:, [mean.argmax()]]).std(axis=0, ddof=1) / np.sqrt(len(scores))

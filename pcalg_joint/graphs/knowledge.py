@@ -121,6 +121,17 @@ class Knowledge:
             raise InputError(f"The required edges form a cycle: {ends} are each the other's parent.")
         check_acyclic(required, "The required edges")
 
+    def without(self, names: Iterable[Hashable]) -> "Knowledge":
+        """What it says of the variables other than these."""
+        gone = set(map(str, names))
+        pairs = {
+            kind: [pair for pair in getattr(self, kind) if gone.isdisjoint(map(str, pair))]
+            for kind in ("required", "forbidden", "forbidden_pairs")
+        }
+        tiers = [[name for name in tier if str(name) not in gone] for tier in self.tiers]
+        regulators = self.regulators and [name for name in self.regulators if str(name) not in gone]
+        return replace(self, **pairs, tiers=tiers, regulators=regulators) if gone else self
+
     def resolve(self, names: Sequence[Hashable]) -> Constraints:
         """Match the names to the data's variables, and refuse knowledge that contradicts itself."""
         index = NameIndex(names, "variable in the knowledge")

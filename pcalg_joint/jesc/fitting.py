@@ -8,7 +8,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.graphs.knowledge import Bits, pair_bits
+from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.jesc.learning import learn_prior
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
@@ -16,23 +16,23 @@ from pcalg_joint.jesc.sampling import NodeSample, RunLength, sample_node
 from pcalg_joint.jesc.state import Prior
 from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.progress import Progress
-from pcalg_joint.scores.coincidences import Coincidences
-from pcalg_joint.scores.ranks import Ranks, looks_gaussian, row_weights
+from pcalg_joint.scores.ranks import Ranks, row_weights
+from pcalg_joint.search.screening import RankScreen
 
-_MOST_SIFTINGS = 4
 # Where only a few nodes have stopped short of the bound on sweeps, there is time to run them up to it.
 _FEW_NODES, _FEW_NODES_SHARE = 3, 0.01
 
 
 def sample_posterior(
-    groups: Groups, model: Model, length: RunLength, seed: int, threads: Threads
+    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int, threads: Threads
 ) -> Posterior:
     """Learn the prior if it is to be learned, then run every node's chains.
 
-    On skewed data the prior is learned from ranks, and bars the pairs that only a few extreme rows link.
+    Under a screen the prior is learned from ranks, and bars the pairs that only a few extreme rows link.
     """
     everyone = range(len(model.order))
     samples: dict[int, NodeSample] = {}
+    n_candidates: dict[int, int] = {}
 
     def sample(positions: Sequence[int], prior: Prior, barred: Bits | None = None) -> Posterior:
         def task(length: RunLength, position: int) -> NodeSample:
@@ -47,24 +47,28 @@ def sample_posterior(
                 samples.update(zip(stopped, threads.map(partial(task, patient), stopped, bar), strict=True))
         return Posterior(model, prior, list(samples.values()), seed)
 
-    if model.constants.prior != "learned":
-        return sample(everyone, Prior.of(model.coupling_rewards()))
-    if looks_gaussian(groups):
-        return sample(everyone, learn_prior(model, None, seed, threads))
+    def barred() -> Bits | None:
+        return None if screen.constraints is None else screen.constraints.banned
 
-    coincidences = Coincidences([groups.block(k) for k in np.flatnonzero(model.counted).tolist()])
-    barred = coincidences.among_pairs(np.argsort(groups.column_ranks), threads.clock)
-    prior = learn_prior(
-        Model(_ranked(groups, threads.clock), model.order, model.constants), barred, seed, threads
+    if model.constants.prior != "learned":
+        prior = Prior.of(model.coupling_rewards())
+    else:
+        teacher = (
+            Model(_ranked(groups, threads.clock), model.order, model.constants) if screen.is_on else model
+        )
+        prior = learn_prior(teacher, barred(), seed, threads)
+
+    def sample_stale() -> Posterior:
+        """Only the nodes that have lost a candidate are sampled again."""
+        now = {at: len(model.target(at, barred()).candidates) for at in everyone} if screen.is_on else {}
+        stale = [at for at in everyone if at not in samples or now[at] < n_candidates[at]]
+        n_candidates.update(now)
+        return sample(stale, prior, barred())
+
+    posterior, kept = screen.repeat(
+        sample_stale, lambda own: Graph.from_indices(groups.names, own.edges(0.5).arcs)
     )
-    posterior = sample(everyone, prior, barred)
-    for _ in range(_MOST_SIFTINGS):
-        likely = Graph.from_indices(groups.names, posterior.edges(0.5).arcs)
-        if not len(false := coincidences.among_edges(likely, threads.clock)):
-            break
-        barred |= pair_bits(false, len(everyone))
-        posterior = sample(np.flatnonzero(np.isin(model.order, false[:, 1])).tolist(), prior, barred)
-    return posterior
+    return posterior if kept is None else sample_stale()
 
 
 def _ranked(groups: Groups, clock: Progress) -> Groups:

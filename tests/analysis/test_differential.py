@@ -13,7 +13,7 @@ from pcalg_joint.analysis.regressions import Estimates, regress
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.graphs.members import chain_components, member_dag, orientations
 from pcalg_joint.graphs.pattern import Pattern
-from pcalg_joint.lasso.families import Families
+from pcalg_joint.selection.families import Families
 from pcalg_joint.simulate import sample, simulate_groups
 from tests.analysis.designs import collider, pairs, scrambled
 

@@ -13,11 +13,11 @@ import numpy as np
 from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.lasso.informed.prior import ALIKE, N_FORMS, N_KNOTS, Prior, Tally
-from pcalg_joint.lasso.informed.sharing import Sharing, add_chances, sum_over_patterns
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.parent_sets import ParentSets
+from pcalg_joint.selection.sharing.patterns import Sharing, add_chances, sum_over_patterns
+from pcalg_joint.selection.sharing.prior import ALIKE, N_FORMS, N_KNOTS, EdgeCounts, Prior
 
 _IMPOSSIBLE = 1e-30
 _NEGLIGIBLE = 1e-9
@@ -76,11 +76,17 @@ class Scratch(NamedTuple):
 
 @inner
 def family_evidence(
-    table: ScoreTable, prior: Prior, node: int, parents: Indices, n_required: int, work: Scratch, tally: Tally
+    table: ScoreTable,
+    prior: Prior,
+    node: int,
+    parents: Indices,
+    n_required: int,
+    work: Scratch,
+    counted: EdgeCounts,
 ) -> float:
     """The log posterior of a parent set, up to a constant.
 
-    Unless ``tally`` is empty, counts go to it, and ``work`` is left with the groups' fits.
+    Unless ``counted`` is empty, counts go to it, and ``work`` is left with the groups' fits.
     """
     size = len(parents)
     score = 0.0
@@ -119,8 +125,8 @@ def family_evidence(
         change, is_apart, is_alike = _weigh(table, prior, size, weakest, weakest < n_required, work)
         score += change
         # The score does not depend on which groups keep the last parent.
-        if turn < size - 1 or len(tally.kinds):
-            _choose_groups(prior, size, weakest, is_apart, is_alike, work, tally)
+        if turn < size - 1 or len(counted.kinds):
+            _choose_groups(prior, size, weakest, is_apart, is_alike, work, counted)
     return score
 
 
@@ -202,19 +208,19 @@ def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
 
 @inlined
 def _choose_groups(
-    prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, tally: Tally
+    prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, counted: EdgeCounts
 ) -> None:
     """Find each group's probability of holding a parent, and drop it where that is not above a half."""
-    is_counted, probabilities = len(tally.kinds) > 0, work.probabilities[parent]
+    is_counted, probabilities = len(counted.kinds) > 0, work.probabilities[parent]
     for group in range(len(probabilities)):
         probabilities[group] = is_alike
     if is_apart > _NEGLIGIBLE:
-        add_chances(prior, work.sharing, is_apart, probabilities, tally)
+        add_chances(prior, work.sharing, is_apart, probabilities, counted)
     if is_counted:
-        tally.totals[ALIKE] += is_alike
+        counted.totals[ALIKE] += is_alike
     for group in range(len(probabilities)):
         if is_counted:
-            tally.knots[group, work.sharing.groups[group].knot] += probabilities[group]
+            counted.knots[group, work.sharing.groups[group].knot] += probabilities[group]
         if probabilities[group] <= 0.5 and work.matrices[group, parent, parent] < 0:
             _sweep(work.matrices[group], size, parent, work.pivots)
             work.n_fitted[group] -= 1
@@ -228,7 +234,7 @@ def fit_families(
     nodes: Indices,
     starts: Indices,
     work: Scratch,
-    tally: Tally,
+    counted: EdgeCounts,
     fits: Fits,
 ) -> float:
     """Fill in the fits of some nodes, whose first arcs are at ``starts``, and return their evidence."""
@@ -236,7 +242,7 @@ def fit_families(
     for node in nodes:
         size = sets.sizes[node]
         evidence += family_evidence(
-            table, prior, node, sets.members[node, :size], sets.n_required[node], work, tally
+            table, prior, node, sets.members[node, :size], sets.n_required[node], work, counted
         )
         for group in range(len(work.n_fitted)):
             fits.unexplained[group, node] = work.matrices[group, size, size]

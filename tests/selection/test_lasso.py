@@ -6,10 +6,10 @@ from sklearn.linear_model import Lasso, lasso_path
 
 from pcalg_joint import Knowledge
 from pcalg_joint.data.checks import check_groups
-from pcalg_joint.lasso.cross_validation import N_FOLDS, STEPS, assign_folds, cross_validated_lasso
-from pcalg_joint.lasso.families import Families
-from pcalg_joint.lasso.solver import lasso
 from pcalg_joint.progress import Progress
+from pcalg_joint.selection.cross_validation import N_FOLDS, STEPS, assign_folds, cross_validated_lasso
+from pcalg_joint.selection.families import Families
+from pcalg_joint.selection.lasso import lasso
 from pcalg_joint.simulate import simulate_groups
 
 

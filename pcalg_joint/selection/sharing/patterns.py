@@ -10,8 +10,8 @@ import numpy as np
 
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Floats
-from pcalg_joint.lasso.informed.prior import AGREEING, MOST_KINDS, N_FORMS, Prior, Tally
 from pcalg_joint.records import Records, records
+from pcalg_joint.selection.sharing.prior import AGREEING, MOST_KINDS, N_FORMS, EdgeCounts, Prior
 
 _TINY, _HUGE = 1e-100, 1e100
 _SUMS = np.dtype(
@@ -87,18 +87,20 @@ def sum_over_patterns(prior: Prior, sharing: Sharing) -> float:
 
 
 @inner
-def add_chances(prior: Prior, sharing: Sharing, is_apart: float, chances: Floats, tally: Tally) -> None:
+def add_chances(
+    prior: Prior, sharing: Sharing, is_apart: float, chances: Floats, counted: EdgeCounts
+) -> None:
     """After `sum_over_patterns`, add each group's chance of holding the edge as one of the kinds.
 
-    ``is_apart`` is the chance that it is an edge of any kind. Unless ``tally`` is empty, counts go to it.
+    ``is_apart`` is the chance that it is an edge of any kind. Unless ``counted`` is empty, counts go to it.
     """
-    sums, n_kinds, is_counted = sharing.sums[0], len(prior.kinds), len(tally.kinds) > 0
+    sums, n_kinds, is_counted = sharing.sums[0], len(prior.kinds), len(counted.kinds) > 0
     # A group that holds the edge leaves the others free, so the pattern of none counts again.
     every, by_kind = sums.some, sums.scratch
     for kind in range(n_kinds):
         for form in range(N_FORMS):
             if is_counted:
-                tally.kinds[kind] += is_apart * every[form, kind]
+                counted.kinds[kind] += is_apart * every[form, kind]
             every[form, kind] = is_apart * (every[form, kind] + sums.none[kind] * prior.forms[form])
     for group in range(len(sharing.groups)):
         present, absent = sharing.groups[group].present, sharing.groups[group].absent
@@ -114,6 +116,6 @@ def add_chances(prior: Prior, sharing: Sharing, is_apart: float, chances: Floats
             chance += total
         chances[group] += chance
         if is_counted:
-            tally.totals[AGREEING] += chance - (1 - prior.agreement) * by_chance
+            counted.totals[AGREEING] += chance - (1 - prior.agreement) * by_chance
             for kind in range(n_kinds):
-                tally.held[group, kind] += by_kind[kind]
+                counted.held[group, kind] += by_kind[kind]

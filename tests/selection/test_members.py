@@ -7,7 +7,7 @@ import pytest
 from pcalg_joint import Graph, JointGES, Knowledge
 from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.graphs.essential import essential_graph
-from pcalg_joint.lasso.members import nearest_dag
+from pcalg_joint.selection.members import nearest_dag
 from pcalg_joint.simulate import sample, simulate_groups
 
 NODES = ("X0", "X1", "X2")

@@ -73,7 +73,7 @@ class Prior(NamedTuple):
     leanings: Floats
 
 
-class Tally(NamedTuple):
+class EdgeCounts(NamedTuple):
     """Expected counts over a DAG's edges, under a prior.
 
     Attributes
@@ -97,7 +97,8 @@ class Tally(NamedTuple):
 class PriorLearner:
     """Holds the current `prior`, and improves it by steps of expectation-maximisation."""
 
-    def __init__(self, freedom: Indices, n_variables: int, n_edges: int) -> None:
+    def __init__(self, freedom: Indices, n_variables: int, n_edges: int, surcharge: float = 0.0) -> None:
+        self._surcharge = surcharge
         self._n_pairs = n_variables * (n_variables - 1) / 2 + _EMPTY_PAIRS
         self._z_per_effect = np.sqrt(np.append(freedom - 1.5, (freedom - 1.5).sum()))
         self._knot_step = math.log1p(self._z_per_effect.max() * _LARGEST_EFFECT) / (N_KNOTS - 1)
@@ -110,15 +111,15 @@ class PriorLearner:
         self._allowed = np.ones(len(self._added))
         self._set(n_edges, 0.5, self._added, self._typical)
 
-    def empty_tally(self) -> Tally:
+    def empty_counts(self) -> EdgeCounts:
         shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)
-        return Tally(*map(np.zeros, shapes))
+        return EdgeCounts(*map(np.zeros, shapes))
 
-    def rescale(self, tally: Tally) -> None:
+    def rescale(self, counted: EdgeCounts) -> None:
         """Start the effects' density afresh, around the median of those counted."""
         effects = (self._z / self._z_per_effect[:, None]).ravel()
         order = np.argsort(effects)
-        counts = tally.knots.ravel()[order].cumsum()
+        counts = counted.knots.ravel()[order].cumsum()
         if counts[-1] > 0.5:
             median = effects[order[np.searchsorted(counts, counts[-1] / 2)]]
             self._place_shapes(float(np.clip(median, 1 / self._z_per_effect[:-1].max(), _LARGEST_EFFECT / 2)))
@@ -127,17 +128,17 @@ class PriorLearner:
         """From now on, all but rule out the kinds between private and shared."""
         self._allowed[1:-2] = _RULED_OUT
 
-    def update(self, tally: Tally) -> None:
+    def update(self, counted: EdgeCounts) -> None:
         """One step, from counts made under the current prior."""
         # The shapes overlap, so their weights need more steps than the rest.
         for _ in range(_SHAPE_STEPS):
-            self._shapes *= (tally.knots.ravel() / (self._either @ self._shapes)) @ self._either
+            self._shapes *= (counted.knots.ravel() / (self._either @ self._shapes)) @ self._either
             self._shapes += _EFFECTS_OF_EACH_SHAPE
         # Edges that no group holds go unseen, so each kind had more trials than it has edges.
-        trials = tally.kinds / _seen(self.prior.chances) + self._typical_trials
-        chances = np.minimum((tally.held + self._typical_trials * self._typical) / trials, 1)
-        agreement = (tally.totals[AGREEING] + 1) / (tally.held.sum() + 2)
-        counts = np.append(tally.kinds, tally.totals[ALIKE])
+        trials = counted.kinds / _seen(self.prior.chances) + self._typical_trials
+        chances = np.minimum((counted.held + self._typical_trials * self._typical) / trials, 1)
+        agreement = (counted.totals[AGREEING] + 1) / (counted.held.sum() + 2)
+        counts = np.append(counted.kinds, counted.totals[ALIKE])
         self._set(counts.sum(), agreement, (counts + self._added) * self._allowed, chances)
 
     def _place_shapes(self, median: float) -> None:
@@ -172,7 +173,7 @@ class PriorLearner:
         levels = bumps_by_level.sum(axis=0)
         ratios = (self._signed @ (bumps_by_level / levels)).transpose(1, 2, 0) / density[:, None, None]
         self.prior = Prior(
-            log_odds=math.log((n_edges + FALSE_EDGES) / (self._n_pairs - n_edges)),
+            log_odds=math.log((n_edges + FALSE_EDGES) / (self._n_pairs - n_edges)) - self._surcharge,
             log_alike=math.log(shares[-1]),
             agreement=float(agreement),
             kinds=shares[:-1] / _seen(chances),

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pcalg_joint.data.groups import Groups
-from pcalg_joint.lasso.families import Families
-from pcalg_joint.lasso.solver import lasso, lasso_paths
 from pcalg_joint.progress import Progress
+from pcalg_joint.selection.families import Families
+from pcalg_joint.selection.lasso import lasso, lasso_paths
 
 N_FOLDS = 10
 # glmnet's grid: shares of the least penalty that leaves no parent.

@@ -3,19 +3,17 @@
 import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth, polar
 
-from pcalg_joint.data.checks import check_groups, check_sizes, in_group
+from pcalg_joint.data.checks import check_sizes, collect_groups, in_group
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.limits import MIN_GROUP_ROWS, check_memory
-from pcalg_joint.data.tables import in_row_order, name_index
 from pcalg_joint.errors import InputError, PcalgJointWarning, listed
-from pcalg_joint.lookup import NameIndex
 
 
 def adjust_covariates(
@@ -54,51 +52,38 @@ def adjust_covariates(
     >>> adjust_covariates(X, y, covariates=["alcohol", "ash"]).sizes
     array([57, 69, 46])
     """
-    X, table = _split(X, covariates)
-    groups = _complete(check_groups(X, y, missing, targets), table, missing)
+    return remove_covariates(
+        collect_groups(X, y, missing, targets is not None, covariates=covariates),
+        targets is not None,
+        missing,
+    )
+
+
+def remove_covariates(groups: Groups, shared: bool, missing: str = "error") -> Groups:
+    """The groups without their covariates, and with one row fewer for each degree of freedom used."""
+    if groups.covariates is None:
+        return groups
+    groups = _complete(groups, missing)
+    table = cast(pd.DataFrame, groups.covariates)
     _check_separable(groups, table)
-    adjusted, rows = {}, []
+    blocks, rows = [], []
     for group, label in enumerate(groups.labels):
         order = groups.row_order(group)
-        own_rows = groups.rows[groups.offsets[group] + order]
-        basis = _basis(table.iloc[own_rows], label)
+        basis = _basis(table.iloc[groups.offsets[group] + order], label)
         residuals = groups.block(group).T[order]
         residuals -= basis @ (basis.T @ residuals)
         _check_something_left(residuals, groups, group)
         kept, shortened = _shorten(residuals, basis)
-        values = shortened * groups.scales[group] + groups.means[group]
-        adjusted[label] = pd.DataFrame(values, columns=name_index(groups.names))
-        rows.append(own_rows[kept])
-    return replace(check_groups(adjusted, targets=targets), rows=np.concatenate(rows))
+        blocks.append(shortened.T)
+        rows.append(order[kept])
+    shorter = replace(groups.take(rows), means=groups.means, scales=groups.scales, strict=groups.strict)
+    adjusted = shorter.with_columns(np.ascontiguousarray(np.hstack(blocks)))
+    return adjusted.with_facts(covariates=None).noted(f"Adjusted for {listed(table.columns)}.")
 
 
-def _split(X: Any, covariates: Any) -> tuple[Any, pd.DataFrame]:
-    """The data without the covariates, and the covariates in the order of the data's rows."""
-    if isinstance(X, Groups):
-        raise InputError("Adjust the original table, for all of the covariates in one call.")
-    if not hasattr(covariates, "shape") or isinstance(covariates, pd.Index):
-        return _split_by_name(X, covariates)
-    table = pd.DataFrame(covariates).infer_objects()
-    n_rows = sum(np.shape(part)[0] for part in (X.values() if isinstance(X, Mapping) else [X]))
-    if len(table) != n_rows:
-        raise InputError(f"covariates must have a row for each of the {n_rows} rows; it has {len(table)}.")
-    return X, table.iloc[in_row_order(pd.Series(np.arange(n_rows), table.index), getattr(X, "obs", X))]
-
-
-def _split_by_name(X: Any, names: Any) -> tuple[Any, pd.DataFrame]:
-    if isinstance(X, Mapping):
-        parts = {label: _split_by_name(part, names) for label, part in X.items()}
-        table = pd.concat([own for _, own in parts.values()])
-        return {label: rest for label, (rest, _) in parts.items()}, table
-    holder = X.obs if hasattr(X, "var_names") else X
-    if not isinstance(holder, pd.DataFrame):
-        raise InputError("X has no named columns, so give covariates as a table or an array.")
-    table = holder.iloc[:, NameIndex(list(holder.columns), "covariate").several(names)]
-    return (X.drop(columns=table.columns) if holder is X else X), table
-
-
-def _complete(groups: Groups, table: pd.DataFrame, missing: str) -> Groups:
-    absent = (table.isna() | table.isin([np.inf, -np.inf])).iloc[groups.rows]
+def _complete(groups: Groups, missing: str) -> Groups:
+    table = cast(pd.DataFrame, groups.covariates)
+    absent = table.isna() | table.isin([np.inf, -np.inf])
     counts = absent.sum()
     if not counts.any():
         return groups
@@ -116,12 +101,12 @@ def _complete(groups: Groups, table: pd.DataFrame, missing: str) -> Groups:
         PcalgJointWarning,
         stacklevel=3,
     )
-    return groups.take(rows)
+    return replace(groups.take(rows), strict=groups.strict)
 
 
 def _check_separable(groups: Groups, table: pd.DataFrame) -> None:
     group = np.repeat(np.arange(len(groups.labels)), groups.sizes)
-    most_levels = table.iloc[groups.rows].groupby(group).nunique().max()
+    most_levels = table.groupby(group).nunique().max()
     confounded = most_levels.index[most_levels == 1]
     if len(confounded):
         raise InputError(

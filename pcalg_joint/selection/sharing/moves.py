@@ -10,12 +10,12 @@ from pcalg_joint.compiled import entry, inlined
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.hashing import scramble
-from pcalg_joint.lasso.informed.evidence import Scratch, family_evidence
-from pcalg_joint.lasso.informed.prior import Prior, Tally
 from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.memo import slot_of
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
+from pcalg_joint.selection.sharing.evidence import Scratch, family_evidence
+from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior
 
 # No prior on directions makes up for a larger loss.
 _HOPELESS = -15.0
@@ -59,7 +59,7 @@ def make_moves(
     stop: int,
     keeps_class: bool,
     work: Scratch,
-    no_tally: Tally,
+    no_counts: EdgeCounts,
 ) -> None:
     """Make the moves numbered from ``start`` to ``stop``. The pair and the sweep seed each one."""
     for move in range(start, stop):
@@ -83,7 +83,7 @@ def make_moves(
             if known.key != key:
                 parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
                 known.key = key
-                known.value = family_evidence(table, prior, node, parents, n_required, work, no_tally)
+                known.value = family_evidence(table, prior, node, parents, n_required, work, no_counts)
             gain += known.value if is_new else -known.value
         if not gain > _HOPELESS:
             continue

@@ -6,15 +6,15 @@ from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.lasso.informed.candidates import candidate_pairs
-from pcalg_joint.lasso.informed.evidence import Fits, Scratch, fit_families
-from pcalg_joint.lasso.informed.moves import Chain, make_moves
-from pcalg_joint.lasso.informed.prior import PriorLearner, Tally
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.memo import new_memo
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets
+from pcalg_joint.selection.sharing.candidates import candidate_pairs
+from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
+from pcalg_joint.selection.sharing.moves import Chain, make_moves
+from pcalg_joint.selection.sharing.prior import EdgeCounts, PriorLearner
 
 _LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
 _PRICE_OF_PARTIAL_SHARING = 1.5
@@ -22,14 +22,15 @@ _PRICE_OF_PARTIAL_SHARING = 1.5
 _TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
 _ROOM_TO_GROW = 8
 _MOST_REMEMBERED = 2**22
-_NO_TALLY = Tally(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
+_NO_COUNTS = EdgeCounts(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
 
 
-def informed_lasso(
+def select_by_sharing(
     groups: Groups,
     score: GaussianScore,
     union: Graph,
     revise: bool,
+    surcharge: float,
     constraints: Constraints | None,
     bar: Progress,
 ) -> Fits:
@@ -44,10 +45,12 @@ def informed_lasso(
         A class, or a DAG. Its undirected edges are directed as suits the groups' own edges best.
     revise : bool
         Whether edges may also be added, dropped and reversed. Those that no group keeps then leave the union.
+    surcharge : float
+        What each edge pays beyond its learnt prior, in log-likelihood units.
     constraints : Constraints or None
     bar : Progress
     """
-    model = _Model(groups, score, member_dag(union, groups.column_ranks), constraints, bar)
+    model = _Model(groups, score, member_dag(union, groups.column_ranks), surcharge, constraints, bar)
     _, fits = model.learn_prior()
     if revise:
         others = candidate_pairs(groups, score.table, model.sets, fits.coefficients, bar)
@@ -72,12 +75,18 @@ class _Model:
     """A union DAG and a prior, each improved in turn."""
 
     def __init__(
-        self, groups: Groups, score: GaussianScore, dag: Graph, constraints: Constraints | None, bar: Progress
+        self,
+        groups: Groups,
+        score: GaussianScore,
+        dag: Graph,
+        surcharge: float,
+        constraints: Constraints | None,
+        bar: Progress,
     ) -> None:
         self.table, self.ranks, self.bar, self.pacer = score.table, groups.column_ranks, bar, Pacer(bar)
         width = int(np.bincount(dag.arcs[:, 1], minlength=1).max()) + _ROOM_TO_GROW
         self.sets = ParentSets.of_arcs(dag.arcs, self.ranks, width, 2, constraints)
-        self.learner = PriorLearner(self.table.terms["freedom"], len(self.ranks), dag.n_edges)
+        self.learner = PriorLearner(self.table.terms["freedom"], len(self.ranks), dag.n_edges, surcharge)
         self.work = Scratch.for_sets(self.sets, self.learner.prior)
 
     def learn_prior(self, n_steps: int = _LEARNING_STEPS) -> tuple[float, Fits]:
@@ -87,14 +96,14 @@ class _Model:
         shape = len(self.table.terms), len(arcs)
         fits = Fits(arcs, np.empty(shape), self.table.variances.copy(), np.empty(shape))
         for step in range(n_steps):
-            prior, tally = self.learner.prior, self.learner.empty_tally()
+            prior, counted = self.learner.prior, self.learner.empty_counts()
             evidence = sum(
-                fit_families(self.table, prior, self.sets, children[some], starts, self.work, tally, fits)
+                fit_families(self.table, prior, self.sets, children[some], starts, self.work, counted, fits)
                 for some in self.pacer.slices(len(children))
             )
             if step == 0:
-                self.learner.rescale(tally)
-            self.learner.update(tally)
+                self.learner.rescale(counted)
+            self.learner.update(counted)
         return evidence, fits
 
     def anneal(self, pairs: Indices, keeps_class: bool) -> None:
@@ -112,7 +121,7 @@ class _Model:
         prior = self.learner.prior
         for some in Pacer(self.bar).slices(len(pairs) * len(_TEMPERATURES)):
             make_moves(
-                self.table, prior, self.sets, chain, some.start, some.stop, keeps_class, self.work, _NO_TALLY
+                self.table, prior, self.sets, chain, some.start, some.stop, keeps_class, self.work, _NO_COUNTS
             )
 
     def in_rank_order(self, pairs: Indices) -> Indices:

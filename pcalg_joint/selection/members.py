@@ -16,8 +16,8 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import chain_components, member_dag, orientations
 from pcalg_joint.graphs.pattern import Pattern
-from pcalg_joint.lasso.families import Families
 from pcalg_joint.progress import Progress
+from pcalg_joint.selection.families import Families
 
 # A component has factorially many members. A clique of six nodes has this many.
 MOST_MEMBERS = 720

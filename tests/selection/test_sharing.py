@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from pcalg_joint import Graph, JointBIC, JointGES, Knowledge, ges
 from pcalg_joint.data.checks import check_groups
-from pcalg_joint.lasso.informed.evidence import Fits, Scratch, fit_families
-from pcalg_joint.lasso.informed.prior import N_KNOTS, PriorLearner
 from pcalg_joint.metrics import shd
 from pcalg_joint.search.parent_sets import ParentSets
+from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
+from pcalg_joint.selection.sharing.prior import N_KNOTS, PriorLearner
 from pcalg_joint.simulate import random_arcs, random_weights, sample, simulate_groups
 
 
@@ -57,7 +57,7 @@ def test_probabilities_agree_with_enumeration(seed):
     fits = Fits(data.arcs, *(np.empty((len(sizes), width)) for width in (1, 2, 1)))
     work, nodes, starts = Scratch.for_sets(sets, learner.prior), np.array([1]), np.zeros(2, np.int64)
     fit_families(
-        JointBIC(groups).table, learner.prior, sets, nodes, starts, work, learner.empty_tally(), fits
+        JointBIC(groups).table, learner.prior, sets, nodes, starts, work, learner.empty_counts(), fits
     )
     expected = enumerated_probabilities(learner.prior, groups.correlations[:, 0, 1], sizes)
     np.testing.assert_allclose(fits.probabilities[:, 0], expected, atol=1e-6)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_matrix
 
-from pcalg_joint.lasso.families import Families
+from pcalg_joint.selection.families import Families
 
 # On standardised columns a coefficient or a threshold below this is rounding.
 _ROUNDING = 1e-9

@@ -1,1 +1,0 @@
-"""Step 2 informed by the other groups: which of them holds each edge, and with what probability."""

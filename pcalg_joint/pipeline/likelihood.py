@@ -1,0 +1,92 @@
+"""How well a fit predicts new rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pcalg_joint.data.files.dataset import Dataset
+from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, positions_by_name
+from pcalg_joint.errors import InputError
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.networks import Networks
+from pcalg_joint.lookup import NameIndex
+from pcalg_joint.pipeline.result import Fit
+
+
+def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
+    """The mean log density of new rows, each under its own group's equations.
+
+    A variable that was constant in a group has no density there, and is left out.
+    """
+    total, n_rows = 0.0, 0
+    for group, values in _rows_by_group(fit, X, y):
+        total += _evidence(fit.fitted, values) if group is None else _log_density(fit.fitted, group, values)
+        n_rows += len(values)
+    if not n_rows:
+        raise InputError("There are no rows to score.")
+    return float(total / n_rows)
+
+
+def _log_density(networks: Networks, group: int, values: Floats) -> float:
+    matrix = csr_array(
+        (networks.weights[group], networks.arcs.T), shape=(len(networks.nodes), len(networks.nodes))
+    )
+    residuals = values - values @ matrix - networks.intercepts[group]
+    varies = networks.variances[group] > 0
+    variances, squares = networks.variances[group, varies], np.square(residuals).sum(axis=0)[varies]
+    return -(len(values) * np.log(2 * np.pi * variances) + squares / variances).sum() / 2
+
+
+def _evidence(networks: Networks, values: Floats) -> float:
+    """The log density of a new group under the union, its weights integrated out under a g-prior."""
+    n, centred = len(values), values - values[0]
+    centred -= centred.mean(axis=0)
+    variances, total = centred.var(axis=0), 0.0
+    parent_sets = Graph.from_indices(
+        networks.nodes, networks.arcs[networks.weights.any(axis=0)]
+    ).parent_sets()
+    for node in np.flatnonzero(variances):
+        parents, child = centred[:, parent_sets[node]], centred[:, node]
+        left = np.var(child - parents @ np.linalg.lstsq(parents, child, rcond=None)[0]) / variances[node]
+        total += (n - 1 - parents.shape[1]) * np.log1p(n) - (n - 1) * np.log1p(n * left)
+        total -= n * (np.log(2 * np.pi * variances[node]) + 1)
+    return total / 2
+
+
+def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[int | None, Floats]]:
+    """New rows need no checks of size or rank: one row of one group can be scored."""
+    if isinstance(X, Dataset):
+        X, y = X.X, X.y if y is None else y
+    if isinstance(X, Groups):
+        names, labels, tables = X.names, X.labels, map(X.values, range(len(X.labels)))
+    else:
+        table = labelled_rows(X, y)
+        rows = np.flatnonzero(np.isfinite(table.values).all(axis=1) & (table.codes >= 0))
+        if fit.plan.missing != "drop" and len(rows) < len(table.codes):
+            raise InputError(
+                f"{len(table.codes) - len(rows)} row(s) to score have a missing value or label. "
+                "Fill them in, or leave them out with missing='drop'."
+            )
+        rows = rows[np.argsort(table.codes[rows], kind="stable")]
+        starts = np.searchsorted(table.codes[rows], np.arange(1, len(table.labels)))
+        names, labels, tables = (
+            table.names,
+            table.labels,
+            map(table.values.__getitem__, np.split(rows, starts)),
+        )
+    if labels == (ONLY_GROUP,) and ONLY_GROUP not in fit.labels:
+        raise InputError("y is needed: each row is scored under its own group's network.")
+    wanted = (*fit.nodes, *(name for name in fit.left_out if name in names))
+    is_unnamed = names == tuple(range(len(wanted))) and set(names) != set(wanted)
+    columns = positions_by_name(wanted if is_unnamed else names, wanted, "X")[: len(fit.nodes)]
+    known = NameIndex(fit.labels, "group")
+    both = (*labels, *fit.labels)
+    are_doses = all(isinstance(k, int | float) for k in both) and any(isinstance(k, float) for k in both)
+    for label, values in zip(labels, tables, strict=True):
+        # scikit-learn takes fractions for a measurement, so its folds may leave a whole dose out.
+        is_new_dose = are_doses and label not in fit.labels
+        group = None if is_new_dose else known[label]
+        yield group, values[:, columns].astype(np.float64, copy=False)

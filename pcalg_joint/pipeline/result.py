@@ -1,0 +1,135 @@
+"""The records that the stages hand on: the prepared groups, and the one Fit that everything else reads."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import NotFittedError
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.graphs.networks import Networks
+from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.pipeline.plan import Plan
+from pcalg_joint.prepare.counts import CountModel
+from pcalg_joint.prepare.factors import Factors
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Groups that are ready for a score, the plan as resolved on them, and what was taken out."""
+
+    plan: Plan
+    groups: Groups
+    counts: CountModel | None
+    factors: Factors
+    left_out: tuple[Hashable, ...]
+    # The rows used, some of which covariates may have used up since.
+    sizes: Indices
+
+    def constraints(self) -> Constraints | None:
+        """The user's knowledge of the variables that remain."""
+        knowledge = self.plan.knowledge
+        return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
+
+    def on(self, groups: Groups, **changes: Any) -> "Prepared":
+        """The same plan for one of many quiet fits to a part of these groups, none of which resamples."""
+        engine = "builtin" if self.plan.engine == "auto" else self.plan.engine
+        quiet: dict[str, Any] = {"engine": engine, "resamples": 0, "n_jobs": 1, "progress": False}
+        return replace(self, plan=replace(self.plan, **(quiet | changes)), groups=groups, sizes=groups.sizes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """All that a fit found. It holds no rows of the data.
+
+    Attributes
+    ----------
+    plan : Plan
+        What ran.
+    nodes, labels, left_out : tuple
+        The variables, the groups, and the variables that could not be used.
+    sizes, worth : ndarray of shape (K,)
+        Each group's rows, and the independent rows that they were worth.
+    n_subjects : int or None
+    scales : ndarray of shape (p,)
+        The standard deviations within groups, which turn weights into standardised ones.
+    graph : Graph
+        The union.
+    networks : Networks or None
+        None after the search alone.
+    penalty, engine
+        The cost of a node's first parent and the engine that ran, where there was a search.
+    counts, factors, posterior
+        The count model if there was one, the hidden factors, and JESC's posterior.
+    notes : tuple of str
+        What was left out or allowed for.
+    """
+
+    plan: Plan
+    nodes: tuple[Hashable, ...]
+    labels: tuple[Hashable, ...]
+    left_out: tuple[Hashable, ...] = ()
+    sizes: Indices
+    worth: Indices
+    n_subjects: int | None = None
+    scales: Floats
+    graph: Graph
+    networks: Networks | None
+    penalty: float | None = None
+    engine: str | None = None
+    counts: CountModel | None = None
+    factors: Factors
+    posterior: Posterior | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, prepared: Prepared, graph: Graph, networks: Networks | None, **found: Any) -> "Fit":
+        groups = prepared.groups
+        return cls(
+            plan=prepared.plan,
+            nodes=groups.names,
+            labels=groups.labels,
+            left_out=prepared.left_out,
+            sizes=prepared.sizes,
+            worth=groups.worth,
+            n_subjects=None if groups.subjects is None else len(np.unique(groups.subjects)),
+            scales=groups.pooled_scales,
+            graph=graph,
+            networks=networks,
+            counts=prepared.counts,
+            factors=prepared.factors,
+            notes=groups.notes,
+            **found,
+        )
+
+    @property
+    def fitted(self) -> Networks:
+        """The networks, or an error after the search alone."""
+        if self.networks is None:
+            raise NotFittedError("fit_union finds the union alone. Call fit for each group's network.")
+        return self.networks
+
+    @cached_property
+    def graphs(self) -> dict[Hashable, Graph]:
+        """Each group's graph."""
+        return {label: self.fitted.graph_of(group) for group, label in enumerate(self.labels)}
+
+    def by_label(self, values: Indices) -> dict[Hashable, int]:
+        return dict(zip(self.labels, values.tolist(), strict=True))
+
+    def edge_table(self) -> pd.DataFrame:
+        """A row for each edge of each group."""
+        return self.fitted.edge_table()
+
+    def to_networkx(self, group: Hashable | None = None) -> Any:
+        """A DiGraph of one group, or of the union. An undirected edge goes both ways.
+
+        A group's edges have ``weight``, ``directed`` and any probabilities. The union's have each group's,
+        as ``weight_<label>`` and so on, and as ``weight`` and ``probability`` the largest of them.
+        """
+        return self.fitted.to_networkx(self.graph, group)

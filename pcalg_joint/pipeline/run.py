@@ -1,0 +1,100 @@
+"""Every stage of a fit, in order. docs/architecture.md draws them.
+
+A fit is ``estimate(prepare(plan, groups))``. An analysis prepares once, and estimates on each subsample.
+"""
+
+from dataclasses import replace
+
+from pcalg_joint.data.checks import check_each_group_independent
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.graphs.essential import class_of_arcs
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.jesc.order import check_order
+from pcalg_joint.pipeline import bayesian, interventional, joint
+from pcalg_joint.pipeline.plan import Plan
+from pcalg_joint.pipeline.problem import Problem
+from pcalg_joint.pipeline.result import Fit, Prepared
+from pcalg_joint.pipeline.union import given_union, reorder_union, search_union
+from pcalg_joint.prepare.constants import without_constants
+from pcalg_joint.prepare.counts import latent_levels
+from pcalg_joint.prepare.covariates import remove_covariates
+from pcalg_joint.prepare.factors import remove_factors
+from pcalg_joint.prepare.gaps import fill_gaps
+from pcalg_joint.prepare.subjects import allow_for_subjects
+from pcalg_joint.prepare.usable import usable_part
+from pcalg_joint.scores.ranks import looks_gaussian
+from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
+
+
+def prepare(plan: Plan, groups: Groups) -> Prepared:
+    """Turn the rows as they came into independent Gaussian ones, as far as the plan allows."""
+    names, shared = groups.names, plan.shares_one_network
+    groups = usable_part(groups, bool(plan.outliers))
+    groups, counts = latent_levels(groups, plan.counts, shared)
+    groups = without_constants(groups, shared)
+    groups = fill_gaps(groups, shared)
+    sizes = groups.sizes
+    if groups.strict and not shared:
+        check_each_group_independent(groups)
+    groups = remove_covariates(groups, shared)
+    groups = allow_for_subjects(groups, bool(plan.replicates), shared)
+    groups, factors = remove_factors(groups, plan.factors, shared)
+    rank_screen = not looks_gaussian(groups) if plan.rank_screen == "auto" else plan.rank_screen
+    plan = replace(plan, counts=counts is not None, factors=factors.n, rank_screen=bool(rank_screen))
+    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes)
+
+
+def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:
+    """The networks of prepared groups: within a given ``union``, or without ``by_group`` the search alone."""
+    plan, groups = prepared.plan, prepared.groups
+    method = interventional if plan.shares_one_network else joint
+    problem = method.pose(plan, groups, prepared.constraints())
+    if plan.order is not None:
+        return _sampled(prepared, problem, None)
+
+    if union is None:
+        graph, engine = search_union(problem)
+        graph = reorder_union(problem, graph) if plan.refine else graph
+        _warn_of_cap(problem, graph)
+    else:
+        graph, engine = given_union(problem, union, prepared.left_out), None
+    if not by_group:
+        graph = problem.class_of(problem.screen.vetted(problem.member_of(graph)))
+        return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
+
+    networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and union is None)
+    if union is None and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):
+        networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
+    if plan.method == "JESC":
+        return _sampled(prepared, problem, networks.dag)
+    return Fit.of(prepared, problem.class_of(networks.dag), networks, penalty=problem.penalty, engine=engine)
+
+
+def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None) -> Fit:
+    """JESC's fit, in the user's order or else in that of a DAG."""
+    plan, groups = problem.plan, problem.groups
+    if dag is None:
+        order = check_order(
+            [name for name in plan.order or () if name not in prepared.left_out], groups.names
+        )
+    else:
+        order = topological_order(dag, groups.column_ranks)
+    posterior, networks = bayesian.sample_networks(plan, groups, order, problem.screen)
+    if dag is None:
+        _warn_of_cap(problem, networks.dag)
+    graph = networks.dag if dag is None else class_of_arcs(groups.names, networks.arcs)
+    return Fit.of(prepared, graph, networks, posterior=posterior)
+
+
+def _warn_of_cap(problem: Problem, graph: Graph) -> None:
+    plan, groups = problem.plan, problem.groups
+    if not plan.shares_one_network:
+        warn_of_cap(
+            groups, ~sit_out(plan.max_parents, groups.worth, len(groups.names)), plan.max_parents, graph
+        )
+
+
+def _left_out(names: tuple[object, ...], groups: Groups) -> tuple[object, ...]:
+    kept = set(groups.names)
+    return tuple(name for name in names if name not in kept)

@@ -1,0 +1,33 @@
+"""Variables that do not vary."""
+
+import numpy as np
+
+from pcalg_joint.data.checks import in_group
+from pcalg_joint.data.groups import Groups
+from pcalg_joint.errors import InputError, listed
+
+_MOST_GROUPS_NAMED = 5
+
+
+def without_constants(groups: Groups, shared: bool) -> Groups:
+    """Leave out what is constant in every group, and say what is constant in some, and has no edges there.
+
+    Conditions that share a network are pooled, so a variable may be constant in any of them but all.
+    """
+    is_constant = groups.scales == 0
+    if (everywhere := is_constant.all(axis=0)).all():
+        raise InputError("Every column is constant within each group, so there is nothing to fit.")
+    if everywhere.any():
+        names = listed(groups.names[variable] for variable in np.flatnonzero(everywhere))
+        within = " within every group" if len(groups.labels) > 1 else ""
+        groups = groups.take_variables(np.flatnonzero(~everywhere))
+        groups = groups.noted(f"Left out, as constant{within}: {names}.", warn=True)
+    affected = np.flatnonzero((groups.scales == 0).any(axis=1))
+    if shared or not len(affected):
+        return groups
+    places = [
+        listed(groups.names[j] for j in np.flatnonzero(groups.scales[k] == 0)) + in_group(groups.labels[k])
+        for k in affected[:_MOST_GROUPS_NAMED]
+    ]
+    more = f"; and some in {len(affected) - len(places)} more groups" if len(affected) > len(places) else ""
+    return groups.noted(f"Constant, and so without edges there: {'; '.join(places)}{more}.", warn=True)

@@ -1,0 +1,35 @@
+"""A quick DAG with least-squares weights, for the stages that need residuals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.scores.joint import JointBIC
+from pcalg_joint.search.api import ges
+from pcalg_joint.selection.families import Families
+from pcalg_joint.selection.lasso import lasso
+
+
+class Pilot(NamedTuple):
+    """One DAG for all groups, with each one's coefficients (K, E) and residual variances (K, p)."""
+
+    arcs: Indices
+    coefficients: Floats
+    unexplained: Floats
+
+    def residuals(self, groups: Groups) -> Floats:
+        """What the DAG leaves of ``groups.columns``."""
+        shape = len(groups.names), len(groups.names)
+        matrices = (csr_array((own, self.arcs.T[::-1]), shape) for own in self.coefficients)
+        return groups.columns - np.hstack([own @ groups.block(k) for k, own in enumerate(matrices)])
+
+
+def fit_pilot(groups: Groups, max_parents: int | None = None) -> Pilot:
+    """Search once, without refinement. For conditions that share a network, pass ``groups.pooled()``."""
+    score = JointBIC(groups.with_facts(strict=False), max_parents=max_parents)
+    families = Families.of_dag(groups, member_dag(ges(score, "builtin"), groups.column_ranks))
+    coefficients = lasso(families, 0.0)
+    return Pilot(families.arcs, coefficients, families.unexplained(coefficients))
