@@ -10,7 +10,7 @@ _HOMES = {
     "InputError": "errors",
     "EngineError": "errors",
     "TimeLimitError": "errors",
-    "Dataset": "data.files.dataset",
+    "Dataset": "data.dataset",
     "read_data": "data.files.dataset",
     "read_names": "data.files.lists",
     "read_targets": "data.files.lists",

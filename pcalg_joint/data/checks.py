@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.dependence import check_independent
-from pcalg_joint.data.files.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
@@ -73,7 +73,7 @@ def collect_groups(
     notes: tuple[str, ...] = ()
     if isinstance(X, Dataset):
         given = y, subject, library_size, covariates
-        own = X.y, getattr(X, "subject", None), getattr(X, "library_size", None), X.covariates
+        own = X.y, X.subject, X.library_size, X.covariates
         y, subject, library_size, covariates = (
             b if a is None else a for a, b in zip(given, own, strict=True)
         )

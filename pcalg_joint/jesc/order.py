@@ -11,13 +11,14 @@ from pcalg_joint.errors import InputError, listed
 from pcalg_joint.lookup import NameIndex
 
 
-def check_order(order: Any, names: tuple[Hashable, ...]) -> Indices:
+def check_order(order: Any, names: tuple[Hashable, ...], left_out: tuple[Hashable, ...] = ()) -> Indices:
     """The positions of the variables, which ``order`` must list once each."""
     if isinstance(order, Set) or not isinstance(order, Iterable):
         raise InputError(
             f"order must be a list of the variables, causes first, not a {type(order).__name__}."
         )
-    positions = NameIndex(names, "variable in order").several(order)
+    known = NameIndex((*names, *left_out), "variable in order").several(order)
+    positions = [variable for variable in known if variable < len(names)]
     times = Counter(positions)
     repeated = [names[variable] for variable, count in times.items() if count > 1]
     absent = [name for variable, name in enumerate(names) if variable not in times]

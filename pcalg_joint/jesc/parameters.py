@@ -124,7 +124,10 @@ def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
             variances = scales[group] * fit.unexplained[drawn] / rng.gamma(shapes[group], size=n_draws)
             parents, units = families[:, :-1], model.scales[group]
             to_units = np.divide(
-                units[node], units[parents], out=np.zeros(parents.shape), where=parents != node
+                units[node],
+                units[parents],
+                out=np.zeros(parents.shape),
+                where=(parents != node) & (units[parents] > 0),
             )
             roots = np.linalg.inv(np.linalg.cholesky(fit.gram)) * to_units[:, None]
             noise = rng.standard_normal((parents.shape[1], n_draws)) * np.sqrt(variances / precisions[group])

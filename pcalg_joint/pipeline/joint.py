@@ -40,11 +40,12 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
         if problem.plan.lasso == "informed":
             surcharge = _surcharge(problem) if revise else 0.0
             fits = select_by_sharing(groups, problem.score, graph, revise, surcharge, constraints, bar)
-            arcs, coefficients, unexplained = fits[:3]
+            arcs, coefficients, unexplained, probabilities = fits
         else:
             arcs, coefficients, unexplained = _lasso(problem, graph, bar)
+            probabilities = None
     classes = [class_of_arcs(groups.names, arcs[own != 0], constraints=constraints) for own in coefficients]
-    networks = Networks.from_standardised(groups, arcs, coefficients, unexplained)
+    networks = Networks.from_standardised(groups, arcs, coefficients, unexplained, probabilities)
     return networks.unbiased(groups.worth).directed_as(classes)
 
 

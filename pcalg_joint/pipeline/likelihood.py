@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcalg_joint.data.files.dataset import Dataset
+from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, positions_by_name
 from pcalg_joint.errors import InputError

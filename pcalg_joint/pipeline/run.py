@@ -75,9 +75,7 @@ def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None) -> Fit:
     """JESC's fit, in the user's order or else in that of a DAG."""
     plan, groups = problem.plan, problem.groups
     if dag is None:
-        order = check_order(
-            [name for name in plan.order or () if name not in prepared.left_out], groups.names
-        )
+        order = check_order(plan.order, groups.names, prepared.left_out)
     else:
         order = topological_order(dag, groups.column_ranks)
     posterior, networks = bayesian.sample_networks(plan, groups, order, problem.screen)

@@ -14,6 +14,9 @@ def without_constants(groups: Groups, shared: bool) -> Groups:
 
     Conditions that share a network are pooled, so a variable may be constant in any of them but all.
     """
+    # A subsample keeps the variables of the whole.
+    if not groups.strict:
+        return groups
     is_constant = groups.scales == 0
     if (everywhere := is_constant.all(axis=0)).all():
         raise InputError("Every column is constant within each group, so there is nothing to fit.")

@@ -121,7 +121,7 @@ def test_bad_input_is_named():
         differential_edges(JointGES(), X.assign(E=X["A"] + X["B"]), y)
     X.loc[3, "B"] = np.nan
     with pytest.raises(InputError, match=r"'B' \(1\)"):
-        differential_edges(JointGES(), X, y)
+        differential_edges(JointGES(missing="error"), X, y)
     with pytest.warns(UserWarning, match="399 of 400"):
         assert len(differential_edges(JointGES(missing="drop"), X, y, **FEW)) == 3
 

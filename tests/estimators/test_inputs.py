@@ -39,11 +39,23 @@ def test_the_clean_table(make, engine):
     assert not model.graph_.to_networkx().has_edge("C", "A")
 
 
-def test_a_column_constant_in_one_group(make):
+@pytest.mark.parametrize("settings", [{}, {"refine": False, "lasso": "cv"}])
+def test_a_column_constant_in_one_group_has_no_edges_there(settings, engine):
     X, y = collider_table()
     X.loc[y == "two", "B"] = 3.0
-    with pytest.raises(InputError, match=r"'two'.*'B'"):
-        make().fit(X, y)
+    with pytest.warns(PcalgJointWarning, match="'B' in group 'two'"):
+        model = JointGES(engine=engine, **settings).fit(X, y)
+    assert model.graphs_["one"] == TRUTH
+    assert model.graphs_["two"].degree().to_dict() == {"A": 1, "B": 0, "C": 2, "D": 1}
+
+
+def test_a_column_constant_everywhere_is_left_out(make):
+    X, y = collider_table()
+    knowledge = Knowledge(forbidden_pairs=[("A", "E")])
+    with pytest.warns(PcalgJointWarning, match="Left out, as constant.*'E'"):
+        model = make(knowledge=knowledge).fit(X.assign(E=1.5), y)
+    assert model.graph_ == TRUTH
+    assert model.score(X.assign(E=1.5), y) == model.score(X, y)
 
 
 def test_a_target_may_be_constant(engine):
@@ -70,7 +82,7 @@ def test_a_missing_value(make, value):
     X = clean.astype("Float64" if value is pd.NA else float)
     X.loc[7, "C"] = value
     with pytest.raises(InputError, match=r"'C' \(1\)"):
-        make().fit(X, y)
+        make(missing="estimate" if value is np.inf else "error").fit(X, y)
     with pytest.warns(PcalgJointWarning, match="399 of 400 rows"):
         model = make(missing="drop").fit(X, y)
     assert (model.n_samples_, model.group_sizes_) == (399, {"one": 199, "two": 200})
@@ -104,10 +116,45 @@ def test_pure_noise_in_small_groups(make):
 
 
 @pytest.mark.parametrize("rows", [1, 2])
-def test_a_tiny_group(make, rows):
+def test_a_tiny_group_is_left_out_unless_it_is_the_only_one(rows):
     X, y = collider_table()
+    with pytest.warns(PcalgJointWarning, match="fewer than 3 rows: group 'two'"):
+        assert JointGES().fit(X[: 200 + rows], y[: 200 + rows]).graphs_ == {"one": TRUTH}
     with pytest.raises(InputError, match=f"'two' has {rows}"):
-        make().fit(X[: 200 + rows], y[: 200 + rows])
+        JointGES().fit(X[-rows:], y[-rows:])
+
+
+def test_yes_no_and_ordered_variables():
+    X, y = collider_table()
+    stage = pd.cut(X.D, [-np.inf, -1, 1, np.inf], labels=["I", "II", "III"])
+    numbers = X.assign(A=(X.A > 0) * 1.0, B=(X.B > 0) * 1.0, D=stage.cat.codes)
+    words = X.assign(A=np.where(X.A > 0, "yes", "no"), B=X.B > 0, D=stage)
+    model = JointGES(engine="builtin").fit(words, y)
+    assert_same_networks(model, JointGES(engine="builtin").fit(numbers, y))
+    assert "'A' counts 'no' as 0, 'yes' as 1." in model.notes_
+    apart = {"one": words[words.A == "no"][:90], "two": words[200:][words.A[200:] == "yes"]}
+    apart["one"] = pd.concat([apart["one"], words[:200][words.A[:200] == "yes"][:1]])
+    with pytest.warns(PcalgJointWarning, match="'A' in group 'two'"):
+        assert JointGES(engine="builtin").prepared(apart).groups.means[1, 0] == 1
+
+
+def test_the_same_rows_in_two_groups(make):
+    X, y = collider_table()
+    X.iloc[300] = X.iloc[5]
+    with pytest.raises(InputError, match="row 6 in 'one' is the same as row 301 in 'two'"):
+        make().fit(X, y)
+    assert make().fit((X > 0).astype(float), y).graph_.n_edges >= 3
+
+
+def test_a_correlation_matrix_is_not_data():
+    with pytest.raises(InputError, match="from_covariances"):
+        JointGES().fit(collider_table()[0].corr())
+
+
+@pytest.mark.parametrize("unit", [1e-160, 1e-250])
+def test_tiny_values(unit):
+    X, y = collider_table()
+    assert_same_networks(*(JointGES(engine="builtin").fit(table, y) for table in (X, X * unit)))
 
 
 def test_shifts_and_units(make):

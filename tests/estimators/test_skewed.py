@@ -29,9 +29,10 @@ def test_independent_columns_give_almost_no_edge(kind):
         assert model.fit(data.X, data.y).graph_.n_edges <= 1
 
 
-def test_a_penalty_given_as_a_number_is_the_papers_score():
+def test_a_penalty_given_as_a_number_changes_only_the_cost():
     penalty = JointGES(engine="builtin").fit(NOISE.X, NOISE.y).penalty_
-    union = JointGES(penalty, refine=False, engine="builtin").fit_union(NOISE.X, NOISE.y)
+    assert JointGES(penalty, engine="builtin").fit(NOISE.X, NOISE.y).graph_.n_edges <= 2
+    union = JointGES(penalty, refine=False, lasso="cv", engine="builtin").fit_union(NOISE.X, NOISE.y)
     assert union == ges(JointBIC(NOISE.X, NOISE.y, penalty), "builtin")
     assert union.n_edges > 10
 
@@ -51,11 +52,11 @@ def test_true_edges_are_kept(kind):
 
 
 @pytest.mark.parametrize("center", ["condition", "pooled"])
-def test_gies_gains_on_its_own_penalty(center):
+def test_gies_gains_from_the_rank_screen(center):
     data = workloads.with_noise("lognormal", workloads.interventional(100, 10, 50, 200))
     model = GIES(data.targets, center=center, engine="builtin").fit(data.X, data.y)
     errors = shd(model.graph_, data.graph)
-    assert errors < 0.8 * shd(model.set_params(penalty=model.penalty_).fit(data.X, data.y).graph_, data.graph)
+    assert errors < 0.8 * shd(model.set_params(rank_screen=False).fit(data.X, data.y).graph_, data.graph)
 
 
 def test_knowledge_holds():

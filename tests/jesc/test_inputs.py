@@ -115,7 +115,7 @@ def test_a_column_constant_in_a_subsample_only_loses_its_edges(table, order):
 def test_missing_values_are_refused_or_dropped(table):
     table.loc[3, "B"] = np.nan
     with pytest.raises(InputError, match=r"'B' \(1\)"):
-        JESC().fit(table, GROUP)
+        JESC(missing="error").fit(table, GROUP)
     with pytest.warns(PcalgJointWarning, match="399 of 400"):
         assert JESC(missing="drop").fit(table, GROUP).graph_ == COLLIDER
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 import scipy.sparse
 
 from pcalg_joint.data import limits, transforms
+from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.files import h5ad, labels
 from pcalg_joint.data.files.annotations import drop_annotations
 from pcalg_joint.data.files.formats import FilePath, check_cells, read_table
@@ -22,28 +22,6 @@ from pcalg_joint.data.files.measurements import Measurements, Request, refuse_re
 from pcalg_joint.data.variance import most_variable, read_columns
 from pcalg_joint.errors import InputError, LimitError, listed, unknown_name
 from pcalg_joint.settings import check_choice, check_whole
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """What `read_data` found.
-
-    Attributes
-    ----------
-    X : DataFrame
-        A row per sample and a column per variable. Missing values are NaN.
-    y : Series or None
-        Each row's group, as categories of text.
-    covariates : DataFrame or None
-        Each row's covariates, as numbers or categories.
-    notes : tuple of str
-        The columns that were left out and why, and any advice.
-    """
-
-    X: pd.DataFrame
-    y: pd.Series | None
-    covariates: pd.DataFrame | None
-    notes: tuple[str, ...]
 
 
 def read_data(
