@@ -1,5 +1,7 @@
 # Installs the named packages where they are missing, and then pcalgjoint, into the first library.
 wanted <- commandArgs(trailingOnly = TRUE)
+# Only their data sets are used, so their code is not compiled.
+data_only <- "fastglmpca"
 target <- .libPaths()[1]
 present <- function(package) {
   # Debian's reticulate is too old for numpy 2.
@@ -12,9 +14,13 @@ if (length(absent)) {
   # pcalg needs two packages from Bioconductor.
   if (!present("graph") || !present("RBGL")) setRepositories(ind = 1:2)
   Sys.setenv(MAKEFLAGS = paste0("-j", parallel::detectCores()))
-  install.packages(absent, lib = target)
+  install.packages(
+    absent, lib = target,
+    INSTALL_opts = sapply(data_only, function(package) c("--no-libs", "--no-test-load"), simplify = FALSE)
+  )
   # install.packages() only warns when a build fails.
-  for (package in absent) loadNamespace(package)
+  find.package(absent)
+  for (package in setdiff(absent, data_only)) loadNamespace(package)
 }
 if (tools::Rcmd(c("INSTALL", "-l", shQuote(target), "r_bridge"), stdout = FALSE, stderr = FALSE) != 0) {
   stop("R CMD INSTALL r_bridge failed; run it to see why.")

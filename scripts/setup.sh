@@ -22,7 +22,8 @@ if [[ ${1:-} == dev ]]; then
     tools=(bit64 dplyr generics glmnet gss knitr lintr rmarkdown roxygen2 testthat)
     bioconductor=(all bladderbatch deseq2 edger singlecellexperiment summarizedexperiment)
     debian+=("${tools[@]/#/r-cran-}" "${bioconductor[@]/#/r-bioc-}" chromium chromium-driver pandoc)
-    cran+=("${tools[@]}")
+    debian+=(r-cran-distr r-cran-rcppparallel)
+    cran+=("${tools[@]}" fastglmpca)
 fi
 
 go_on_without() {
