@@ -25,6 +25,8 @@ _HOMES = {
     "write_graphml": "output.graphml",
     "write_report": "output.report",
     "write_results": "output.results",
+    "save": "storage.archive",
+    "load": "storage.archive",
     "Graph": "graphs.graph",
     "Knowledge": "graphs.knowledge",
     "JointBIC": "scores.joint",

@@ -7,6 +7,7 @@ RESULT_FILES = (
     "report.html",
     "networks.graphml",
     "run.json",
+    "result.pcalgjoint",
     "networks.svg",
     "weights.svg",
     "stability.svg",

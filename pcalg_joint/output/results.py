@@ -11,6 +11,7 @@ from pcalg_joint.output.destination import RESULT_FILES
 from pcalg_joint.output.exports import save_table
 from pcalg_joint.output.graphml import save_graphml
 from pcalg_joint.output.report import render
+from pcalg_joint.storage.archive import SAVED_RESULT, write_archive
 from pcalg_joint.storage.staging import staged
 
 
@@ -45,6 +46,7 @@ def write_results(
         for name, table in contents.tables.items():
             save_table(table, scratch / name)
         save_graphml(contents.networks, scratch / "networks.graphml")
+        write_archive(contents.source, scratch / SAVED_RESULT)
         run = {
             "command": contents.command,
             "settings": contents.settings,
