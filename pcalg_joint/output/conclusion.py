@@ -20,6 +20,8 @@ def conclusion_of(contents: Contents) -> list[str]:
         paragraphs = [_differences(contents, tests), _data(networks), _edges(contents)]
     else:
         paragraphs = [_edges(contents), _data(networks), _untested(networks)]
+    if contents.parts.fit is not None and not contents.notes:
+        paragraphs.append("This fit left nothing out, and adjusted for no covariate or hidden factor.")
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -65,7 +67,7 @@ def _edges(contents: Contents) -> str:
     n_joined, n_nodes = np.count_nonzero(networks.degrees), len(networks.nodes)
     joined = f"{'all' if n_joined == n_nodes else f'{n_joined:,} of the'} {n_nodes:,} variables"
     sentences = [f"The network has {counted(n_edges, 'edge')}, joining {joined}."]
-    if (selection := contents.selection) is not None:
+    if (selection := contents.parts.selection) is not None:
         sentences.append(
             f"Each was found in more than {selection.threshold:.0%} of {selection.n_subsamples:,} subsamples."
         )

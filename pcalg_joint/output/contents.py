@@ -6,10 +6,15 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pcalg_joint import __version__
+from pcalg_joint.analysis.differential import GroupComparison
+from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.output.networks import NetworkView, as_networks
+from pcalg_joint.output.parts import Parts, parts_of
+from pcalg_joint.pipeline.result import Fit
 from pcalg_joint.rsession.session import run
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
@@ -28,32 +33,35 @@ _R_VERSIONS = 'function() c(format(getRversion()), format(packageVersion("pcalg"
 class Contents:
     """A result, ready to print or write.
 
-    ``tables`` are keyed by file name, ``source`` is the result itself, and ``command`` repeats the run.
+    ``tables`` are keyed by file name, ``plan`` is what ran, and ``command`` repeats the run.
     """
 
     title: str
-    source: Any
+    parts: Parts
     networks: NetworkView
     tables: dict[str, pd.DataFrame]
     settings: dict[str, Any] = field(default_factory=dict)
+    plan: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     command: str | None = None
-    selection: Any = None
 
 
 def contents_of(result: Any) -> Contents:
     """The contents of a fitted estimator, an analysis, a Graph or a mapping from label to Graph."""
     if isinstance(result, Contents):
         return result
-    if hasattr(result, "contrasts"):
-        return _of_comparison(result)
-    if hasattr(result, "frequencies"):
-        return _of_stability(result)
-    networks = as_networks(result)
-    if hasattr(result, "edges_"):
-        return _of_estimator(result, networks)
-    return Contents("Networks", result, networks, {"edges.csv": networks.table})
+    parts, networks = parts_of(result), as_networks(result)
+    contents = Contents("Networks", parts, networks, {"edges.csv": networks.table})
+    if parts.estimator is not None:
+        contents.settings = settings_of(parts.estimator)
+    if parts.fit is not None:
+        _add_fit(contents, parts.fit)
+    if parts.comparison is not None:
+        _add_comparison(contents, parts.comparison)
+    if parts.selection is not None:
+        _add_selection(contents, parts.selection)
+    return contents
 
 
 def settings_of(estimator: Any) -> dict[str, Any]:
@@ -72,68 +80,60 @@ def versions(contents: Contents) -> dict[str, str]:
         name: sys.modules[module].__version__ for name, module in _LIBRARIES.items() if module in sys.modules
     }
     # A fit on pcalg has loaded R; a model that was unpickled elsewhere has not, and R may be missing there.
-    if contents.facts.get("Engine") == "pcalg" and "rpy2.rinterface" in sys.modules:
+    if contents.facts.get("engine") == "pcalg" and "rpy2.rinterface" in sys.modules:
         found |= dict(zip(("R", "pcalg"), map(str, run(_R_VERSIONS)), strict=True))
     return found
 
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = dataclasses.asdict(value)
+        value = {part.name: getattr(value, part.name) for part in dataclasses.fields(value)}
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
+    if isinstance(value, np.ndarray | np.generic | pd.Index | pd.Series):
         return _plain(value.tolist())
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _of_estimator(model: Any, networks: NetworkView) -> Contents:
-    tables = {"edges.csv": networks.table, "union.csv": model.graph_.edges()}
-    contents = Contents(f"{type(model).__name__} networks", model, networks, tables, settings_of(model))
-    contents.facts["Edges in the union"] = f"{model.graph_.n_edges:,}"
-    if len(networks.pairs) < model.graph_.n_edges:
-        contents.facts["Kept by some group"] = f"{len(networks.pairs):,}"
-    if hasattr(model, "penalty_"):
-        contents.facts |= {"Penalty per edge": f"{model.penalty_:.4g}", "Engine": model.engine_}
-    if hasattr(model, "edge_probabilities"):
-        tables |= {"probabilities.csv": model.edge_probabilities(), "diagnostics.csv": model.diagnostics_}
-        contents.facts["Chains converged"] = "yes" if model.converged_ else "no"
-        if model.order_is_estimated_:
+def _add_fit(contents: Contents, fit: Fit) -> None:
+    contents.title = f"{fit.plan.method} networks"
+    contents.plan = {name: value for name, value in _plain(fit.plan).items() if name != "progress"}
+    contents.notes += fit.notes
+    contents.tables["union.csv"] = fit.graph.edges()
+    if fit.penalty is not None:
+        contents.facts["penalty per edge"] = f"{fit.penalty:.4g}"
+    if fit.engine is not None:
+        contents.facts["engine"] = fit.engine
+    if fit.posterior is not None:
+        diagnostics = contents.tables["diagnostics.csv"] = fit.posterior.diagnostic_table()
+        contents.tables["probabilities.csv"] = contents.parts.estimator.edge_probabilities()
+        contents.facts["chains converged"] = "yes" if diagnostics["converged"].all() else "no"
+        if fit.plan.order is None:
             contents.notes.append(
                 "The probabilities are conditional on an order estimated from the same data."
             )
-    return contents
 
 
-def _of_comparison(comparison: Any) -> Contents:
-    contents = _of_estimator(comparison.model, as_networks(comparison))
-    contents.title, contents.source = "Edges that differ between groups", comparison
+def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:
+    contents.title = "Differences between the groups"
     contents.tables |= {"differences.csv": comparison.edges, "intervals.csv": comparison.weights}
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:
         contents.tables["contrasts.csv"] = comparison.contrasts()
-    return contents
 
 
-def _of_stability(selection: Any) -> Contents:
-    networks, model = as_networks(selection), selection.model
-    tables = {
-        "edges.csv": networks.table,
+def _add_selection(contents: Contents, selection: Stability) -> None:
+    contents.title = "Stability selection"
+    contents.tables |= {
         "union.csv": selection.graph.edges(),
         "frequencies.csv": selection.frequencies(),
         "hubs.csv": selection.hubs(),
     }
     if selection.graphs:
         each = {str(label): selection.frequencies(label) for label in selection.graphs}
-        tables["group_frequencies.csv"] = pd.concat(each, names=["group"]).reset_index("group")
-    facts = {
-        "Stable edges in the union": f"{selection.graph.n_edges:,}",
-        "Subsamples": f"{selection.n_subsamples:,}",
-        "Threshold": f"{selection.threshold:g}",
-    }
-    settings = {} if model is None else settings_of(model)
-    settings |= {
+        contents.tables["group_frequencies.csv"] = pd.concat(each, names=["group"]).reset_index("group")
+    contents.facts["stable edges in the union"] = f"{selection.graph.n_edges:,}"
+    contents.settings |= {
         name: _plain(getattr(selection, name)) for name in ("n_subsamples", "multipliers", "threshold")
     }
-    return Contents("Stability selection", selection, networks, tables, settings, facts, selection=selection)

@@ -77,6 +77,17 @@ _OWN_COLUMNS = {
     ("groups", "confident"): Column("number", "probability 0.9 or more"),
     ("groups", "directed"): Column("number", "with a known direction"),
 }
+# The stages of a plan that a reader may wonder about.
+STAGES = {
+    "missing": "what is done about missing values",
+    "outliers": "whether broken samples are looked for",
+    "counts": "whether the values are modelled as counts",
+    "replicates": "whether unlabelled replicates are looked for",
+    "factors": "hidden factors taken out",
+    "rank_screen": "whether edges must also hold on ranks",
+    "refine": "whether the search also tries other orders",
+    "resamples": "refits that measure the doubt about the graph",
+}
 # A comparison has these for each group, as in ``weight_<label>``.
 _BY_GROUP = ("weight", "low", "high", "status", "edges")
 

@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.output.parts import parts_of
 from pcalg_joint.output.style import CONFIDENT
+from pcalg_joint.pipeline.result import Fit
 
 Flags = NDArray[np.bool_]
 SHARING = ("all groups", "some groups", "one group")
@@ -134,21 +135,13 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
     """The networks of a fitted estimator, an analysis, a Graph or a mapping from label to Graph."""
     if isinstance(result, NetworkView):
         return result
-    if hasattr(result, "contrasts"):
-        model, weights = result.model, result.weights.merge(result.edges[["source", "target", "directed"]])
-        estimates = _marked(_of_table(weights, model.nodes_, model.labels_), result.edges)
-        return replace(as_networks(model, result.edges), estimates=estimates)
-    if hasattr(result, "frequencies"):
-        return as_networks(result.model or result.graphs or result.graph, differences)
-    if isinstance(result, Graph):
-        result = {"network": result}
-    if isinstance(result, Mapping) and result and all(isinstance(g, Graph) for g in result.values()):
-        view = _of_graphs(result)
-    elif hasattr(result, "edges_"):
-        view = _of_estimator(result)
-    else:
-        raise InputError(f"Expected a fitted estimator, an analysis or a Graph, not {result!r:.80}.")
-    return view if differences is None else _marked(view, differences)
+    parts = parts_of(result)
+    view = _of_graphs(parts.graphs or {}) if parts.fit is None else _of_fit(parts.fit)
+    if parts.fit is None or (comparison := parts.comparison) is None:
+        return view if differences is None else _marked(view, differences)
+    weights = comparison.weights.merge(comparison.edges[["source", "target", "directed"]])
+    estimates = replace(_of_table(weights, parts.fit.nodes, parts.fit.labels), scales=view.scales)
+    return replace(_marked(view, comparison.edges), estimates=_marked(estimates, comparison.edges))
 
 
 def _of_graphs(graphs: Mapping[Any, Graph]) -> NetworkView:
@@ -158,21 +151,15 @@ def _of_graphs(graphs: Mapping[Any, Graph]) -> NetworkView:
     return _of_table(table, set().union(*{graph.nodes for graph in graphs.values()}), labels)
 
 
-def _of_estimator(model: Any) -> NetworkView:
-    view, sizes = _of_table(model.edges_, model.nodes_, model.labels_), list(model.group_sizes_.values())
-    if not hasattr(model, "targets"):
-        return replace(view, sizes=sizes)
-    # Under interventions the conditions have one graph and one set of weights.
-    _, rows = np.unique(view.ends @ [len(view.nodes), 1], return_index=True)
+def _of_fit(fit: Fit) -> NetworkView:
+    table, sizes = fit.edge_table(), fit.sizes.tolist()
+    if fit.plan.shares_one_network:
+        table = table.drop_duplicates(["source", "target"]).assign(group="all conditions")
+        view = replace(_of_table(table, fit.nodes, ["all conditions"]), sizes=[sum(sizes)])
+    else:
+        view = replace(_of_table(table, fit.nodes, fit.labels), sizes=sizes)
     return replace(
-        view,
-        table=view.table.iloc[rows].assign(group="all conditions"),
-        labels=["all conditions"],
-        ends=view.ends[rows],
-        group=np.zeros_like(rows),
-        directed=view.directed[rows],
-        numbers={name: values[rows] for name, values in view.numbers.items()},
-        sizes=[sum(sizes)],
+        view, scales=fit.scales[np.argsort(np.array([*map(str, fit.nodes)], object), kind="stable")]
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.output import layout, style
 from pcalg_joint.output.contents import Contents
 from pcalg_joint.output.exports import LIVE_TEXT
@@ -38,7 +39,7 @@ class _Words(dict[str, int]):
 
 def page_data(contents: Contents, around: list[int]) -> dict[str, Any]:
     """Everything that the page draws or lists. ``around`` are the variables to start from."""
-    networks = contents.networks
+    networks, fit = contents.networks, contents.parts.fit
     words = _Words({name: position for position, name in enumerate(networks.nodes)})
     tables = {file: _packed(file, contents.tables[file], words) for file in TABLES if file in contents.tables}
     sizes = networks.sizes or [0] * len(networks.labels)
@@ -51,7 +52,8 @@ def page_data(contents: Contents, around: list[int]) -> dict[str, Any]:
         "scales": _numbers(networks.scales),
         "tables": tables,
         "maps": [_map(networks, around, *size) for size in _MAPS],
-        "paths": None if contents.selection is None else _paths(contents.selection, words),
+        "paths": None if contents.parts.selection is None else _paths(contents.parts.selection, words),
+        "left_out": [] if fit is None else [*map(str, fit.left_out)],
         "words": list(words),
         "style": {name: getattr(style, name.upper()) for name in _STYLE},
         "live_text": LIVE_TEXT.pattern,
@@ -106,7 +108,7 @@ def _map(networks: NetworkView, around: list[int], width: int, most: int, longes
     }
 
 
-def _paths(selection: Any, words: _Words) -> dict[str, Any]:
+def _paths(selection: Stability, words: _Words) -> dict[str, Any]:
     pairs = selection.frequencies()
     return {
         "multipliers": list(selection.multipliers),

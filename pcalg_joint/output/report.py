@@ -7,10 +7,10 @@ from typing import Any
 
 from pcalg_joint.output.conclusion import conclusion_of
 from pcalg_joint.output.contents import Contents, contents_of, versions
-from pcalg_joint.output.glossary import TABLES, column_of
+from pcalg_joint.output.glossary import STAGES, TABLES, column_of
 from pcalg_joint.output.names import chosen_positions
 from pcalg_joint.output.page_data import page_data
-from pcalg_joint.output.summary import hubs_of
+from pcalg_joint.output.summary import hubs_of, what_ran
 from pcalg_joint.output.templates import TEMPLATES
 from pcalg_joint.storage.staging import staged_file
 
@@ -54,5 +54,6 @@ def render(contents: Contents, around: Hashable | Iterable[Hashable] | None) -> 
         tables={file: TABLES[file] for file in data["tables"]},
         data=data,
         command=contents.command,
-        run={"The fit": contents.facts, "Settings": settings, "Versions": versions(contents)},
+        stages=STAGES,
+        run={"What ran": what_ran(contents), "Settings": settings, "Versions": versions(contents)},
     )

@@ -46,10 +46,11 @@ def write_results(
         for name, table in contents.tables.items():
             save_table(table, scratch / name)
         save_graphml(contents.networks, scratch / "networks.graphml")
-        write_archive(contents.source, scratch / SAVED_RESULT)
+        write_archive(contents.parts.result, scratch / SAVED_RESULT)
         run = {
             "command": contents.command,
             "settings": contents.settings,
+            "plan": contents.plan,
             "versions": versions(contents),
             "notes": contents.notes,
         }
@@ -72,6 +73,6 @@ def _pictures(contents: Contents, around: Hashable | Iterable[Hashable] | None) 
     figures = {"networks.svg": plot_networks(contents.networks, around)}
     if "weight" in contents.networks.numbers and len(contents.networks.ends):
         figures["weights.svg"] = plot_weights(contents.networks, around)
-    if contents.selection is not None:
-        figures["stability.svg"] = plot_stability(contents.selection)
+    if contents.parts.selection is not None:
+        figures["stability.svg"] = plot_stability(contents.parts.selection)
     return {name: to_svg(figure) for name, figure in figures.items()}

@@ -1,12 +1,12 @@
 """Stability paths: how often each edge is found as the penalty rises."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.errors import InputError
 from pcalg_joint.output import canvas, style
 from pcalg_joint.output.names import shortened
@@ -16,7 +16,7 @@ _NAMED_COLOURS = (style.VERMILION, style.GREEN, style.ORANGE, style.PURPLE, styl
 _LABEL_GAP = 0.055
 
 
-def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
+def plot_stability(selection: Stability, group: Hashable | None = None) -> Figure:
     """Draw the share of subsamples that hold each edge, against the penalty.
 
     A few kept edges are named, from the one that lasts longest to the one that goes first.
@@ -31,7 +31,7 @@ def plot_stability(selection: Any, group: Hashable | None = None) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    if not hasattr(selection, "paths"):
+    if not isinstance(selection, Stability):
         raise InputError(f"Expected the result of stability_selection, not {selection!r:.80}.")
     multipliers = np.array(sorted(selection.multipliers), dtype=float)
     # Both tables list the pairs in one order.

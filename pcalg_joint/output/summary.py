@@ -8,6 +8,7 @@ import numpy as np
 
 from pcalg_joint.output.conclusion import conclusion_of
 from pcalg_joint.output.contents import Contents, contents_of
+from pcalg_joint.output.glossary import STAGES
 from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 
@@ -26,7 +27,8 @@ def summarise(result: Any) -> str:
     networks = contents.networks
     blocks = [
         contents.title,
-        *(textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in conclusion_of(contents)),
+        *(_wrapped(paragraph) for paragraph in conclusion_of(contents)),
+        "\n".join(_wrapped(f"- {note}", "  ") for note in contents.notes),
         _aligned(networks.counts(), _MOST_GROUPS),
     ]
     if len(networks.ends):
@@ -45,8 +47,20 @@ def summarise(result: Any) -> str:
     hubs = hubs_of(contents)
     if hubs:
         blocks.append("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
-    blocks.append("\n".join(f"{name}: {value}" for name, value in contents.facts.items()))
+    if ran := what_ran(contents):
+        blocks.append(
+            _wrapped("What ran: " + "; ".join(f"{name} {value}" for name, value in ran.items()) + ".")
+        )
     return "\n\n".join(filter(None, blocks))
+
+
+def what_ran(contents: Contents) -> dict[str, str]:
+    """The plan's stages as they were resolved on the data, and the fit's own figures."""
+    stages = {name: contents.plan[name] for name in STAGES if name in contents.plan}
+    words = {True: "yes", False: "no"}
+    return {
+        name: words[own] if isinstance(own, bool) else str(own) for name, own in stages.items()
+    } | contents.facts
 
 
 def hubs_of(contents: Contents) -> list[tuple[str, int]]:
@@ -58,6 +72,12 @@ def hubs_of(contents: Contents) -> list[tuple[str, int]]:
         degrees = dict(zip(contents.networks.nodes, contents.networks.degrees.tolist(), strict=True))
         hubs = sorted(degrees.items(), key=lambda hub: (-hub[1], hub[0]))
     return [(name, degree) for name, degree in hubs[:_MOST_HUBS] if degree > 2]
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _edge_name(source: object, target: object, directed: object) -> str:

@@ -234,3 +234,12 @@ def test_stability_paths_are_the_chosen_variables(browser, tmp_path):
     page = browser.open(tmp_path)
     assert "more than 60% of 4 subsamples" in page.each("main p")[0]
     assert len(page.each("#stability polyline")) == len(of(read_edges(tmp_path / "frequencies.csv"), "D"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_variable_that_was_left_out_is_explained(browser, tmp_path):
+    write_results(JointGES(engine="builtin").fit(table_t().assign(FLAT=1.0), "subtype"), tmp_path)
+    page = browser.open(tmp_path)
+    page.type("#finder", "FLAT")
+    assert "FLAT is in the data, but could not be used" in page.find("#unknown").text
+    assert "FLAT" in page.find("#notes").text

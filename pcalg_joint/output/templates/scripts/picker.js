@@ -19,6 +19,8 @@ function suggestions(text) {
 }
 
 function notMeasured(text) {
+  const leftOut = RESULT.left_out.find((name) => name.toLowerCase() === text.trim().toLowerCase());
+  if (leftOut) return `${leftOut} is in the data, but could not be used. \u201cHow the data were treated\u201d says why.`;
   const similar = suggestions(text).slice(0, 5);
   const hint = similar.length ? ` Similar names: ${similar.join(", ")}.` : "";
   return `\u201c${text}\u201d is not among the ${count(VARIABLES.length)} variables that were analysed.${hint}`;
