@@ -20,7 +20,7 @@ _HOMES = {
     "plot_weights": "output.weight_plot",
     "plot_stability": "output.stability_plot",
     "summarise": "output.summary",
-    "read_edges": "output.exports",
+    "read_edges": "storage.tables",
     "write_edges": "output.exports",
     "write_graphml": "output.graphml",
     "write_report": "output.report",

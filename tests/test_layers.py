@@ -12,6 +12,7 @@ LAYERS = [
     "errors",
     "settings",
     "lookup",
+    "stored",
     "code_cache",
     "compiled",
     "records",

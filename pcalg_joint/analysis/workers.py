@@ -12,6 +12,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from pcalg_joint.data.limits import within_memory
 from pcalg_joint.errors import EngineError, InputError
 from pcalg_joint.progress import Progress
 from pcalg_joint.settings import check_jobs
@@ -39,6 +40,7 @@ class Workers:
         """``task(job, number)`` for each number below ``n_tasks``, in order. Its warnings are raised here."""
         source = self._on_this_machine if self.scheduler is None else self._on_cluster
         with (
+            within_memory(),
             Progress(description, n_tasks, self.progress) as bar,
             closing(source(partial(_with_warnings, task, os.getpid()), job, n_tasks)) as done,
         ):

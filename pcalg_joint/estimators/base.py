@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import ClassifierTags, Tags
 
 from pcalg_joint.data.checks import collect_groups
+from pcalg_joint.data.limits import within_memory
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import SquareTables
@@ -19,17 +20,19 @@ from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.result import Fit, Prepared
 from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
+from pcalg_joint.stored import UpgradedWhenUnpickled
 
 
 def _from_fit(read: Any, doc: str) -> Any:
     return property(lambda model: read(model._result()), doc=doc)
 
 
-class NetworkEstimator(BaseEstimator):
+class NetworkEstimator(UpgradedWhenUnpickled, BaseEstimator):
     """An estimator whose result is a network for each group. Its tables are built when first read."""
 
     missing: str
     result_: Fit
+    newer_field = "factors"
 
     plan_ = _from_fit(lambda fit: fit.plan, "What ran, and with which values.")
     notes_ = _from_fit(lambda fit: list(fit.notes), "What was left out or allowed for.")
@@ -115,7 +118,7 @@ class NetworkEstimator(BaseEstimator):
     def _fit(self, X: Any, y: Any, facts: dict[str, Any], **extent: Any) -> Self:
         self._forget()
         settings = self.get_params()
-        with whole_fit(settings["time_limit"], settings["progress"]):
+        with whole_fit(settings["time_limit"], settings["progress"]), within_memory():
             return self.with_result(estimate(self.prepared(X, y, **facts), **extent))
 
     def _result(self) -> Fit:

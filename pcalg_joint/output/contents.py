@@ -16,6 +16,7 @@ from pcalg_joint.output.networks import NetworkView, as_networks
 from pcalg_joint.output.parts import Parts, parts_of
 from pcalg_joint.pipeline.result import Fit
 from pcalg_joint.rsession.session import run
+from pcalg_joint.storage.folders import ResultTables
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
 _MOST_CONTRASTED_GROUPS = 12
@@ -61,6 +62,8 @@ def contents_of(result: Any) -> Contents:
         _add_comparison(contents, parts.comparison)
     if parts.selection is not None:
         _add_selection(contents, parts.selection)
+    if parts.stored is not None:
+        _add_stored(contents, parts.stored)
     return contents
 
 
@@ -75,6 +78,8 @@ def settings_of(estimator: Any) -> dict[str, Any]:
 
 def versions(contents: Contents) -> dict[str, str]:
     """The versions of what computed the result."""
+    if contents.parts.stored is not None:
+        return contents.parts.stored.versions
     found = {"pcalg-joint": __version__, "Python": platform.python_version()}
     found |= {
         name: sys.modules[module].__version__ for name, module in _LIBRARIES.items() if module in sys.modules
@@ -121,6 +126,16 @@ def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:
     contents.tables |= {"differences.csv": comparison.edges, "intervals.csv": comparison.weights}
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:
         contents.tables["contrasts.csv"] = comparison.contrasts()
+
+
+def _add_stored(contents: Contents, stored: ResultTables) -> None:
+    contents.tables, contents.settings = dict(stored.tables), dict(stored.settings)
+    contents.command = stored.command
+    contents.notes = [
+        *stored.notes,
+        "This result was read from tables that hold no standard deviations, so the pictures show each "
+        "weight in the data's own units.",
+    ]
 
 
 def _add_selection(contents: Contents, selection: Stability) -> None:

@@ -1,23 +1,14 @@
 """Edge tables that are safe to open in a spreadsheet."""
 
-import re
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from pcalg_joint.data.files.formats import reading
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.output.names import NAME_COLUMNS
 from pcalg_joint.output.networks import as_networks
 from pcalg_joint.storage.staging import staged_file
-
-# What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
-LIVE_TEXT = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
+from pcalg_joint.storage.tables import save_table
 
 
 def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False) -> None:
@@ -39,39 +30,3 @@ def write_edges(result: Any, path: str | PathLike[str], overwrite: bool = False)
         result = as_networks(result).table
     with staged_file(path, overwrite) as scratch:
         save_table(result, scratch)
-
-
-def read_edges(path: str | PathLike[str]) -> pd.DataFrame:
-    """Read a table that this package wrote, with every name exactly as it was, as text."""
-    with reading(path) as file:
-        table = pyarrow.csv.read_csv(
-            file,
-            parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
-            convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(NAME_COLUMNS, pa.string())),
-        )
-    columns = [
-        pc.replace_substring_regex(column, "(?s)^'(.*)", r"\1") if column.type == pa.string() else column
-        for column in table.columns
-    ]
-    return pa.table(columns, names=[name.removeprefix("'") for name in table.column_names]).to_pandas()
-
-
-def save_table(table: pd.DataFrame, path: Path) -> None:
-    """Write any table so that a spreadsheet runs nothing in it."""
-    cells = pa.table([_cells(column) for _, column in table.items()], names=[*map(_inert, table.columns)])
-    pyarrow.csv.write_csv(cells, path)
-
-
-def _cells(column: pd.Series) -> pa.Array:
-    if column.dtype.kind in "iuf":
-        return pa.array(column.values, from_pandas=True)
-    if column.dtype.kind == "b":
-        # R's read.csv takes only this spelling for a truth value.
-        return pc.if_else(pa.array(column.values), *pa.array(["TRUE", "FALSE"], pa.string()))
-    codes, distinct = column.array.factorize()
-    return pa.array(map(_inert, distinct.tolist()), pa.large_string()).take(pa.array(codes, mask=codes < 0))
-
-
-def _inert(value: object) -> str:
-    text = str(value)
-    return f"'{text}" if LIVE_TEXT.match(text) else text

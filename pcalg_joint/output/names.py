@@ -5,9 +5,6 @@ from typing import Any
 
 from pcalg_joint.lookup import NameIndex
 
-# The columns of any table that hold them. They are text, even where they look like numbers.
-NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "absent_in")
-
 
 def chosen_positions(names: Any, known: Sequence[str], what: str) -> list[int]:
     """The positions in ``known`` of one name, several or None, each once."""

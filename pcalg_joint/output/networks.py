@@ -14,6 +14,7 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.output.parts import parts_of
 from pcalg_joint.output.style import CONFIDENT
 from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.storage.folders import ResultTables
 
 Flags = NDArray[np.bool_]
 SHARING = ("all groups", "some groups", "one group")
@@ -136,6 +137,8 @@ def as_networks(result: Any, differences: pd.DataFrame | None = None) -> Network
     if isinstance(result, NetworkView):
         return result
     parts = parts_of(result)
+    if parts.stored is not None:
+        return _of_stored(parts.stored, parts.stored.tables.get("differences.csv", differences))
     view = _of_graphs(parts.graphs or {}) if parts.fit is None else _of_fit(parts.fit)
     if parts.fit is None or (comparison := parts.comparison) is None:
         return view if differences is None else _marked(view, differences)
@@ -149,6 +152,16 @@ def _of_graphs(graphs: Mapping[Any, Graph]) -> NetworkView:
     table, labels = pd.concat(tables, ignore_index=True), [str(label) for label in graphs]
     table.insert(2, "group", np.repeat(labels, [len(own) for own in tables]))
     return _of_table(table, set().union(*{graph.nodes for graph in graphs.values()}), labels)
+
+
+def _of_stored(stored: ResultTables, differences: pd.DataFrame | None) -> NetworkView:
+    view = _of_table(stored.edges_, stored.nodes_, stored.labels_ or ["network"])
+    if differences is None:
+        return view
+    if "intervals.csv" in stored.tables:
+        weights = stored.tables["intervals.csv"].merge(differences[["source", "target", "directed"]])
+        view = replace(view, estimates=_marked(_of_table(weights, view.nodes, view.labels), differences))
+    return _marked(view, differences)
 
 
 def _of_fit(fit: Fit) -> NetworkView:

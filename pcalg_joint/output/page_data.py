@@ -9,9 +9,9 @@ import pandas as pd
 from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.output import layout, style
 from pcalg_joint.output.contents import Contents
-from pcalg_joint.output.exports import LIVE_TEXT
 from pcalg_joint.output.glossary import TABLES, column_of
 from pcalg_joint.output.networks import NetworkView
+from pcalg_joint.storage.tables import LIVE_TEXT
 
 # A page must stay small enough to mail. The CSV files have every row.
 _MOST_CELLS = 1_000_000

@@ -10,11 +10,12 @@ from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.storage.folders import ResultTables
 
 
 @dataclass(frozen=True)
 class Parts:
-    """A result has a ``fit`` or else bare ``graphs``, and may be an analysis around either."""
+    """A result has a ``fit`` or else bare ``graphs``, and may be an analysis around either. Or it is ``stored``."""
 
     result: Any
     fit: Fit | None = None
@@ -22,6 +23,7 @@ class Parts:
     estimator: NetworkEstimator | None = None
     comparison: GroupComparison | None = None
     selection: Stability | None = None
+    stored: ResultTables | None = None
 
 
 def parts_of(result: Any) -> Parts:
@@ -36,6 +38,8 @@ def parts_of(result: Any) -> Parts:
         case Stability():
             inner = parts_of(result.model or result.graphs or result.graph)
             return replace(inner, result=result, selection=result)
+        case ResultTables():
+            return Parts(result, stored=result)
         case Graph():
             return Parts(result, graphs={"network": result})
         case Mapping() if result and all(isinstance(graph, Graph) for graph in result.values()):

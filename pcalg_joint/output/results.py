@@ -8,11 +8,11 @@ from typing import Any
 
 from pcalg_joint.output.contents import Contents, contents_of, versions
 from pcalg_joint.output.destination import RESULT_FILES
-from pcalg_joint.output.exports import save_table
 from pcalg_joint.output.graphml import save_graphml
 from pcalg_joint.output.report import render
 from pcalg_joint.storage.archive import SAVED_RESULT, write_archive
 from pcalg_joint.storage.staging import staged
+from pcalg_joint.storage.tables import save_table
 
 
 def write_results(

@@ -37,7 +37,7 @@ class Pool:
         self._varies = self.scale > 0
         self.scale[~self._varies] = 1
         squares /= self.scale**2
-        self._is_precise = (self.kept_sum(squares)[:, self._varies] > _LEAST_LEFT).all(axis=1)
+        self._is_precise = self.kept_sum(squares)[:, self._varies].min(axis=1, initial=np.inf) > _LEAST_LEFT
 
         shifts /= self.scale
         self._mean = self.shares @ shifts

@@ -12,6 +12,8 @@ from pcalg_joint import __version__
 from pcalg_joint.data.limits import check_memory
 from pcalg_joint.errors import InputError, PcalgJointError
 from pcalg_joint.storage.encoding import decode, encode
+from pcalg_joint.storage.folders import holds_tables, read_tables
+from pcalg_joint.storage.pickles import read_pickle
 from pcalg_joint.storage.staging import recover, staged_file
 
 SAVED_RESULT = "result.pcalgjoint"
@@ -66,16 +68,21 @@ def load(path: str | PathLike[str]) -> Any:
     Returns
     -------
     object
-        What was saved: for a fit, the fitted estimator.
+        What was saved: for a fit, the fitted estimator. A folder of version 0.1.0 gives its tables.
     """
     path = Path(path).expanduser()
     if path.is_dir():
         recover(path)
-        path /= SAVED_RESULT
-    if not path.is_file():
+        if (path / SAVED_RESULT).is_file():
+            path /= SAVED_RESULT
+    if not (path.is_file() or holds_tables(path)):
         raise InputError(f"There is no saved result at {path}.")
     try:
-        return _read_archive(path)
+        if path.is_dir():
+            return read_tables(path)
+        with path.open("rb") as file:
+            is_archive = file.read(2) == b"PK"
+        return _read_archive(path) if is_archive else read_pickle(path)
     except (PcalgJointError, PermissionError):
         raise
     except Exception as error:  # a damaged file can fail in any part of any library

@@ -72,7 +72,7 @@ class _Encoder:
         if id(value) in self._seen:
             return self._seen[id(value)][1]
         entry = self._entry(value)
-        is_shared = isinstance(value, np.ndarray) or _record_class(own) is not None
+        is_shared = isinstance(value, np.ndarray) or _saved_class(own) is not None
         if is_shared or (own is tuple and len(value) > _LONGEST_REPEATED):
             self.entries.append(entry)
             entry = {"entry": len(self.entries) - 1}
@@ -81,7 +81,7 @@ class _Encoder:
 
     def _entry(self, value: Any) -> Any:
         own: type = type(value)
-        if record := _record_class(own):
+        if record := _saved_class(own):
             fields = {name: self.encode(item) for name, item in _fields(value).items()}
             return {
                 "record": f"{record.__module__.removeprefix(_PACKAGE)}.{record.__name__}",
@@ -112,7 +112,7 @@ def _kind_of(own: type) -> str | None:
 
 
 @cache
-def _record_class(own: type) -> type | None:
+def _saved_class(own: type) -> type | None:
     """The class that a value is saved as, if it is a record: a user's subclass is saved as ours."""
     return next((base for base in own.__mro__ if _is_home(base.__module__)), None)
 
@@ -130,10 +130,15 @@ def _fields(record: Any) -> dict[str, Any]:
     return {n: getattr(record, n) for n in names if not isinstance(getattr(own, n, None), cached_property)}
 
 
+def record_class(module: str, name: str) -> type | None:
+    """The class that a file names, if it is one of the package's records."""
+    own = vars(import_module(module)).get(name) if _is_home(module) else None
+    return own if isinstance(own, type) and _is_home(own.__module__) else None
+
+
 def _record(name: str, fields: dict[str, Any]) -> Any:
-    module, _, class_name = (_PACKAGE + name).rpartition(".")
-    own = vars(import_module(module)).get(class_name) if _is_home(module) else None
-    if not (isinstance(own, type) and _is_home(own.__module__)):
+    own = record_class(*(_PACKAGE + name).rsplit(".", 1))
+    if own is None:
         raise ValueError(f"{name} is not one of the package's records")
     if issubclass(own, tuple):
         return own(**fields)
