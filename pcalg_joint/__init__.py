@@ -39,7 +39,7 @@ _HOMES = {
     "ges": "search.api",
     "gies": "search.api",
     "compare_engines": "search.crosscheck",
-    "adjust_covariates": "prepare.covariates",
+    "adjust_covariates": "prepare.adjust",
     "compare_groups": "analysis.differential",
     "differential_edges": "analysis.differential",
     "stability_selection": "analysis.stability",

@@ -221,8 +221,10 @@ def check_each_group_independent(groups: Groups) -> None:
     """Refuse columns that others determine within a group."""
     # A wide table's matrices are left until a score asks for them.
     stored = groups.correlations if groups.sizes.max() > len(groups.names) else None
-    for group, (label, size) in enumerate(zip(groups.labels, groups.sizes, strict=True)):
+    for group, label in enumerate(groups.labels):
         correlation = None if stored is None else stored[group]
+        # Rows that are copies add no freedom.
+        size = len(np.unique((np.sqrt(np.arange(2.0, len(groups.names) + 2)) @ groups.block(group)).round(9)))
         check_independent(
             groups.block(group), groups.scales[group], size - 1, groups.names, in_group(label), correlation
         )

@@ -1,176 +1,119 @@
-"""Taking covariates such as batch or age out of every variable."""
-
-import warnings
-from collections.abc import Hashable, Mapping
-from dataclasses import replace
-from typing import Any, cast
+"""Taking covariates such as batch or age, and the levels of donors, out of every variable."""
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import orth, polar
 
-from pcalg_joint.data.checks import check_sizes, collect_groups, in_group
+from pcalg_joint.data.checks import in_group
 from pcalg_joint.data.dependence import EXACT_FIT
-from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
-from pcalg_joint.data.limits import MIN_GROUP_ROWS, check_memory
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.data.names import is_label_name
+from pcalg_joint.errors import InputError, listed
+from pcalg_joint.prepare.blocks import Blocks, are_donors
+from pcalg_joint.prepare.design import Explained, explained_by
 
 
-def adjust_covariates(
-    X: Any,
-    y: Any = None,
-    *,
-    covariates: Any,
-    missing: str = "error",
-    targets: Mapping[Hashable, Any] | None = None,
-) -> Groups:
-    """Regress the covariates out of every variable, within each group.
+def remove_covariates(groups: Groups, shared: bool = False) -> Groups:
+    """The residuals of every variable, worth a row less for each degree of freedom that was used.
 
-    Each group comes back with one row fewer for each degree of freedom that its covariates used, and with
-    the sums of squares and products of the least-squares residuals. So every score, penalty and test
-    counts the loss.
-
-    Parameters
-    ----------
-    X, y, missing
-        As for `JointGES`.
-    covariates : name, list of names, or table
-        Columns of ``X`` (of ``X.obs`` for AnnData), or a DataFrame, Series or array with a row for each
-        row of ``X``. Numbers enter linearly; anything else is categorical.
-    targets : mapping, optional
-        As for `GIES`, where a target may be constant in its condition.
-
-    Returns
-    -------
-    Groups
-        Pass it as ``X``, with no ``y``, to any estimator or analysis.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_wine
-    >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> adjust_covariates(X, y, covariates=["alcohol", "ash"]).sizes
-    array([57, 69, 46])
+    Donors of many rows are one more covariate. Where subjects have few rows, a covariate that differs
+    between them costs a whole subject.
     """
-    return remove_covariates(
-        collect_groups(X, y, missing, targets is not None, covariates=covariates),
-        targets is not None,
-        missing,
-    )
-
-
-def remove_covariates(groups: Groups, shared: bool, missing: str = "error") -> Groups:
-    """The groups without their covariates, and with one row fewer for each degree of freedom used."""
-    if groups.covariates is None:
+    has_donors = are_donors(groups, shared)
+    table = covariate_table(groups, has_donors)
+    if table is None:
         return groups
-    groups = _complete(groups, missing)
-    table = cast(pd.DataFrame, groups.covariates)
-    _check_separable(groups, table)
-    blocks, rows = [], []
-    for group, label in enumerate(groups.labels):
-        order = groups.row_order(group)
-        basis = _basis(table.iloc[groups.offsets[group] + order], label)
-        residuals = groups.block(group).T[order]
-        residuals -= basis @ (basis.T @ residuals)
-        _check_something_left(residuals, groups, group)
-        kept, shortened = _shorten(residuals, basis)
-        blocks.append(shortened.T)
-        rows.append(order[kept])
-    shorter = replace(groups.take(rows), means=groups.means, scales=groups.scales, strict=groups.strict)
-    adjusted = shorter.with_columns(np.ascontiguousarray(np.hstack(blocks)))
-    return adjusted.with_facts(covariates=None).noted(f"Adjusted for {listed(table.columns)}.")
+    explained = explained_by(table, groups, shared)
+    left = groups.sizes - explained.rows
+    values = groups.columns * groups.scales[groups.group_of_rows].T - explained.values
+    adjusted = groups.with_values(values, groups.worth * _share_left(groups, explained, has_donors))
+    is_gone = (adjusted.scales <= np.sqrt(EXACT_FIT) * groups.scales) & (groups.scales > 0)
+    adjusted.columns[is_gone.T[:, groups.group_of_rows]] = 0
+    # Residuals are smaller than the noise that they stand for.
+    scales = np.where(is_gone, 0, adjusted.scales * np.sqrt(groups.sizes / left)[:, None])
+    adjusted = adjusted.with_facts(means=groups.means + adjusted.means, scales=scales, covariates=None)
+    if groups.covariates is not None:
+        if groups.strict and not has_donors:
+            _check_something_left(groups, left, is_gone)
+        adjusted = adjusted.noted(_description(table.iloc[:, : groups.covariates.shape[1]]))
+    return _with_donors_noted(adjusted, is_gone) if has_donors else adjusted
 
 
-def _complete(groups: Groups, missing: str) -> Groups:
-    table = cast(pd.DataFrame, groups.covariates)
-    absent = table.isna() | table.isin([np.inf, -np.inf])
-    counts = absent.sum()
-    if not counts.any():
-        return groups
-    if missing == "error":
-        shown = ", ".join(f"{name!r} ({count})" for name, count in counts[counts > 0].items())
-        raise InputError(
-            f"Missing or infinite values, by covariate: {shown}. "
-            "Fill them in, or leave those rows out with missing='drop'."
-        )
-    rows = [np.flatnonzero(~part) for part in np.split(absent.to_numpy().any(axis=1), groups.offsets[1:-1])]
-    sizes = np.array([len(own) for own in rows])
-    check_sizes(sizes, groups.labels)
-    warnings.warn(
-        f"Using {sizes.sum():,} of {len(table):,} rows: the rest have missing values or covariates.",
-        PcalgJointWarning,
-        stacklevel=3,
+def covariate_table(groups: Groups, has_donors: bool) -> pd.DataFrame | None:
+    """What is to be taken out, as columns of floats and of categories."""
+    columns = (
+        [] if groups.covariates is None else [_read(own, groups) for _, own in groups.covariates.items()]
     )
-    return replace(groups.take(rows), strict=groups.strict)
+    if has_donors:
+        columns.append(pd.Series(groups.subjects, dtype="category"))
+    return pd.concat(columns, axis=1) if columns else None
 
 
-def _check_separable(groups: Groups, table: pd.DataFrame) -> None:
-    group = np.repeat(np.arange(len(groups.labels)), groups.sizes)
-    most_levels = table.groupby(group).nunique().max()
-    confounded = most_levels.index[most_levels == 1]
-    if len(confounded):
+def _read(column: pd.Series, groups: Groups) -> pd.Series:
+    """Numbers are a slope, unless they are whole and named like a batch or an ID."""
+    column = column.reset_index(drop=True)
+    if pd.api.types.is_any_real_numeric_dtype(column):
+        column = column.astype(np.float64)
+        if n_infinite := np.isinf(column).sum():
+            raise InputError(f"Infinite values, by covariate: {column.name!r} ({n_infinite}).")
+        is_batch = is_label_name(str(column.name)) and not (column % 1).any()
+        column = column.astype("category") if is_batch else column
+    else:
+        column = column.mask(column.astype(str).str.strip() == "").astype("category")
+    if groups.subjects is not None and column.hasnans:
+        by_subject = column.groupby(groups.subjects)
+        if by_subject.nunique().max() == 1 and by_subject.count().max() > 1:
+            column = by_subject.transform("first")
+    if groups.strict and column.groupby(groups.group_of_rows).nunique().max() <= 1:
         raise InputError(
-            f"Covariate(s) {listed(confounded)} are constant within every group, so their effect cannot be "
-            "told from the groups'. Leave them out: centring each group already removes any shift they cause."
+            f"Covariate {column.name!r} is constant within every group, so its effect cannot be told from "
+            "the groups'. Leave it out: centring each group already removes any shift that it causes."
+        )
+    return column
+
+
+def _share_left(groups: Groups, explained: Explained, has_donors: bool) -> Floats:
+    share = 1 - explained.rows / groups.sizes
+    if groups.subjects is None or has_donors:
+        return share
+    group = groups.group_of_rows
+    n_subjects = np.bincount(group[Blocks.of(group, groups.subjects).first])
+    return np.minimum(share, 1 - explained.subjects / n_subjects)
+
+
+def _check_something_left(groups: Groups, rows_left: Floats, is_gone: np.ndarray) -> None:
+    assert groups.covariates is not None
+    # Small conditions that share the fit each bear a fraction of a row.
+    for group in np.flatnonzero(rows_left <= MIN_GROUP_ROWS - 1)[:1]:
+        size = groups.sizes[group]
+        raise InputError(
+            f"Adjusting for {listed(groups.covariates.columns)} takes {size - rows_left[group]:.0f} of the "
+            f"{size} rows{in_group(groups.labels[group])}, and {MIN_GROUP_ROWS} must be left. Is a covariate "
+            "a sample ID, or a number held as text?"
+        )
+    if len(gone := np.flatnonzero(is_gone.any(axis=0) & (is_gone | (groups.scales == 0)).all(axis=0))):
+        raise InputError(
+            f"The covariates determine {listed(groups.names[j] for j in gone)}"
+            f"{in_group(groups.labels[is_gone[:, gone[0]].argmax()])}. A covariate cannot also be a variable."
         )
 
 
-def _basis(table: pd.DataFrame, label: Hashable) -> Floats:
-    """Orthonormal columns that span the intercept and one group's covariates."""
-    design = [np.empty((0, len(table)))]
+def _description(table: pd.DataFrame) -> str:
+    parts = []
     for name, column in table.items():
-        if pd.api.types.is_any_real_numeric_dtype(column):
-            design.append(column.to_numpy(np.float64)[None])
-            continue
-        codes, levels = pd.factorize(column)
-        _check_rows_left(len(table), len(levels) - 1, [name], label)
-        check_memory(32.0 * len(table) * len(levels), f"Covariate {name!r}, with {len(levels):,} levels,")
-        design.append(codes == np.arange(1, len(levels))[:, None])
-    columns = np.concatenate(design)
-    standardise(columns, np.array([0, len(table)]))
-    basis = orth(np.column_stack([np.ones(len(table)), columns.T]), rcond=np.sqrt(EXACT_FIT))
-    _check_rows_left(len(table), basis.shape[1] - 1, table.columns, label)
-    return basis
+        kind = "a slope" if column.dtype.kind == "f" else f"{column.nunique():,} categories"
+        gaps = f"; estimated in {column.isna().sum():,} row(s) that lack it" if column.hasnans else ""
+        parts.append(f"{name!r} ({kind}{gaps})")
+    return f"Adjusted for {', '.join(parts)}."
 
 
-def _check_rows_left(n_rows: int, lost: int, names: Any, label: Hashable) -> None:
-    if n_rows - lost < MIN_GROUP_ROWS:
-        raise InputError(
-            f"Adjusting for {listed(names)} takes {lost} of the {n_rows} rows{in_group(label)}, and "
-            f"{MIN_GROUP_ROWS} must be left. Is a covariate a sample ID, or a number held as text?"
-        )
-
-
-def _check_something_left(residuals: Floats, groups: Groups, group: int) -> None:
-    explained = np.flatnonzero((residuals.var(axis=0) < EXACT_FIT) & (groups.scales[group] > 0))
-    if len(explained):
-        raise InputError(
-            f"The covariates determine {listed(groups.names[j] for j in explained)}"
-            f"{in_group(groups.labels[group])}. A covariate cannot also be a variable."
-        )
-
-
-def _shorten(residuals: Floats, basis: Floats) -> tuple[Indices, Floats]:
-    """Centred rows with the residuals' sums of products, and one row fewer for each covariate.
-
-    A reflection takes the span of ``basis`` to that of the dropped rows and the others' mean. As with
-    Theil's BLUS residuals, each kept row stays close to its own residual, so outliers stay outliers.
-    """
-    dropped = _most_leveraged(basis - basis.mean(axis=0), basis.shape[1] - 1)
-    kept = np.delete(np.arange(len(basis)), dropped)
-    goal = np.zeros_like(basis)
-    goal[kept, 0] = len(kept) ** -0.5
-    goal[dropped, np.arange(1, basis.shape[1])] = 1
-    rotation, overlap = polar(basis.T @ goal)
-    weights = np.linalg.solve(np.eye(len(overlap)) + overlap, goal.T @ residuals)
-    return kept, residuals[kept] - (basis @ rotation + goal)[kept] @ weights
-
-
-def _most_leveraged(design: Floats, count: int) -> list[int]:
-    # A pivoted QR would leave the ties among the rows of one batch to rounding.
-    rows = []
-    for _ in range(count):
-        leverage = np.einsum("ij,ij->i", design, design)
-        rows.append(int(np.argmax(leverage >= leverage.max() * (1 - 1e-6))))
-        design = design - np.outer(design @ design[rows[-1]], design[rows[-1]] / leverage[rows[-1]])
-    return rows
+def _with_donors_noted(groups: Groups, is_gone: np.ndarray) -> Groups:
+    assert groups.subjects is not None
+    groups = groups.noted(
+        f"The {len(np.unique(groups.subjects)):,} subjects have many rows each, so each one's own level was "
+        "taken out. The edges are those within subjects."
+    )
+    if len(gone := np.flatnonzero(is_gone.all(axis=0))):
+        names = listed(groups.names[variable] for variable in gone)
+        return groups.noted(f"Nothing of {names} varies within a subject, so they get no edges.", warn=True)
+    return groups

@@ -1,8 +1,150 @@
-"""Leaving out the variables and samples that cannot be used."""
+"""Leaving out what cannot be used: mostly missing variables and samples, and broken samples."""
 
-from pcalg_joint.data.groups import Groups
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from pcalg_joint.data.checks import in_group
+from pcalg_joint.data.groups import Floats, Groups, batches
+from pcalg_joint.data.library_sizes import looks_like_counts
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.errors import InputError, listed
+
+Mask = NDArray[np.bool_]
+
+# A sample may lack more than a variable's half: its gaps are drawn from a network that other rows settle.
+_SPARSE_SAMPLE = 0.6
+# With fewer variables or rows, a broken sample cannot be told from an unusual one.
+_FEWEST_VARIABLES, _FEWEST_ROWS = 5, 6
+# A broken sample lies this many standard deviations out in half of the variables; a usual one, 0.67.
+_BROKEN_DISTANCE = 6.0
+# And this many times as far as every sample that stays. Heavy tails thin out with no such gap.
+_BROKEN_GAP = 4.0
+# One value throughout is broken wherever it lies, unless most samples are near it, as with sparse counts.
+_FLAT_DISTANCE = 1.5
+# More samples than this are a population.
+_MOST_BROKEN = 0.1
+# The spread is that of this share of the rows, which leaves the broken ones out.
+_BULK = 0.8
 
 
-def usable_part(groups: Groups, outliers: bool) -> Groups:
+def usable_part(groups: Groups, missing: str, outliers: bool, shared: bool) -> Groups:
     """The groups without what is mostly missing and, if ``outliers``, without broken samples."""
-    return groups
+    if groups.covariates is not None and missing != "estimate":
+        groups = _with_complete_covariates(groups, groups.covariates, missing)
+    groups = _mostly_observed(groups, shared)
+    return _without_broken_samples(groups) if outliers else groups
+
+
+def _with_complete_covariates(groups: Groups, table: pd.DataFrame, missing: str) -> Groups:
+    is_gap = table.isna() | table.isin([np.inf, -np.inf])
+    counts = is_gap.sum()
+    if missing == "error" and counts.any():
+        shown = ", ".join(f"{name!r} ({count})" for name, count in counts[counts > 0].items())
+        raise InputError(
+            f"Missing or infinite values, by covariate: {shown}. "
+            "Fill them in, or leave those rows out with missing='drop'."
+        )
+    return _without_samples(groups, is_gap.to_numpy().any(axis=1), "that lack a covariate")
+
+
+def _mostly_observed(groups: Groups, shared: bool) -> Groups:
+    """What is mostly missing in some groups only becomes a constant there, unless they are pooled."""
+    if not np.isnan(groups.columns.sum()):
+        return groups
+    is_gap = np.isnan(groups.columns)
+    is_counted = ~is_gap.all(axis=0)
+    seen = np.add.reduceat(~is_gap, groups.offsets[:-1], axis=1, dtype=np.int64).T
+    rows = np.add.reduceat(is_counted, groups.offsets[:-1], dtype=np.int64)[:, None]
+    is_scarce = np.broadcast_to(2 * seen.sum(axis=0) < rows.sum(), seen.shape) if shared else 2 * seen < rows
+    is_lost = (is_scarce | (rows == 0)).all(axis=0)
+    if is_lost.all():
+        raise InputError("Every variable is missing in more than half of the samples.")
+    is_used = ~is_scarce.T[:, groups.group_of_rows]
+    is_sparse = (is_gap & is_used).sum(axis=0) >= _SPARSE_SAMPLE * np.maximum(is_used.sum(axis=0), 1)
+    groups = _without_variables(groups, is_scarce, is_lost)
+    return _without_samples(groups, is_sparse, "with most of their values missing")
+
+
+def _without_broken_samples(groups: Groups) -> Groups:
+    """Without the few samples that are far from all others in most variables."""
+    if len(groups.names) < _FEWEST_VARIABLES:
+        return groups
+    sizes, counts = np.zeros((2, groups.offsets[-1]))
+    for some in batches(*groups.columns.shape):
+        part = np.abs(groups.columns[some])
+        sizes += np.fmax(part, 0).sum(axis=0)
+        counts += (part > 0).sum(axis=0)
+    sizes /= np.maximum(counts, 1)
+    usual = np.add.reduceat(sizes, groups.offsets[:-1]) / groups.sizes
+    # Medians are slow, and only a group with some row far beyond the usual needs them.
+    is_suspect = np.maximum.reduceat(sizes, groups.offsets[:-1]) > 2 * usual
+    is_broken = np.zeros(len(sizes), bool)
+    for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
+        is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group)
+    # A deep library is far from the rest, and the count model allows for that.
+    if is_broken.any() and _are_counts(groups):
+        return groups
+    cause = "far from all others in most variables, as if zeroed or on another scale"
+    return _without_samples(groups, is_broken, cause)
+
+
+def _are_counts(groups: Groups) -> bool:
+    return looks_like_counts(np.nan_to_num(groups.values(int(groups.sizes.argmax()))).round(6))
+
+
+def _broken_rows(groups: Groups, group: int) -> Mask:
+    distances = _distances(groups.block(group))
+    falling = np.sort(distances)[::-1][: max(1, int(_MOST_BROKEN * len(distances))) + 1]
+    is_gap = (falling[:-1] > _BROKEN_DISTANCE) & (falling[:-1] > _BROKEN_GAP * falling[1:])
+    is_broken = distances >= falling[:-1][is_gap].min(initial=np.inf)
+    far = np.flatnonzero(distances > max(_FLAT_DISTANCE, falling[-1]))
+    values = groups.block(group)[:, far].T * groups.scales[group] + groups.means[group]
+    is_broken[far] |= np.nanstd(values, axis=1) < 1e-6 * np.median(groups.scales[group])
+    return is_broken
+
+
+def _distances(block: Floats) -> Floats:
+    """Each sample's median distance from the variables' medians, in robust standard deviations."""
+    departures = np.abs(block - np.nanmedian(block, axis=1, keepdims=True))
+    spreads = np.nanquantile(departures, _BULK, axis=1, method="lower") / ndtri((1 + _BULK) / 2)
+    varies = spreads > 0
+    if varies.sum() < _FEWEST_VARIABLES:
+        return np.zeros(block.shape[1])
+    return np.ma.median(np.ma.masked_invalid(departures[varies] / spreads[varies, None]), axis=0).filled(0)
+
+
+def _without_variables(groups: Groups, is_scarce: Mask, is_lost: Mask) -> Groups:
+    if is_lost.any():
+        names = listed(groups.names[variable] for variable in np.flatnonzero(is_lost))
+        groups = groups.noted(f"Left out, with more than half of their values missing: {names}.", warn=True)
+        groups, is_scarce = groups.take_variables(np.flatnonzero(~is_lost)), is_scarce[:, ~is_lost]
+    if not is_scarce.any():
+        return groups
+    for group in np.flatnonzero(is_scarce.any(axis=1)):
+        names = listed(groups.names[variable] for variable in np.flatnonzero(is_scarce[group]))
+        where = in_group(groups.labels[group])
+        groups = groups.noted(f"More than half missing{where}, and so without edges there: {names}.", True)
+    return groups.with_columns(np.where(is_scarce.T[:, groups.group_of_rows], 0, groups.columns))
+
+
+def _without_samples(groups: Groups, is_out: Mask, cause: str) -> Groups:
+    if not is_out.any():
+        return groups
+    names = groups.rows if groups.sample_names is None else groups.sample_names
+    shown = names[is_out][np.argsort(groups.rows[is_out])].tolist()
+    if np.array_equal(names, groups.rows):
+        numbers = listed(row + 1 for row in shown).replace("'", "")
+        named = f"row {numbers} (counting from 1)"
+    else:
+        named = listed(shown)
+    groups = groups.noted(f"Left out {len(shown):,} sample(s) {cause}: {named}.", warn=True)
+    kept = [np.flatnonzero(~part) for part in np.split(is_out, groups.offsets[1:-1])]
+    enough = [group for group, rows in enumerate(kept) if len(rows) >= MIN_GROUP_ROWS]
+    if not enough:
+        raise InputError(f"Too few samples remain without those {cause}.")
+    if len(enough) < len(kept):
+        small = listed(label for group, label in enumerate(groups.labels) if group not in enough)
+        groups = groups.noted(f"Left out, with too few samples remaining: group {small}.", warn=True)
+    return groups.take_groups(enough).take([kept[group] for group in enough]).with_facts(strict=groups.strict)

@@ -1,8 +1,10 @@
 """The paper's step 2: a lasso penalty for each node and group, by the one-standard-error rule."""
 
 import numpy as np
+import pandas as pd
 
 from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.progress import Progress
 from pcalg_joint.selection.families import Families
 from pcalg_joint.selection.lasso import lasso, lasso_paths
@@ -43,11 +45,16 @@ def cross_validated_lasso(
 
 
 def assign_folds(groups: Groups, n_folds: int, random_state: int) -> np.ndarray:
-    """Each sample's fold, whatever the order of rows and groups. A small group leaves out one row a fold."""
+    """Each sample's fold, whatever the order of rows and groups. A small group leaves out one row a fold.
+
+    A subject's rows share a fold, in a group that has subjects enough to leave one out.
+    """
     folds = np.empty(groups.columns.shape[1], dtype=np.int64)
     for k, size in enumerate(groups.sizes):
-        dealt = np.random.default_rng(random_state).permutation(size) % n_folds
-        folds[groups.offsets[k] + groups.row_order(k)] = dealt
+        rows, units = groups.offsets[k] + groups.row_order(k), np.arange(size)
+        if groups.subjects is not None and len(np.unique(groups.subjects[rows])) >= MIN_GROUP_ROWS:
+            units = pd.factorize(groups.subjects[rows])[0]
+        folds[rows] = np.random.default_rng(random_state).permutation(units.max() + 1)[units] % n_folds
     return folds
 
 

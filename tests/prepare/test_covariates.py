@@ -18,16 +18,15 @@ def study():
     return X.assign(batch=np.array(list("wxyz"))[batch], age=age), y
 
 
-def test_the_sums_of_products_are_the_residuals_in_fewer_rows(study):
+def test_the_rows_are_the_residuals_and_count_the_loss(study):
     X, y = study
     adjusted = adjust_covariates(X, y, covariates=NAMES)
     own = X[y == "g1"]
     design, values = pd.get_dummies(own[NAMES]).to_numpy(float), own[list("ABCD")].to_numpy()
     residuals = values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
     centred = adjusted.values(1) - values.mean(axis=0)
-    assert adjusted.sizes.tolist() == [196, 196]
-    assert centred.T @ centred == pytest.approx(residuals.T @ residuals)
-    assert np.corrcoef(centred[:, 0], residuals[adjusted.rows[196:] - 200, 0])[0, 1] > 0.95
+    assert adjusted.worth.tolist() == [196, 196]
+    assert centred == pytest.approx(residuals * np.sqrt(200 / 196))
 
 
 def test_adjusting_restores_the_graph(study):
@@ -42,14 +41,14 @@ def test_adjusting_restores_the_graph(study):
 def test_many_small_batches_make_no_edges():
     X = pd.DataFrame(np.random.default_rng(0).standard_normal((120, 40)))
     adjusted = adjust_covariates(X, covariates=pd.Series(np.arange(120) // 2, dtype="category"))
-    assert adjusted.sizes.tolist() == [61]
+    assert adjusted.worth.tolist() == [61]
     assert JointGES(engine="builtin").fit(adjusted).graph_.n_edges <= 1
 
 
 def test_every_form_and_order_gives_the_same_rows(study):
     X, y = study
     X = X.set_axis([f"s{i}" for i in range(400)])
-    expected = adjust_covariates(X, y, covariates=NAMES).columns
+    expected = np.sort(adjust_covariates(X, y, covariates=NAMES).columns)
     shuffled = X.assign(group=y, age=X["age"] * 365 + 1e6).sample(frac=1, random_state=0)
     variables = X.drop(columns=NAMES)
     for adjusted in (
@@ -59,13 +58,13 @@ def test_every_form_and_order_gives_the_same_rows(study):
         adjust_covariates(dict(list(X.groupby(y))), covariates=NAMES),
         adjust_covariates(X.assign(months=12 * X["age"]), y, covariates=[*NAMES, "months"]),
     ):
-        assert adjusted.columns == pytest.approx(expected, abs=1e-7)
+        assert np.sort(adjusted.columns) == pytest.approx(expected, abs=1e-7)
 
 
 def test_batches_nested_in_groups_cost_only_their_own_levels(study):
     X, y = study
     X["batch"] = np.where(y == "g0", "only", X["batch"])
-    assert adjust_covariates(X, y, covariates=NAMES).sizes.tolist() == [199, 196]
+    assert adjust_covariates(X, y, covariates=NAMES).worth.tolist() == [199, 196]
 
 
 @pytest.mark.parametrize(
@@ -90,5 +89,5 @@ def test_names_lengths_and_missing_values(study):
     with pytest.raises(InputError, match="400 rows; it has 3"):
         adjust_covariates(X, y, covariates=np.arange(3))
     X.loc[0, "batch"] = None
-    with pytest.warns(UserWarning, match="399 of 400"):
-        assert adjust_covariates(X, y, covariates=NAMES, missing="drop").sizes.tolist() == [195, 196]
+    with pytest.warns(UserWarning, match="lack a covariate: row 1 "):
+        assert adjust_covariates(X, y, covariates=NAMES, missing="drop").worth.tolist() == [195, 196]
