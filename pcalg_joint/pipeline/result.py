@@ -15,7 +15,7 @@ from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.pipeline.plan import Plan
-from pcalg_joint.prepare.counts import CountModel
+from pcalg_joint.prepare.counts.levels import CountModel
 from pcalg_joint.prepare.factors import Factors
 
 
@@ -30,6 +30,8 @@ class Prepared:
     left_out: tuple[Hashable, ...]
     # The rows used, some of which covariates may have used up since.
     sizes: Indices
+    # The groups with any counting noise still in them, which tests need to see their sampling error.
+    readings: Groups
 
     def constraints(self) -> Constraints | None:
         """The user's knowledge of the variables that remain."""
@@ -40,7 +42,8 @@ class Prepared:
         """The same plan for one of many quiet fits to a part of these groups, none of which resamples."""
         engine = "builtin" if self.plan.engine == "auto" else self.plan.engine
         quiet: dict[str, Any] = {"engine": engine, "resamples": 0, "n_jobs": 1, "progress": False}
-        return replace(self, plan=replace(self.plan, **(quiet | changes)), groups=groups, sizes=groups.sizes)
+        plan = replace(self.plan, **(quiet | changes))
+        return replace(self, plan=plan, groups=groups, sizes=groups.sizes, readings=groups)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

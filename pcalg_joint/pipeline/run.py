@@ -17,7 +17,8 @@ from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.result import Fit, Prepared
 from pcalg_joint.pipeline.union import given_union, reorder_union, search_union
 from pcalg_joint.prepare.constants import without_constants
-from pcalg_joint.prepare.counts import latent_levels
+from pcalg_joint.prepare.counts.levels import latent_levels
+from pcalg_joint.prepare.counts.noise import remove_noise
 from pcalg_joint.prepare.covariates import remove_covariates
 from pcalg_joint.prepare.factors import remove_factors
 from pcalg_joint.prepare.gaps import fill_gaps
@@ -40,9 +41,10 @@ def prepare(plan: Plan, groups: Groups) -> Prepared:
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
     groups, factors = remove_factors(groups, plan.factors, shared)
+    readings, groups = groups, remove_noise(groups, shared)
     rank_screen = not looks_gaussian(groups) if plan.rank_screen == "auto" else plan.rank_screen
     plan = replace(plan, counts=counts is not None, factors=factors.n, rank_screen=bool(rank_screen))
-    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes)
+    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes, readings)
 
 
 def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:

@@ -18,13 +18,15 @@ def without_constants(groups: Groups, shared: bool) -> Groups:
     if not groups.strict:
         return groups
     is_constant = groups.scales == 0
+    # The count model makes a constant of a gene that has a count in only a few rows.
+    fault = "constant" if groups.noise is None else "too rarely detected"
     if (everywhere := is_constant.all(axis=0)).all():
-        raise InputError("Every column is constant within each group, so there is nothing to fit.")
+        raise InputError(f"Every column is {fault} within each group, so there is nothing to fit.")
     if everywhere.any():
         names = listed(groups.names[variable] for variable in np.flatnonzero(everywhere))
         within = " within every group" if len(groups.labels) > 1 else ""
         groups = groups.take_variables(np.flatnonzero(~everywhere))
-        groups = groups.noted(f"Left out, as constant{within}: {names}.", warn=True)
+        groups = groups.noted(f"Left out, as {fault}{within}: {names}.", warn=True)
     affected = np.flatnonzero((groups.scales == 0).any(axis=1))
     if shared or not len(affected):
         return groups
@@ -33,4 +35,6 @@ def without_constants(groups: Groups, shared: bool) -> Groups:
         for k in affected[:_MOST_GROUPS_NAMED]
     ]
     more = f"; and some in {len(affected) - len(places)} more groups" if len(affected) > len(places) else ""
-    return groups.noted(f"Constant, and so without edges there: {'; '.join(places)}{more}.", warn=True)
+    return groups.noted(
+        f"{fault.capitalize()}, and so without edges there: {'; '.join(places)}{more}.", warn=True
+    )

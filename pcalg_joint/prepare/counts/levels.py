@@ -1,0 +1,152 @@
+"""The first stage of the count model: depth comes out, and each count becomes a noisy log level."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from pcalg_joint.data.checks import check_sizes
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches
+from pcalg_joint.data.library_sizes import library_sizes
+from pcalg_joint.data.tables import ONLY_GROUP
+from pcalg_joint.errors import InputError
+from pcalg_joint.prepare.counts.common_level import with_common_level
+from pcalg_joint.prepare.counts.forms import Form, form_of, restore_counts
+from pcalg_joint.prepare.counts.readings import depth_trends, read_counts
+from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
+
+# Among fewer genes, depth cannot be told from the links between them.
+_GENES_FOR_DEPTH = 5
+# The genes' share of sizes that are their own totals. Size factors, which are near 1, give far more.
+_OWN_SHARE = (0.5, 1.05)
+
+
+@dataclass(frozen=True, eq=False)
+class CountModel:
+    """How well the counts measure each gene. Conditions that share a network are pooled into one group.
+
+    Attributes
+    ----------
+    nodes, labels : tuple
+    mean_counts : ndarray of shape (K, p)
+    signal : ndarray of shape (K, p)
+        The share of a gene's variance that is not counting noise; NaN where it is too sparse for edges.
+    """
+
+    nodes: tuple[Hashable, ...]
+    labels: tuple[Hashable, ...]
+    mean_counts: Floats
+    signal: Floats
+
+    def table(self) -> pd.DataFrame:
+        """A row for each gene in each group: node, group, mean_count and signal."""
+        levels = [pd.Index(own, tupleize_cols=False) for own in (self.nodes, self.labels)]
+        table = pd.MultiIndex.from_product(levels, names=["node", "group"]).to_frame(index=False)
+        return table.assign(mean_count=self.mean_counts.T.ravel(), signal=self.signal.T.ravel())
+
+
+def latent_levels(groups: Groups, wanted: bool | str, shared: bool) -> tuple[Groups, CountModel | None]:
+    """Log levels plus noise of variance ``groups.noise``, if counts are ``wanted`` or "auto" finds them.
+
+    A gene that is too sparse in a group becomes a constant there.
+    """
+    form = form_of(groups, insist=wanted != "auto") if wanted else None
+    if form is None:
+        if groups.library_sizes is not None and wanted:
+            groups = groups.noted(
+                "The library sizes were not used, since the values are not counts.", warn=True
+            )
+        return groups, None
+    values = np.empty_like(groups.columns)
+    sizes = restore_counts(groups, form, values)
+    sizes = groups.library_sizes if sizes is None else sizes
+    are_own = sizes is None or _are_totals_of(values, sizes)
+    sizes = _own_sizes(values) if sizes is None or are_own else sizes
+    groups = groups.noted(_how_read(form, are_own))
+    if not sizes.all():
+        groups, values, sizes = (
+            _without_empty_rows(groups, sizes, shared),
+            values[:, sizes > 0],
+            sizes[sizes > 0],
+        )
+    sizes = sizes / np.median(sizes)
+
+    n_groups = len(groups.labels)
+    pools = list(pairwise([0, n_groups] if shared else range(n_groups + 1)))
+    noise, log_rates = np.zeros((2, *groups.means.shape))
+    mean_counts = np.zeros((len(pools), len(values)))
+    for pool, (first, last) in enumerate(pools):
+        offsets = groups.offsets[first : last + 1]
+        rows = slice(offsets[0], offsets[-1])
+        read = _read_pool(values[:, rows], sizes[rows], offsets - offsets[0])
+        mean_counts[pool], noise[first:last], log_rates[first:last] = read
+    groups = groups.with_values(values).with_facts(means=log_rates, noise=noise, library_sizes=sizes)
+    if are_own:
+        groups = with_common_level(groups, shared)
+
+    variances = groups.pooled_scales[None] ** 2 if shared else groups.scales**2
+    shares = np.divide(
+        noise[: len(pools)], variances, out=np.full_like(variances, np.nan), where=variances > 0
+    )
+    labels = (ONLY_GROUP,) if shared else groups.labels
+    return groups, CountModel(groups.names, labels, mean_counts, (1 - shares).clip(0))
+
+
+def _read_pool(values: Floats, sizes: Floats, offsets: Indices) -> tuple[Floats, Floats, Floats]:
+    """Turn counts into readings in place. Returns the mean counts, the noise and each group's log rates."""
+    means, noise = np.zeros((2, len(values)))
+    log_rates = np.zeros((len(offsets) - 1, len(values)))
+    trends, order = depth_trends(sizes, offsets), _row_order(values, sizes)
+    for genes in batches(*values.shape):
+        counts = values[genes]
+        observed = np.maximum((~np.isnan(counts)).sum(axis=1), 1)
+        means[genes] = np.nansum(counts, axis=1) / observed
+        readings = read_counts(counts, sizes, offsets, trends)
+        is_usable = (counts > 0).sum(axis=1) >= np.minimum(FEWEST_DETECTED, observed / 2)
+        noise[genes] = is_usable * (readings.noise + lighten_tails(readings.deviations, counts, order))
+        values[genes] = np.where(is_usable[:, None], readings.deviations, 0)
+        log_rates[:, genes] = readings.log_rates.T
+    return means, noise, log_rates
+
+
+def _row_order(counts: Floats, sizes: Floats) -> Indices:
+    """An order that depends on the rows alone."""
+    key = np.zeros(len(sizes))
+    for genes in batches(*counts.shape):
+        part = np.fmax(counts[genes], 0)
+        key += np.log(2 + part.sum(axis=1) + np.sqrt(np.einsum("ij,ij->i", part, part))) @ part
+    return np.lexsort((sizes.astype(np.float32), key.astype(np.float32)))
+
+
+def _are_totals_of(counts: Floats, sizes: Floats) -> bool:
+    """Whether given sizes are mostly the totals of these same genes, and so add nothing to them."""
+    totals = sum(np.nansum(counts[genes]) for genes in batches(*counts.shape))
+    return len(counts) >= _GENES_FOR_DEPTH and _OWN_SHARE[0] <= totals / max(sizes.sum(), 1) <= _OWN_SHARE[1]
+
+
+def _own_sizes(counts: Floats) -> Floats:
+    if len(counts) < _GENES_FOR_DEPTH:
+        raise InputError(
+            f"These values are counts, but {len(counts)} columns are too few to show how deeply each row was "
+            "sequenced. Give each row's total count as library_size, or set counts=False if they are not "
+            "sequencing counts."
+        )
+    return library_sizes(counts.T)
+
+
+def _without_empty_rows(groups: Groups, sizes: Floats, shared: bool) -> Groups:
+    kept = [np.flatnonzero(own) for own in np.split(sizes, groups.offsets[1:-1])]
+    if not shared or not all(map(len, kept)):
+        check_sizes(np.array([len(own) for own in kept]), groups.labels)
+    groups = groups.take(kept).with_facts(strict=groups.strict)
+    return groups.noted(f"Left out {(sizes == 0).sum():,} row(s) without any counts.", warn=True)
+
+
+def _how_read(form: Form, are_own: bool) -> str:
+    source = " (measured on these genes)" if are_own else ""
+    return (
+        f"The values were read as {form}. The networks are among log expression levels, with sequencing "
+        f"depth{source} and counting noise allowed for."
+    )
