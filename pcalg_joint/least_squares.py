@@ -36,7 +36,7 @@ def fit_moments(moments: _Floats, is_parent: NDArray[np.bool_] | None = None) ->
     if is_parent is not None:
         gram, cross = gram * is_parent[..., :, None] * is_parent[..., None, :], cross * is_parent
     gram = _invertible(gram)
-    weights: _Floats = np.linalg.solve(gram, cross[..., None])[..., 0]
+    weights = np.asarray(np.linalg.solve(gram, cross[..., None])[..., 0], np.float64)
     return MomentFit(weights, np.maximum(moments[..., -1, -1] - (weights * cross).sum(axis=-1), 0), gram)
 
 

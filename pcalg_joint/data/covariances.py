@@ -24,7 +24,7 @@ def check_covariances(covariances: Any, sizes: Any) -> tuple[Groups, Floats]:
     labels = tuple(covariances)
     if isinstance(sizes, Mapping | pd.Series):
         sizes = [sizes.get(label, np.nan) for label in labels]
-    counts = np.atleast_1d(np.asarray(sizes, np.float64))
+    counts: np.ndarray = np.atleast_1d(np.asarray(sizes, np.float64))
     if not labels or counts.shape != (len(labels),) or (counts % 1 != 0).any():
         raise InputError(f"sizes must give a whole number of rows for each of the groups {listed(labels)}.")
     counts = counts.astype(np.int64)

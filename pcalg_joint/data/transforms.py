@@ -59,7 +59,7 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
 
 def _logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
     function, bound = LOGARITHMS[method]
-    undefined = (values <= bound).any(axis=0)
+    undefined = np.asarray((values <= bound).any(axis=0))
     if undefined.any():
         lowest = np.nanmin(values[:, undefined])
         hint = "For counts with zeros, use 'log1p'." if lowest == 0 else "Are the values logarithms already?"

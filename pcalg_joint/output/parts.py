@@ -15,7 +15,7 @@ from pcalg_joint.storage.folders import ResultTables
 
 @dataclass(frozen=True)
 class Parts:
-    """A result has a ``fit`` or else bare ``graphs``, and may be an analysis around either. Or it is ``stored``."""
+    """A result has a ``fit``, bare ``graphs`` or ``stored`` tables, and may be an analysis around them."""
 
     result: Any
     fit: Fit | None = None

@@ -18,6 +18,7 @@ _HOMES = {"data", "graphs", "prepare", "scores", "search", "selection", "screens
 _HOMES |= {"estimators", "analysis", "storage"}
 # Shorter tuples are written where they stand. Longer ones are names, which every graph of a result shares.
 _LONGEST_REPEATED = 8
+_PLAIN: dict[type, type] = {str: str, int: int, Mapping: dict, Collection: list}
 
 
 def encode(result: Any) -> tuple[list[Any], list[np.ndarray]]:
@@ -64,7 +65,7 @@ class _Encoder:
         self._seen: dict[int, tuple[Any, Any]] = {}
 
     def encode(self, value: Any) -> Any:
-        own = type(value)
+        own: type = type(value)
         if value is None or own in (str, int, bool) or (own is float and math.isfinite(value)):
             return value
         if own is list:
@@ -97,7 +98,7 @@ class _Encoder:
 
     def _stand_in(self, value: Any) -> Any:
         """The nearest plain value to one of a class of the user's."""
-        for general, plain in ((str, str), (int, int), (Mapping, dict), (Collection, list)):
+        for general, plain in _PLAIN.items():
             if isinstance(value, general):
                 return plain(value)
         if callable(value) or not isinstance(value, Hashable):

@@ -43,7 +43,7 @@ class ResultTables:
     @property
     def labels_(self) -> tuple[str, ...]:
         """The groups that any table names."""
-        named = (self.tables.get(name, {}).get("group", ()) for name in ("intervals.csv", "edges.csv"))
+        named = [self.tables[name]["group"] for name in ("intervals.csv", "edges.csv") if name in self.tables]
         return tuple(dict.fromkeys(label for column in named for label in column))
 
     @cached_property

@@ -41,10 +41,13 @@ def _objects(shape: list[int], items: list[Any]) -> np.ndarray:
     return np.fromiter(items, object, len(items)).reshape(shape)
 
 
-def _typed_cells(dtype: str, items: list[Any]) -> Any:
-    # Before pandas 3, "str" means NumPy's text, and columns of text hold objects.
-    is_plain = isinstance(pd.api.types.pandas_dtype(dtype), np.dtype)
-    return _objects([len(items)], items) if is_plain else pd.array(items, dtype=dtype)
+def _typed_cells(dtype: Any, items: list[Any]) -> Any:
+    if dtype == "str":
+        try:
+            dtype = pd.StringDtype(na_value=np.nan)
+        except TypeError:  # before pandas 2.3, columns of text hold objects
+            return _objects([len(items)], items)
+    return pd.array(items, dtype=dtype)
 
 
 def _frame_parts(frame: pd.DataFrame) -> list[Any]:
@@ -62,9 +65,22 @@ def _frame(cells: Any, index: pd.Index, columns: pd.Index, attrs: dict[Any, Any]
     return frame
 
 
-def _zone(zone: dt.tzinfo) -> list[Any]:
-    """A zone's name in the IANA database, which pandas before 3 holds in a pytz object, or its offset."""
-    return [getattr(zone, "key", None) or getattr(zone, "zone", None) or zone.utcoffset(None)]
+def _zone_parts(zone: dt.tzinfo) -> list[Any]:
+    """A zone's name or its offset. One with neither becomes UTC, which keeps the instant."""
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    return [name or zone.utcoffset(None) or dt.timedelta(), isinstance(zone, ZoneInfo)]
+
+
+def _zone(zone: str | dt.timedelta, is_standard: bool) -> dt.tzinfo | None:
+    if isinstance(zone, dt.timedelta):
+        return dt.timezone(zone)
+    # pandas 2 holds its zones in pytz's classes.
+    return ZoneInfo(zone) if is_standard else pd.Timestamp(0, tz=zone).tz
+
+
+def _datetime(text: str, zone: dt.tzinfo | None) -> dt.datetime:
+    moment = dt.datetime.fromisoformat(text)
+    return moment if zone is None else moment.astimezone(zone)
 
 
 def _member(module: str, enum: str, name: str, otherwise: Any) -> Any:
@@ -79,7 +95,7 @@ def _member_parts(member: Enum) -> list[Any]:
     return [type(member).__module__, type(member).__name__, member.name, otherwise]
 
 
-def _seeded(state: dict[str, Any]) -> np.random.BitGenerator:
+def _seeded(state: Any) -> np.random.BitGenerator:
     known = (np.random.MT19937, np.random.PCG64, np.random.PCG64DXSM, np.random.Philox, np.random.SFC64)
     bits = {own.__name__: own for own in known}[state["bit_generator"]]()
     bits.state = state
@@ -125,17 +141,11 @@ KINDS = {
         pd.Period, lambda own: [own.ordinal, own.freqstr], lambda n, freq: pd.Period(ordinal=n, freq=freq)
     ),
     "interval": _by_attributes(pd.Interval, "left", "right", "closed"),
-    "datetime": Kind(
-        dt.datetime,
-        lambda value: [value.replace(tzinfo=None).isoformat(), value.tzinfo, value.fold],
-        lambda text, zone, fold: dt.datetime.fromisoformat(text).replace(tzinfo=zone, fold=fold),
-    ),
+    "datetime": Kind(dt.datetime, lambda value: [value.isoformat(), value.tzinfo], _datetime),
     "date": _as_text(dt.date, dt.date.fromisoformat),
     "time": _as_text(dt.time, dt.time.fromisoformat),
     "timedelta": _by_attributes(dt.timedelta, "days", "seconds", "microseconds"),
-    "time zone": Kind(
-        dt.tzinfo, _zone, lambda zone: ZoneInfo(zone) if isinstance(zone, str) else dt.timezone(zone)
-    ),
+    "time zone": Kind(dt.tzinfo, _zone_parts, _zone),
     "object array": Kind(np.ndarray, lambda array: [list(array.shape), array.ravel().tolist()], _objects),
     "sparse": Kind(sparse.sparray | sparse.spmatrix, _sparse_parts, _sparse),
     "categorical": Kind(
