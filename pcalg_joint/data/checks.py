@@ -71,6 +71,7 @@ def collect_groups(
     """
     check_choice("missing", missing, ("estimate", "error", "drop"))
     notes: tuple[str, ...] = ()
+    sample_names = X.sample_names if isinstance(X, Dataset) else None
     if isinstance(X, Dataset):
         given = y, subject, library_size, covariates
         own = X.y, X.subject, X.library_size, X.covariates
@@ -91,6 +92,8 @@ def collect_groups(
     check_not_a_matrix(table, groups)
     check_no_shared_rows(table, groups)
     groups = with_facts(groups.with_facts(notes=notes + coding_notes(X, groups.names)), X, facts)
+    if sample_names is not None and len(sample_names) == len(table.codes):
+        groups = groups.with_facts(sample_names=sample_names.to_numpy(object)[groups.rows])
     if missing == "drop" and len(rows) < len(table.codes):
         groups = groups.noted(_dropped_rows(len(rows), table))
     elif len(rows) < len(table.codes):

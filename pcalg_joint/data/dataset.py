@@ -18,9 +18,13 @@ class Dataset:
     covariates : DataFrame or None
         Each row's covariates, as numbers or categories.
     notes : tuple of str
-        The columns that were left out and why, and any advice.
+        What was left out and why, and how the rest was read.
     subject, library_size : Series or None
         Each row's patient, donor or animal, and its depth over all of the file's genes.
+    annotations : DataFrame or None
+        The other columns that describe the samples, in the table, the sample sheet or ``obs``.
+    sample_names : Series or None
+        Each row's name, where the file has them.
     """
 
     X: pd.DataFrame
@@ -29,3 +33,5 @@ class Dataset:
     notes: tuple[str, ...]
     subject: pd.Series | None = None
     library_size: pd.Series | None = None
+    annotations: pd.DataFrame | None = None
+    sample_names: pd.Series | None = None

@@ -1,14 +1,17 @@
 """Transforms that bring measurements closer to the Gaussian model."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from scipy.special import ndtri
 
-from pcalg_joint.data.identifiers import screened
-from pcalg_joint.data.tables import encode_labels, rows_by_group
-from pcalg_joint.errors import InputError, listed
+from pcalg_joint.data.identifiers import is_whole, screened
+from pcalg_joint.data.library_sizes import logged_counts_base
+from pcalg_joint.data.tables import encode_labels, numeric_matrix, rows_by_group
+from pcalg_joint.errors import InputError, PcalgJointWarning, listed, unknown_name
 from pcalg_joint.settings import check_choice
 
 # Each logarithm, with the value at and below which it is undefined.
@@ -18,6 +21,8 @@ _COLUMNS_SEEN = 200
 _STRONG_SKEW = 1.5
 # Logged counts of mostly zeros are skewed too, but stay below this.
 _HIGHEST_LOGGED = 20
+_ROWS_SEEN = 100
+ALREADY_LOGGED = "The AnnData holds logarithms already, so they are not taken again."
 
 
 def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
@@ -25,15 +30,15 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    X : DataFrame or array
-        A row per sample.
+    X : DataFrame, array or AnnData
+        A row per sample. An AnnData that holds logarithms is not logged again.
     method : {"log", "log1p", "rank-normal", "pooled-rank-normal"}
         ``"log"`` suits intensities, and ``"log1p"``, log(1 + x), suits counts. ``"rank-normal"`` replaces
         each value by the normal quantile of its rank within its group; ties share their mean rank.
         ``"pooled-rank-normal"`` ranks all rows together. It keeps one scale for all groups, which
         interventions and comparisons of weights need.
-    y : array, optional
-        Each row's group.
+    y : array or str, optional
+        Each row's group, or the column of an AnnData's ``obs`` that holds it.
 
     Examples
     --------
@@ -41,6 +46,14 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
     [-0.97, 0.0, 0.97]
     """
     check_choice("method", method, METHODS)
+    if hasattr(X, "var_names"):
+        table = pd.DataFrame(numeric_matrix(X)[0], X.obs_names, X.var_names, dtype=float)
+        if method in LOGARITHMS and holds_logarithms(X.X, "log1p" in X.uns):
+            warnings.warn(ALREADY_LOGGED, PcalgJointWarning, stacklevel=2)
+            return table
+        if isinstance(y, str) and y not in X.obs:
+            raise unknown_name(y, X.obs, "group column")
+        return transform(table, method, X.obs[y] if isinstance(y, str) else y)
     table = pd.DataFrame(X)
     text = [name for name, dtype in table.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
     if text:
@@ -49,7 +62,7 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
         )
     values = table.to_numpy(dtype=float, na_value=np.nan)
     if method in LOGARITHMS:
-        values = _logarithm(values, method, table.columns)
+        values = logarithm(values, method, table.columns)
     else:
         pooled = y is None or method == "pooled-rank-normal"
         codes = np.zeros(len(values), dtype=int) if pooled else encode_labels(y, X, len(values))[0]
@@ -57,7 +70,23 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
     return pd.DataFrame(values, index=table.index, columns=table.columns, copy=False)
 
 
-def _logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
+def holds_logarithms(matrix: Any, is_marked: bool) -> bool:
+    """Whether an AnnData's matrix is logged: scanpy has marked it, or undoing that gives cells one total.
+
+    The mark stays when a layer of counts is put back, so the values must agree with it.
+    """
+    rows = matrix[:_ROWS_SEEN]
+    seen = np.nan_to_num(rows.toarray() if scipy.sparse.issparse(rows) else np.asarray(rows)).astype(float)
+    if is_whole(seen).all() or (seen.min() >= 0 and seen.max() > _HIGHEST_LOGGED):
+        return False
+    if is_marked or seen.min() < 0:
+        return is_marked
+    totals = [np.expm1(seen * np.log(base)).sum(axis=1) for base in (np.e, 2)]
+    return any(np.ptp(own[own > 0]) < 1e-3 * own.max() for own in totals) or bool(logged_counts_base(seen))
+
+
+def logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
+    """One of the `LOGARITHMS`, or an error that names the variables outside its domain."""
     function, bound = LOGARITHMS[method]
     undefined = np.asarray((values <= bound).any(axis=0))
     if undefined.any():

@@ -1,71 +1,53 @@
-"""Choosing columns of a large array, sparse matrix or HDF5 dataset, a block at a time."""
+"""Ranking variables by how much they vary within groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
+from pcalg_joint.data.limits import check_memory
+from pcalg_joint.data.matrices import is_sparse, part_of, row_blocks
 from pcalg_joint.data.tables import rows_by_group
 from pcalg_joint.data.transforms import LOGARITHMS
 from pcalg_joint.errors import InputError
 
-_CELLS_AT_ONCE = 1 << 22
 # A sum of squared deviations this far below the sum of squares is rounding error.
 _ROUNDING = 1e-12
 
 
-def read_columns(matrix: Any, columns: Sequence[int]) -> np.ndarray:
-    """The given columns as a dense array of floats."""
-    if scipy.sparse.issparse(matrix):
-        return matrix[:, columns].astype(float).toarray()
-    if isinstance(matrix, np.ndarray):
-        everything = np.array_equal(columns, np.arange(matrix.shape[1]))
-        return np.asarray(matrix if everything else matrix[:, columns], dtype=float)
-    values = np.empty((matrix.shape[0], len(columns)))
-    for rows in _blocks(np.arange(len(values)), matrix.shape[1]):
-        values[rows] = matrix[rows[0] : rows[-1] + 1][:, columns]
-    return values
-
-
 def most_variable(
     matrix: Any,
-    columns: Sequence[int],
     names: Sequence[str],
     codes: np.ndarray,
     top: int,
     transform: str | None,
+    library_sizes: np.ndarray | None = None,
 ) -> list[int]:
-    """The positions in ``columns`` of the ``top`` that vary most within groups. Ties go by name.
+    """The ``top`` columns that vary most within groups. Ties go by name.
 
-    Every group is centred before a fit, so a difference of means is not counted. A column that is constant
-    in some group, or outside the domain of the ``transform``, cannot be fitted and is passed over.
+    Every group is centred before a fit, so a difference of means is not counted. With ``library_sizes`` the
+    values are counts, and neither depth nor counting noise is counted. A column that varies in no group, or
+    lies outside the domain of the ``transform``, is passed over.
     """
-    if scipy.sparse.issparse(matrix):
-        if transform == "log":
-            raise InputError("The transform 'log' is undefined on a sparse matrix's zeros. Use 'log1p'.")
-        matrix = scipy.sparse.csr_array(matrix)
-    spread = _sparse_spread if scipy.sparse.issparse(matrix) else _dense_spread
-    total, usable = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1], dtype=bool)
+    sparse = is_sparse(matrix)
+    if sparse and transform == "log":
+        raise InputError("The transform 'log' is undefined on a sparse matrix's zeros. Use 'log1p'.")
     with np.errstate(all="ignore"):
-        for rows in rows_by_group(codes):
-            if codes[rows[0]] >= 0 and len(rows) > 1:
-                squares = spread(matrix, rows, transform)
-                usable &= np.isfinite(squares) & (squares > 0)
-                total += squares
-    candidates = np.flatnonzero(usable[columns])
+        if sparse or (library_sizes is not None and transform != "log"):
+            spread, noise = _sparse_spread(matrix, codes, transform, library_sizes)
+        else:
+            groups = [rows for rows in rows_by_group(codes) if codes[rows[0]] >= 0]
+            spread = sum((_dense_spread(matrix, rows, transform) for rows in groups), np.zeros(len(names)))
+            noise = np.zeros(len(names))
+    candidates = np.flatnonzero(np.isfinite(spread) & (spread > 0))
     if not len(candidates):
         raise InputError(
-            "No variable varies within every group" + (f" after {transform!r}." if transform else ".")
+            "No variable varies within a group" + (f" after {transform!r}." if transform else ".")
         )
     # Single precision, so that the order of summation does not break ties.
-    sizes = total[columns].astype(np.float32)
+    sizes = (spread - noise).astype(np.float32)
     return sorted(candidates.tolist(), key=lambda i: (-sizes[i], names[i]))[:top]
-
-
-def _blocks(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
-    step = max(1, _CELLS_AT_ONCE // max(1, width))
-    return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
 def _logged(values: np.ndarray, transform: str | None) -> np.ndarray:
@@ -79,28 +61,49 @@ def _logged(values: np.ndarray, transform: str | None) -> np.ndarray:
 
 def _dense_spread(matrix: Any, rows: np.ndarray, transform: str | None) -> np.ndarray:
     """Each column's sum of squared deviations over ``rows``, as if its missing values were like the rest."""
-    origin = np.nan_to_num(_logged(matrix[rows[0]], transform))  # keeps a large mean from swamping the sums
+    group = part_of(matrix, rows, range(matrix.shape[1]))
+    origin = np.nan_to_num(_logged(group[:1], transform))  # keeps a large mean from swamping the sums
     counts, sums, squares = np.zeros((3, matrix.shape[1]))
-    for block in _blocks(rows, matrix.shape[1]):
-        values = _logged(matrix[block], transform) - origin
+    for block in row_blocks(group):
+        values = _logged(group[block], transform) - origin
         missing = np.isnan(values)
         values[missing] = 0
-        counts += len(block) - missing.sum(axis=0)
+        counts += len(values) - missing.sum(axis=0)
         sums += values.sum(axis=0)
         squares += np.einsum("ij,ij->j", values, values)
-    return _deviations(counts, sums, squares) * len(rows) / counts
+    counts = counts.clip(1)
+    return _deviations(squares, sums * sums / counts) * len(rows) / counts
 
 
-def _sparse_spread(matrix: Any, rows: np.ndarray, transform: str | None) -> np.ndarray:
-    sums, squares = np.zeros((2, matrix.shape[1]))
-    for block in _blocks(rows, matrix.nnz // matrix.shape[0]):
-        stored = matrix[block]
-        values = _logged(stored.data, transform)
-        sums += np.bincount(stored.indices, values, len(sums))
-        squares += np.bincount(stored.indices, values * values, len(sums))
-    return _deviations(len(rows), sums, squares)
+def _sparse_spread(
+    matrix: Any, codes: np.ndarray, transform: str | None, library_sizes: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's sum of squared deviations from its groups' means, and the part that is counting noise.
+
+    Counts y are taken as f(y) = log(1 + y / depth). If y is Poisson, y (f(y) - f(y - 1))² has about the mean
+    Var f(y), at any level and depth: a tenth more at worst.
+    """
+    n_groups, width = int(codes.max()) + 1, matrix.shape[1]
+    check_memory(8.0 * n_groups * width, f"Ranking {width:,} variables in {n_groups:,} groups")
+    sums, squares, noise = np.zeros(n_groups * width), np.zeros(width), np.zeros(width)
+    depths = None if library_sizes is None else library_sizes / np.nanmean(library_sizes)
+    for rows in row_blocks(matrix):
+        block = scipy.sparse.csr_array(matrix[rows])
+        lengths, columns = np.diff(block.indptr), block.indices.astype(np.intp)
+        counted = np.repeat(codes[rows] >= 0, lengths) & ~np.isnan(block.data)
+        stored = np.where(counted, block.data, 0).astype(float)
+        if depths is None:
+            values = _logged(stored, transform)
+        else:
+            depth = np.repeat(np.where(depths[rows] > 0, depths[rows], np.inf), lengths)
+            values = np.log1p(stored / depth)
+            step = np.log1p(np.minimum(stored, 1) / (depth + np.maximum(stored - 1, 0)))
+            noise += np.bincount(columns, stored * step * step, width)
+        squares += np.bincount(columns, values * values, width)
+        np.add.at(sums, np.repeat(codes[rows].clip(0) * width, lengths) + columns, values)
+    sizes = np.bincount(codes[codes >= 0], minlength=n_groups).clip(1)
+    return _deviations(squares, (1 / sizes) @ np.square(sums, out=sums).reshape(n_groups, width)), noise
 
 
-def _deviations(counts: np.ndarray | int, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
-    deviations = squares - sums * sums / counts
-    return np.where(deviations > _ROUNDING * squares, deviations, 0.0)
+def _deviations(squares: np.ndarray, of_means: np.ndarray) -> np.ndarray:
+    return np.where(squares - of_means <= _ROUNDING * squares, 0.0, squares - of_means)

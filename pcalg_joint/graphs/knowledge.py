@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
-from pcalg_joint.errors import InputError, listed
+from pcalg_joint.errors import InputError, listed, nearest_name
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.members import check_acyclic
 from pcalg_joint.lookup import NameIndex, as_list
@@ -94,7 +94,7 @@ class Knowledge:
     tiers : sequence of collections of names
         Earliest first: no edge points into an earlier tier. A variable in no tier is free.
     regulators : collection of names, optional
-        The only variables that may be parents, such as the transcription factors.
+        The only variables that may be parents, such as the transcription factors. Some may be unmeasured.
     forbidden_pairs : iterable of (a, b)
         Pairs with no edge in either direction. This is the only kind that pcalg's search can honour.
 
@@ -132,6 +132,16 @@ class Knowledge:
         regulators = self.regulators and [name for name in self.regulators if str(name) not in gone]
         return replace(self, **pairs, tiers=tiers, regulators=regulators) if gone else self
 
+    def unmeasured(self, names: Sequence[Hashable]) -> str | None:
+        """A sentence that lists the regulators which are not among the variables, if any. All is an error."""
+        known = set(map(str, names))
+        absent = [name for name in self.regulators or () if str(name) not in known]
+        if absent and len(absent) == len(as_list(self.regulators)):
+            raise InputError(
+                f"None of the regulators is a variable: {listed(absent)}.{nearest_name(absent[0], names)}"
+            )
+        return f"{len(absent):,} regulator(s) are not in the data: {listed(absent)}." if absent else None
+
     def resolve(self, names: Sequence[Hashable]) -> Constraints:
         """Match the names to the data's variables, and refuse knowledge that contradicts itself."""
         index = NameIndex(names, "variable in the knowledge")
@@ -141,7 +151,8 @@ class Knowledge:
         )
         tier = self._tier_of_each(index, names)
         may_be_parent = np.full(len(names), self.regulators is None)
-        may_be_parent[index.several(self.regulators)] = True
+        self.unmeasured(names)
+        may_be_parent |= np.isin([*map(str, names)], [*map(str, self.regulators or ())])
 
         banned = pair_bits(np.concatenate([forbidden, pairs, pairs[:, ::-1], required[:, ::-1]]), len(names))
         for level in np.unique(tier):

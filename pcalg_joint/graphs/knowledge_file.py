@@ -1,18 +1,21 @@
 """Reading Knowledge from a table of rules."""
 
 import re
+from collections.abc import Collection
 
-from pcalg_joint.data.files.formats import FilePath
+from pcalg_joint.data.files.delimited import read_lines
+from pcalg_joint.data.files.formats import FilePath, is_text_file, reading
 from pcalg_joint.data.files.lists import content_rows, split_at_header
 from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError, unknown_name
 from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.graphs.tetrad_file import is_tetrad, read_tetrad
 
 _EDGE_RULES = ("required", "forbidden", "unlinked")
 _RULES = (*_EDGE_RULES, "regulator", "tier 1")
 
 
-def read_knowledge(path: FilePath) -> Knowledge:
+def read_knowledge(path: FilePath, known: Collection[str] = ()) -> Knowledge:
     """Read what is known about the graph, a rule a row.
 
     Parameters
@@ -21,8 +24,14 @@ def read_knowledge(path: FilePath) -> Knowledge:
         A table with the columns ``rule``, ``source`` and ``target``. The rules ``required`` and
         ``forbidden`` are about the edge from source to target, and ``unlinked`` forbids both directions.
         ``regulator`` says that the source may be a parent, and then no others may. ``tier 1``, ``tier 2``
-        and so on put the source in that tier.
+        and so on put the source in that tier. Tetrad's knowledge file is read too.
+    known : collection of str
+        The data's variables, for the names with a ``*`` in Tetrad's file.
     """
+    with reading(path) as file:
+        lines = list(read_lines(file)) if is_text_file(file) else []
+    if is_tetrad(next((line for line in lines if line.strip() and not line.startswith(("//", "#"))), "")):
+        return read_tetrad(file.name, lines, set(known))
     origin, rows = content_rows(path)
     header, body = split_at_header(origin, rows, re.compile("rule"), "'rule', 'source' and 'target'")
     if "source" not in header:

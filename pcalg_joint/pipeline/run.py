@@ -31,6 +31,8 @@ from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 def prepare(plan: Plan, groups: Groups) -> Prepared:
     """Turn the rows as they came into independent Gaussian ones, as far as the plan allows."""
     names, shared = groups.names, plan.shares_one_network
+    if plan.knowledge is not None and (unmeasured := plan.knowledge.unmeasured(names)):
+        groups = groups.noted(unmeasured, warn=True)
     groups = usable_part(groups, plan.missing, bool(plan.outliers), shared)
     groups, counts = latent_levels(groups, plan.counts, shared)
     groups = without_constants(groups, shared)

@@ -69,7 +69,8 @@ def _data(data: dict[str, Any]) -> tuple[Any, Any, Any]:
     if "table" in data:
         return table(data["table"]), y, covariates
     names = data.get("covariate_names", ())
-    read = pcalg_joint.read_data(source(data["paths"]), data.get("group_column"), covariates=names)
+    with warnings.catch_warnings(action="ignore", category=PcalgJointWarning):
+        read = pcalg_joint.read_data(source(data["paths"]), data.get("group_column"), covariates=names)
     for note in read.notes:
         warnings.warn(note, PcalgJointWarning, stacklevel=2)
     return read.X, y if "group" in data else read.y, read.covariates if names else covariates

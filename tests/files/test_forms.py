@@ -253,3 +253,23 @@ def test_a_stray_cell_cannot_exhaust_memory(tmp_path):
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(LimitError, match="1,048,576 or more rows"):
         read_data(tmp_path / "t.xlsx", "g")
+
+
+def test_cells_that_are_only_formatted_take_no_room(tmp_path):
+    T.to_excel(tmp_path / "t.xlsx", index=False)
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(tmp_path / "t.xlsx")
+    assert_reads_as(read_data(tmp_path / "t.xlsx", "subtype"), T)
+
+
+@pytest.mark.parametrize(("mark", "separator"), [(".", ","), (",", ";")])
+def test_one_cell_anywhere_shows_the_decimal_mark(tmp_path, mark, separator):
+    table = table_t(rows=3000).assign(**dict.fromkeys("ABCD", np.arange(6000) % 700 + 0.0))
+    table.loc[0, "A"], table.loc[4001, "C"] = 212.001, 0.5
+    text = table.to_csv(index=False, sep=separator, decimal=mark, float_format="%g")
+    assert_reads_as(read_data(saved(tmp_path, text), "subtype"), table)
+
+
+def test_comments_may_be_longer_than_the_table(tmp_path):
+    assert_reads_as(read_data(saved(tmp_path, ("#" + "é" * 40_000 + "\n") * 70 + CSV), "subtype"), T)

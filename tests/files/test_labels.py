@@ -19,7 +19,19 @@ def relabelled(label, n_rows, labels=("a", "b")):
 
 @pytest.mark.parametrize(
     ("label", "n_rows"),
-    [("#N/A", 6), ("#N/A", 50), ("#REF!", 50), ("nan", 50), ("NA", 6), ("n/a", 6), ("None", 2), ("?", 1)],
+    [
+        *(
+            ("#N/A", 6),
+            ("#N/A", 50),
+            ("#REF!", 50),
+            ("nan", 50),
+            ("NA", 6),
+            ("n/a", 6),
+            ("None", 2),
+            ("?", 1),
+        ),
+        *(("[Not Available]", 50), ("'--", 50), ("not reported", 6), ("Unknown", 3)),
+    ],
 )
 def test_errors_and_rare_placeholders_are_missing(tmp_path, label, n_rows):
     data = read(tmp_path, relabelled(label, n_rows))

@@ -6,6 +6,7 @@ import pytest
 import scipy.sparse
 
 from pcalg_joint import InputError, read_data
+from pcalg_joint.errors import PcalgJointWarning
 from tests.files.samples import assert_reads_as, table_t
 
 T = table_t(rows=30)
@@ -38,15 +39,6 @@ def test_ids_are_left_out_and_noted(tmp_path, table, name, values):
     data = read(tmp_path, table.assign(**{name: values}))
     assert_reads_as(data, table)
     assert name in data.notes[0]
-
-
-@pytest.mark.parametrize("table", [T, COUNTS], ids=["continuous", "counts"])
-def test_a_column_that_may_be_ids_needs_a_decision(tmp_path, table):
-    doubtful = pd.concat([pd.DataFrame({"tumour": SCATTERED}), table], axis=1)
-    with pytest.raises(InputError, match="'tumour' may be sample IDs"):
-        read(tmp_path, doubtful)
-    assert_reads_as(read(tmp_path, doubtful, exclude="tumour"), table)
-    assert_reads_as(read(tmp_path, doubtful, keep="tumour"), doubtful)
 
 
 @pytest.mark.parametrize(
@@ -165,8 +157,8 @@ def expression(tmp_path):
 
 def test_samples_missing_from_the_sheet_are_not_dropped_silently(expression):
     path, sheet = expression
-    with pytest.raises(InputError, match=r"does not list: 's7'.*nearest name is 's07'"):
-        read_data(path, "subtype", samples=sheet.replace("s7", "s07"))
+    with pytest.warns(PcalgJointWarning, match=r"Left out 1 of the 60 samples.*does not list: 's7'"):
+        assert_reads_as(read_data(path, "subtype", samples=sheet.replace("s7", "s07")), T.drop(7))
     assert_reads_as(read_data(path, "subtype", samples=sheet.drop(7), exclude="s7"), T.drop(7))
     with pytest.raises(InputError, match="duplicate sample names: 's7'"):
         read_data(path, "subtype", samples=sheet.replace("s8", "s7"))
@@ -181,8 +173,14 @@ def test_sample_ids_survive_r_and_another_letter_case(expression):
     assert_reads_as(read_data(path, "subtype", samples=sheet[::-1]), T)
 
 
-@pytest.mark.parametrize("header", ["{}.bam", "out/star/{}_Aligned.sortedByCoord.out.bam", "{}.sorted.bam"])
-def test_bam_files_match_their_samples(expression, header):
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("{}.bam", "out/star/{}_Aligned.sortedByCoord.out.bam", "{}Aligned.out.bam", "s1/{}.sorted.cram"),
+        *("LFQ intensity {}", r"D:\raw\2024_{}.raw", "run/{}/quant.sf", "{}-01A"),
+    ],
+)
+def test_headers_that_wrap_the_ids_match_their_samples(expression, header):
     path, sheet = expression
     pd.read_csv(path, index_col=0).rename(columns=header.format).to_csv(path)
     assert_reads_as(read_data(path, "subtype", samples=sheet[::-1]), T)
@@ -217,7 +215,7 @@ def test_anndata_in_memory_and_on_disk(tmp_path, storage):
     for source in (cells, tmp_path / "t.h5ad"):
         assert_reads_as(read_data(source, "subtype"), table)
         assert read_data(source, "subtype", layer="doubled").X["A"].tolist() == (2 * table["A"]).tolist()
-        # D varies most overall, but is constant in one group.
+        # D varies most overall, but hardly within a group.
         top = read_data(source, "subtype", top=1, keep="A", transform="log1p")
         np.testing.assert_allclose(top.X, np.log1p(table[["A", "B"]]))
 
@@ -238,3 +236,58 @@ def test_variance_is_taken_within_groups(tmp_path):
     table = T.assign(A=T["A"] + 1e8 * (T["subtype"] == "ctrl"))
     expected = T.groupby("subtype").var().sum().nlargest(2).index
     assert set(read(tmp_path, table, top=2).X.columns) == set(expected)
+
+
+def test_an_id_in_two_headers_is_not_guessed(expression):
+    path, sheet = expression
+    table = pd.read_csv(path, index_col=0)
+    pd.concat([table.add_prefix("Peptides "), table.add_prefix("Area ")], axis=1).to_csv(path)
+    with pytest.raises(InputError, match="'Peptides s0', 'Area s0'"):
+        read_data(path, "subtype", samples=sheet)
+    assert_reads_as(read_data(path, "subtype", samples=sheet.assign(sample="Area " + sheet["sample"])), T)
+
+
+def test_a_sheet_of_samples_describes_their_repeated_rows():
+    table = T.iloc[:, 1:].assign(sample=[f"s{i // 3}" for i in range(60)])
+    sheet = table[["sample"]].assign(subtype=T["subtype"], age=np.arange(60) // 3 + 0.5)[::3]
+    data = read_data(table, "subtype", samples=sheet[:0:-1])
+    assert_reads_as(data, T[3:])
+    assert data.subject.tolist() == table["sample"][3:].tolist()
+    assert data.annotations["age"].tolist() == (np.arange(3, 60) // 3 + 0.5).tolist()
+
+
+def test_groups_are_chosen_or_left_out(tmp_path):
+    table = table_t(rows=10, labels=("a", "b", "NA", "D"))
+    (tmp_path / "groups.txt").write_text("b\na\n")
+    for choice in ({"groups": ["a", "b"]}, {"groups": tmp_path / "groups.txt"}):
+        data = read(tmp_path, table, **choice)
+        assert_reads_as(data, table[:20])
+        assert data.notes == ("Groups left out, with 20 rows: 'D', 'NA'.",)
+    # D is a variable before it is a group.
+    assert_reads_as(read(tmp_path, table, exclude=["NA", "D"]), table.drop(index=range(20, 30), columns="D"))
+    assert_reads_as(read_data({"a": table.iloc[:10, 1:], "x": T.iloc[:, 1:]}, exclude="x"), table[:10])
+    with pytest.raises(InputError, match=r"Unknown group 'bb'. The nearest name is 'b'"):
+        read(tmp_path, table, groups=["a", "bb"])
+
+
+def test_a_file_of_exclusions_may_list_more_than_the_data_hold(tmp_path, expression):
+    path, sheet = expression
+    (tmp_path / "drop.txt").write_text("s7\nB\nMT-CO1\n")
+    for file in (tmp_path / "drop.txt", [str(tmp_path / "drop.txt")]):
+        data = read_data(path, "subtype", samples=sheet, exclude=file)
+        assert_reads_as(data, T.drop(index=7, columns="B"))
+        assert data.notes == ("1 name(s) to exclude are not in the data: 'MT-CO1'.",)
+    (tmp_path / "drop.txt").write_text("MT-CO1\nMT-CO2\n")
+    with pytest.raises(InputError, match="none of the names"):
+        read_data(path, "subtype", samples=sheet, exclude=tmp_path / "drop.txt")
+
+
+def test_a_long_table_is_refused_whatever_else_it_holds(tmp_path):
+    long = T.assign(SampleID=range(100, 160)).melt(
+        ["subtype", "SampleID"], var_name="Assay", value_name="NPX"
+    )
+    long = long.assign(
+        Index=long["SampleID"] - 99, LOD=RNG.random(240), MissingFreq=["<1%", "2%"] * 120, QC=0.5
+    )
+    with pytest.raises(InputError, match="long format: its column 'Assay'"):
+        read(tmp_path, long)

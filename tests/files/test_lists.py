@@ -3,7 +3,9 @@
 import pandas as pd
 import pytest
 
-from pcalg_joint import InputError, Knowledge, read_knowledge, read_names, read_targets
+from pcalg_joint import InputError, JointGES, Knowledge, read_knowledge, read_names, read_targets
+from pcalg_joint.errors import PcalgJointWarning
+from tests.files.samples import table_t
 
 
 @pytest.fixture
@@ -71,9 +73,25 @@ def test_knowledge(typed):
     )
 
 
+def test_tetrads_knowledge(typed):
+    text = (
+        "// from Tetrad\n/knowledge\naddtemporal\n\n1*- x*\n2  B\n3\tC\n\nforbiddirect\nB C\nB D\n"
+        "requiredirect\nB C\nforbiddengroup\nD E\nB\n"
+    )
+    assert read_knowledge(typed(text), ["x1", "x2", "B", "C"]) == Knowledge(
+        required=[("B", "C")],
+        forbidden=[("D", "B"), ("E", "B"), ("B", "D"), ("x1", "x2"), ("x2", "x1"), ("x1", "C"), ("x2", "C")],
+        tiers=[["x1", "x2"], ["B"], ["C"]],
+    )
+    commas = read_knowledge(typed("/knowledge comma\naddtemporal\n0 NF κB, A\n1\nrequiredirect\nA, NF κB"))
+    assert commas == Knowledge(required=[("A", "NF κB")], tiers=[["NF κB", "A"], []])
+
+
 @pytest.mark.parametrize(
     ("reader", "text", "message"),
     [
+        (read_knowledge, "/knowledge\nrequiredirect\nA B C\n", "row 3: requiredirect takes a source"),
+        (read_knowledge, "/knowledge\naddtemporal\n1 x*\n", "row 3: no variable matches 'x"),
         (read_names, "A,B\nC,D\n", "row 1, has 2 values"),
         (read_names, "gene,rank\nA,2\nB,1\n", "sort it by its column 'rank'"),
         (read_names, "\n", "is empty"),
@@ -89,3 +107,11 @@ def test_knowledge(typed):
 def test_mistakes_name_the_row(typed, reader, text, message):
     with pytest.raises(InputError, match=message):
         reader(typed(text))
+
+
+def test_regulators_may_be_unmeasured():
+    model = JointGES(knowledge=Knowledge(regulators=["A", "B", "SOX2"]), engine="builtin", resamples=0)
+    with pytest.warns(PcalgJointWarning, match="not in the data: 'SOX2'"):
+        assert set(model.fit(table_t(), "subtype").edges_["source"]) == {"A", "B"}
+    with pytest.raises(InputError, match="None of the regulators"):
+        model.set_params(knowledge=Knowledge(regulators=["a", "SOX2"])).fit(table_t(), "subtype")

@@ -1,7 +1,11 @@
 """Parquet, data frames and AnnData carry types and indexes of their own, which must not change the result."""
 
+import uuid
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import scipy.sparse
 
@@ -92,3 +96,15 @@ def test_the_raw_matrix_has_variables_of_its_own(tmp_path, storage):
     for source in (cells, backed, tmp_path / "t.h5ad"):
         assert_reads_as(read_data(source, "subtype"), T[["subtype", "D", "A"]])
         assert_reads_as(read_data(source, "subtype", layer="raw"), T)
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.large_binary(), pa.dictionary(pa.int32(), pa.binary())])
+def test_parquet_labels_as_bytes_and_ids_as_uuids(tmp_path, kind):
+    ids = [uuid.uuid5(uuid.NAMESPACE_OID, str(i)) for i in range(40)]
+    stored = pa.array([one.bytes for one in ids], pa.uuid() if hasattr(pa, "uuid") else pa.binary(16))
+    labels = pa.array([label.encode() for label in T["subtype"]], kind)
+    table = pa.table({"subtype": labels, "key": stored, **{name: T[name] for name in "ABCD"}})
+    pyarrow.parquet.write_table(table, tmp_path / "t.parquet")
+    assert_reads_as(read_data(tmp_path / "t.parquet", "subtype"), T)
+    sheet = pd.DataFrame({"sample": map(str, ids), "arm": T["subtype"]})[::-1]
+    assert_reads_as(read_data(tmp_path / "t.parquet", "arm", samples=sheet, exclude="subtype"), T)

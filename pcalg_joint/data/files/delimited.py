@@ -1,13 +1,12 @@
 """CSV and TSV files, plain or gzipped."""
 
 import csv
-import gzip
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,27 +21,52 @@ _LONG_LINE, _ENOUGH_LINES = 500, 8
 _NUMBERS = re.compile(r"([,;\t]-?\d[\d.]*){4}")
 _LONGEST_LINE = 1 << 25
 _PADDING = re.compile(r"^ +| +(?= |\r?$)")
-_GEO_METADATA = re.compile(r'"?!(series|sample)_', re.IGNORECASE)
+
+
+class Start(NamedTuple):
+    """A place in a file, by the lines and the bytes before it."""
+
+    n_lines: int = 0
+    n_bytes: int = 0
+
+    def after(self, lines: Sequence[str], encoding: str = "utf-8") -> "Start":
+        return Start(self.n_lines + len(lines), self.n_bytes + len("".join(lines).encode(encoding)))
 
 
 class _Dialect(NamedTuple):
     separator: str
-    skipped_lines: int
+    start: Start
     block_size: int
     quotes_text: bool
     is_aligned: bool
 
 
-def read_rows(path: Path, separators: str = "\t;,") -> list[list[str]]:
+def read_rows(path: Path, separators: str) -> list[list[str]]:
     """Every row of a small file, however ragged."""
-    with _open(path) as file:
-        lines = list(_lines(file, path))
+    lines = list(read_lines(path))
     return list(_split(lines, _separator(lines[:HEAD_ROWS], separators)))
 
 
-def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[int, int], None]) -> Table:
+def read_lines(path: Path, encoding: str = "utf-8-sig", skipped_bytes: int = 0) -> Iterator[str]:
+    """The lines with their endings, as they are needed."""
+    with io.TextIOWrapper(_open(path, skipped_bytes), encoding, newline="") as file:
+        while line := file.readline(_LONGEST_LINE):
+            if len(line) == _LONGEST_LINE:
+                raise InputError(f"{path.name} has a line past the limit of {_LONGEST_LINE:,} characters.")
+            yield line
+
+
+def read_delimited(
+    path: Path,
+    expected: Sequence[str],
+    check_shape: Callable[[int, int], None],
+    start: Start | None = None,
+    has_header: bool = True,
+) -> Table:
     """The table in a text file. Python's csv module finds the header, and Arrow reads what is below it."""
-    lines = _head(path)
+    start = start or Start()
+    as_written = _head(path, start)
+    lines = [line.removeprefix("\ufeff") for line in as_written]
     separator = _separator(lines, "\t;,| ")
     is_aligned = separator == " " and any(map(_PADDING.search, lines))
     if is_aligned:
@@ -52,11 +76,11 @@ def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[i
     for row in reader:
         head.append(row)
         ends.append(reader.line_num)
-    header = find_header(path.name, head, expected)
+    header = find_header(path.name, head, expected) if has_header else -1
     body = [row for row in head[header + 1 :] if _holds_data(row)]
     if not body:
         raise InputError(f"{path.name} has no rows below its header.")
-    names = _names_for(head[header], body)
+    names = _names_for(head[header], body) if has_header else [""] * len(body[0])
 
     check_shape(len(body), len(names))
     line_length = sum(map(len, lines[header + 1 :])) // len(body)
@@ -64,55 +88,46 @@ def read_delimited(path: Path, expected: Sequence[str], check_shape: Callable[[i
         # Half the estimate, because later lines may be longer. The exact count is checked while reading.
         check_shape(path.stat().st_size // (2 * line_length), len(names))
     block_size = max(min(max(1000 * line_length, 1 << 22), 1 << 26), 4 * max(map(len, lines)))
-    quotes_text = lines[ends[header] - 1].count('"') >= 2 * len(head[header])
-    dialect = _Dialect(separator, ends[header], block_size, quotes_text, is_aligned)
-    return _read_body(path, names, dialect, check_shape)
+    quotes_text = has_header and lines[ends[header] - 1].count('"') >= 2 * len(head[header])
+    below = start.after(as_written[: ends[header] if has_header else 0])
+    return _read_body(
+        path, names, _Dialect(separator, below, block_size, quotes_text, is_aligned), check_shape
+    )
 
 
 def _is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _open(path: Path) -> TextIO:
-    opener: Callable[..., TextIO] = gzip.open if _is_gzipped(path) else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
-
-
-def _lines(file: TextIO, path: Path) -> Iterator[str]:
-    while line := file.readline(_LONGEST_LINE):
-        if len(line) == _LONGEST_LINE:
-            raise InputError(f"{path.name} has a line past the limit of {_LONGEST_LINE:,} characters.")
-        yield line
+def _open(path: Path, skipped_bytes: int) -> pa.NativeFile:
+    stream = pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None)
+    stream.read(skipped_bytes)
+    return stream
 
 
 def _unpadded(line: str) -> str:
     return _PADDING.sub("", line) if " " in line else line
 
 
-def _unpadded_file(path: Path, width: int, check_shape: Callable[[int, int], None]) -> io.BytesIO:
+def _unpadded_file(
+    path: Path, start: Start, width: int, check_shape: Callable[[int, int], None]
+) -> io.BytesIO:
     """Columns that were aligned with spaces, with one space between them."""
     buffer = io.BytesIO()
-    with _open(path) as file:
-        for n_rows, line in enumerate(_lines(file, path)):
-            check_shape(n_rows, width)
-            buffer.write(_unpadded(line).encode())
+    for n_rows, line in enumerate(read_lines(path, skipped_bytes=start.n_bytes)):
+        check_shape(n_rows, width)
+        buffer.write(_unpadded(line).encode())
     buffer.seek(0)
     return buffer
 
 
-def _head(path: Path) -> list[str]:
-    lines, n_full, n_metadata = [], 0, 0
-    with _open(path) as file:
-        for line in _lines(file, path):
-            if _GEO_METADATA.match(line):
-                lines.append("\n")
-                n_metadata += 1
-                continue
-            lines.append(line)
-            n_full += len(line) > _LONG_LINE or bool(_NUMBERS.search(line))
-            n_read = len(lines) - n_metadata
-            if n_read == HEAD_ROWS or n_full >= max(_ENOUGH_LINES, n_read / 2):
-                break
+def _head(path: Path, start: Start) -> list[str]:
+    lines, n_full = [], 0
+    for line in read_lines(path, "utf-8", start.n_bytes):
+        lines.append(line)
+        n_full += not line.startswith("#") and (len(line) > _LONG_LINE or bool(_NUMBERS.search(line)))
+        if len(lines) == HEAD_ROWS or n_full >= max(_ENOUGH_LINES, len(lines) / 2):
+            break
     return lines
 
 
@@ -169,11 +184,12 @@ def _read_body(
     dialect: _Dialect,
     check_shape: Callable[[int, int], None],
 ) -> Table:
-    separator, skipped_lines, block_size, quotes_text, is_aligned = dialect
+    separator, start, block_size, quotes_text, is_aligned = dialect
     ignored: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
+        row = row._replace(number=start.n_lines + row.number)
         cells = row.text.split(separator)
         if _holds_data(cells):
             ragged.append(row)
@@ -189,12 +205,10 @@ def _read_body(
         # Every cell stays text, so that labels such as 01 and NA survive. But where text is quoted,
         # as R writes it, a bare NA is a missing value.
         with pyarrow.csv.open_csv(
-            _unpadded_file(path, len(names), check_shape)
+            _unpadded_file(path, start, len(names), check_shape)
             if is_aligned
-            else pa.input_stream(path, compression="gzip" if _is_gzipped(path) else None),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=keys
-            ),
+            else _open(path, start.n_bytes),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=block_size, column_names=keys),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
@@ -218,7 +232,7 @@ def _read_body(
         if not ragged:
             raise
         raise _ragged_error(path, ragged[0]) from None
-    numbers = skipped_lines + 1 + np.arange(n_rows + len(ignored))
+    numbers = start.n_lines + 1 + np.arange(n_rows + len(ignored))
     columns, rows = (
         pa.Table.from_batches(batches).columns,
         np.delete(numbers, np.searchsorted(numbers, ignored)),

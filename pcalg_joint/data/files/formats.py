@@ -1,10 +1,11 @@
 """Any table file, or a data frame, as a Table."""
 
 import csv
+import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
@@ -24,7 +25,7 @@ FilePath = str | PathLike[str]
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
-_UNSUPPORTED = (".xls", ".ods", ".rds", ".rda", ".rdata", ".h5", ".loom", ".mtx", ".zip", ".feather")
+_UNSUPPORTED = (".xls", ".ods", ".rds", ".rda", ".rdata", ".h5", ".loom", ".zip", ".feather")
 _BYTES_PER_CELL = 24
 _SMALLER = "Save a smaller part, or a sparse h5ad file."
 _DAMAGE = (OSError, EOFError, csv.Error, zlib.error, zipfile.BadZipFile, pa.ArrowException, CalamineError)
@@ -83,19 +84,29 @@ def read_table(
             table = _read_parquet(path, check_shape)
         else:
             table = delimited.read_delimited(path, expected, check_shape)
-        table = without_footnotes(table.without_blank_rows())
+        return tidied(table)
+
+
+def is_text_file(path: Path) -> bool:
+    """Whether the file is read as text, which goes by its extension."""
+    return path.suffix.lower() not in (*_WORKBOOKS, *_PARQUET)
+
+
+def tidied(table: Table) -> Table:
+    """The table without blank rows and footnotes."""
+    table = without_footnotes(table.without_blank_rows())
     if not len(table):
         raise InputError(f"{table.origin} has no rows below its header.")
     return table
 
 
-def read_rows(file: FilePath) -> tuple[str, list[list[str]]]:
+def read_rows(file: FilePath, separators: str = "\t;,") -> tuple[str, list[list[str]]]:
     """The name of a small text file or workbook, and its rows of trimmed cells, blank rows included."""
     with reading(file) as path:
         if path.suffix.lower() in _WORKBOOKS:
             rows = workbook.read_sheet(path, None, check_cells)
         else:
-            rows = delimited.read_rows(path)
+            rows = delimited.read_rows(path, separators)
     return path.name, [[cell.strip() for cell in row] for row in rows]
 
 
@@ -134,6 +145,24 @@ def _read_parquet(path: Path, check_shape: Callable[[int, int], None]) -> Table:
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     indices = frozenset(name for name in index if isinstance(name, str))
     names = [name.strip() for name in stored.column_names]
-    nothing = pa.chunked_array([pa.nulls(stored.num_rows, pa.string())])
-    columns = [nothing if c.type.num_fields or pa.types.is_binary(c.type) else c for c in stored.columns]
+    columns = list(map(_as_text_or_numbers, stored.columns))
     return Table(path.name, names, columns, 1 + np.arange(stored.num_rows), indices)
+
+
+def _as_text_or_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Bytes become text, or hexadecimal if they are none. Lists and other nested values become empty."""
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type.num_fields:
+        return pa.chunked_array([pa.nulls(len(column), pa.string())])
+    if "binary" not in str(column.type):
+        return column
+    with suppress(pa.ArrowInvalid):
+        return column.cast(pa.binary()).cast(pa.string())
+    cells = [
+        cell and (str(uuid.UUID(bytes=cell)) if len(cell) == 16 else cell.hex())
+        for cell in column.to_pylist()
+    ]
+    return pa.chunked_array([cells], pa.string())

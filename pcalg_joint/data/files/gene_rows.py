@@ -1,17 +1,20 @@
-"""Which columns of a table with genes in rows describe the genes, and are not samples."""
+"""A table with a row per variable and a column per sample."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.measurements import Measurements
-from pcalg_joint.data.files.panel import find_panel
-from pcalg_joint.data.names import folded, is_label_name, stem
-from pcalg_joint.errors import InputError, listed
+from pcalg_joint.data.files.columns import dates_among, refuse_doubts, refuse_summary_row, sort_columns
+from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
+from pcalg_joint.data.files.numbers import MISSING, NUMBER
+from pcalg_joint.data.files.orientation import GENE_COLUMN, is_heading
+from pcalg_joint.data.files.sample_sheet import sheet_rows
+from pcalg_joint.data.files.table import Table
+from pcalg_joint.data.files.tool_formats import Export
+from pcalg_joint.data.names import folded, is_index_name
+from pcalg_joint.errors import InputError
 
 _DETAIL = re.compile(
     r"(gene|transcript|tx|exon|eff|effective)?(length|len|width|size|start|end|stop|strand)(position|bp|kb)?"
@@ -21,88 +24,104 @@ _DETAIL = re.compile(
     r"|(adj)?[pq]val(ue)?(adj)?|padj|fdr|(row)?(m/?z|rt|retentiontime)(\W*min\W*)?"
 )
 _STATISTIC = re.compile(r"(?<![a-z])(mean|median|average|avg|stdev|variance)(?![a-z])")
-_ROWS_SEEN = 200
-_FEWEST_TO_COMPARE = 4
-_FEWEST_TO_CORRELATE = 20
-# Samples agree this well on which genes are high, where they agree at all.
-_AGREEMENT = 0.8
-# As a share of a gene's spread over the samples.
-_ROUNDING = 0.01
+_CELLS_SEEN = 20
 
 
-def gene_details(names: Sequence[str]) -> set[int]:
+def genes_in_rows(
+    table: Table, request: Request, ids: pd.Series | None, export: Export | None
+) -> Measurements:
+    """The samples are those that the format says, or else the columns of numbers that describe no gene.
+
+    ``ids`` are a sample sheet's. What is wrong in a column that it does not list is of no concern.
+    """
+    titles = [table.title(j) for j in range(len(table.names))]
+    own = None if export is None else set(export.samples)
+    # Labels that go by place need every sample, so those that are excluded are left out later.
+    counted = own if own and request.samples is not None and request.samples.by_position else ()
+    included = [j for j, title in enumerate(titles) if title not in request.exclude or title in counted]
+    offered = [j for j in included if own is None or titles[j] in own]
+    stated = {j for j in offered if own is not None or titles[j] in request.keep}
+    listed = set(offered)
+    if ids is not None:
+        header = pd.Series([table.names[j] for j in offered], dtype="string")
+        listed = set(np.array(offered)[sheet_rows(table.origin, header, ids) >= 0].tolist())
+        stated |= listed
+    naming = _gene_column(table, [j for j in included if j not in stated], request, export)
+
+    genes = table.text(naming)
+    seen = {*titles, *genes.tolist()}.difference(counted)
+    # htseq-count ends its output with rows such as __no_feature.
+    rows = np.flatnonzero(~(genes.isin(request.exclude) | genes.str.startswith("__")))
+    if not len(rows):
+        raise InputError(f"{table.origin} has no variables left to read.")
+    table = table.take(rows) if len(rows) < len(table) else table
+    names = genes.iloc[rows].tolist()
+    wanted = [names[i] for i in request.wanted(names)]
+    if "" in wanted:
+        raise InputError(f"{table.place(names.index(''), naming)}: the variable has no name.")
+
+    details = _gene_details(table.names) - stated
+    positions = [j for j in offered if j != naming and j not in details]
+    found = sort_columns(table, positions, listed, request.decimal)
+    in_words = {titles[j]: f"the sample {titles[j]!r} holds text" for j in found.text if j in stated}
+    refuse_doubts(table.origin, in_words | found.doubts | dates_among(wanted))
+    refuse_summary_row(table, found.values, [naming])
+    is_sample = np.array([j in stated for j in found.numeric], bool) | ~np.isnan(found.values).all(axis=0)
+    samples = [titles[j] for j in np.compress(is_sample, found.numeric)]
+    refuse_repeats(table.origin, samples, "sample")
+    if not stated and all(map(str.isdecimal, samples)) and not is_heading(table.names[naming]):
+        raise InputError(
+            f"{table.origin} may have no header: its first row holds {titles[naming]!r} and whole numbers. "
+            "Add a header, and call the column of names 'gene'."
+        )
+
+    values = found.values.T if is_sample.all() else found.values.T[is_sample]
+    data = Measurements(table.origin, values, list(range(len(names))), names, seen)
+    data.samples = pd.Series(samples, name="", dtype="string")
+    if export is None:
+        others = set(included) - {naming, *np.compress(is_sample, found.numeric)}
+        data.note_left_out("not samples", [table.names[j] for j in sorted(others)])
+    else:
+        export.describe(data)
+    return data
+
+
+def _gene_details(names: Sequence[str]) -> set[int]:
     """The columns that are named like an annotation or a summary of each gene."""
-    details = {j for j, name in enumerate(names) if is_label_name(name) or _DETAIL.fullmatch(folded(name))}
+    details = {j for j, name in enumerate(names) if is_heading(name) or _DETAIL.fullmatch(folded(name))}
     words = {j: re.sub("(?<=[a-z])(?=[A-Z])", " ", name) for j, name in enumerate(names) if j not in details}
     statistics = {j for j, name in words.items() if _STATISTIC.search(name.lower())}
     # Where most columns are means, as of a spot's pixels, they are the samples.
     return details | statistics if 2 * len(statistics) < len(words) else details
 
 
-def refuse_false_samples(data: Measurements, declared: Collection[str]) -> None:
-    """Refuse columns that no sample sheet confirms, and that stand out from the other samples."""
-    names = list(data.sample_columns)
-    _refuse_summary_column(data.origin, data.matrix, names, declared)
-    panel = find_panel(data.matrix.T, names)
-    stems = Counter(stem(name) for j, name in enumerate(names) if j not in panel.ends)
-    are_numbered = min(stems.values(), default=0) > 1
-    strays = [j for j in panel.foreign if are_numbered or _lies_apart(data.matrix, j, panel.ends)]
-    odd = {*range(data.n_ahead), *strays, *panel.unlike, *panel.coded, *_disagreeing(data.matrix)}
-    if doubtful := [names[j] for j in sorted(odd) if names[j] not in declared]:
-        raise InputError(
-            f"{data.origin}: {listed(doubtful)} may describe the genes, being unlike the other columns. "
-            "Say which with `exclude`, or with `keep` for a sample."
-        )
-
-
-def _lies_apart(values: np.ndarray, sample: int, doubted: Collection[int]) -> bool:
-    """Whether a sample is often far outside the range of those that are not ``doubted``."""
-    seen = values[:, :_ROWS_SEEN]
-    others = np.delete(seen, list(doubted), axis=0)
-    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
-    return bool((np.abs(seen[sample] - (low + high) / 2) > high - low).mean() > 0.5)
-
-
-def _disagreeing(values: np.ndarray) -> list[int]:
-    """The samples that rank the genes in a way of their own, where the others rank them alike."""
-    seen = values[:, :: 1 + values.shape[1] // _ROWS_SEEN]
-    if len(seen) < _FEWEST_TO_COMPARE or seen.shape[1] < _FEWEST_TO_CORRELATE:
-        return []
-    ranks = pd.DataFrame(seen.T).rank(pct=True).fillna(0.5).to_numpy() - 0.5
-    typical = np.median(ranks, axis=1)
-    agreement = typical @ ranks / np.sqrt((typical @ typical) * np.square(ranks).sum(axis=0)).clip(1e-9)
-    odd = np.flatnonzero(agreement < _AGREEMENT / 2)
-    return odd.tolist() if np.quantile(agreement, 0.25, method="higher") > _AGREEMENT else []
-
-
-def _refuse_summary_column(
-    origin: str, values: np.ndarray, names: Sequence[str], declared: Collection[str]
-) -> None:
-    """Refuse a sample, under any name, that is the mean or the sum of the others."""
-    if min(values.shape) < _FEWEST_TO_COMPARE:
-        return
-    seen = values[:, np.isfinite(values).all(axis=0)][:, :_ROWS_SEEN]
-    spreads = np.median(np.abs(seen - np.median(seen, axis=0)), axis=0)
-    seen = seen[:, spreads > 0] / spreads[spreads > 0]
-    if seen.shape[1] < _FEWEST_TO_COMPARE:
-        return
-    for summary in (seen.mean(axis=0), seen.sum(axis=0) / 2):
-        distances = np.abs(seen - summary).mean(axis=1)
-        if distances.min() < _ROUNDING and names[distances.argmin()] not in declared:
-            raise InputError(
-                f"{origin}: the column {names[distances.argmin()]!r} is the mean or the sum of the others, "
-                "and no sample. Leave it out with `exclude`."
+def _gene_column(table: Table, candidates: list[int], request: Request, export: Export | None) -> int:
+    """The column that names the variables. Its place in the table has no say."""
+    ranked = []
+    for j in candidates:
+        name, key = table.names[j], folded(table.names[j])
+        first = table.columns[j][0].as_py()
+        if not is_heading(name) and (not isinstance(first, str) or NUMBER.fullmatch(first.strip())):
+            continue
+        is_text = not any(NUMBER.fullmatch(cell) for cell in table.first_cells(j, _CELLS_SEEN))
+        cells = table.text(j)
+        if (
+            (is_heading(name) or is_text)
+            and (2 * cells.nunique() > len(cells))
+            and not cells.isin(MISSING).all()
+        ):
+            rank = (
+                cells[cells.isin(request.named)].nunique(),
+                export is not None and name == export.genes,
+                is_text and is_index_name(name),
+                is_text and is_heading(name),
+                bool(GENE_COLUMN.fullmatch(key)),
+                is_text,
+                not is_index_name(name),
+                cells.nunique(),
+                key.endswith(("id", "ids")),
             )
-
-
-def refuse_shared_columns(parts: Sequence[Measurements], blocks: Sequence[Any]) -> None:
-    """Refuse a sample that two files share, name and values, as they would a gene's length."""
-    first_seen: dict[tuple[str, int], Measurements] = {}
-    for part, block in zip(parts, blocks, strict=True):
-        for row, name in enumerate(part.sample_columns):
-            other = first_seen.setdefault((name, hash(block[row].tobytes())), part)
-            if other is not part and len(part.names) >= _FEWEST_TO_COMPARE:
-                raise InputError(
-                    f"The column {name!r} is the same in {other.origin} and {part.origin}, so it is no "
-                    "sample of either. Leave it out with `exclude`."
-                )
+            ranked.append(([-int(value) for value in rank], name, j))
+    if not ranked:
+        raise InputError(f"{table.origin} has samples in its columns, but no column of variable names.")
+    return min(ranked)[-1]

@@ -10,22 +10,26 @@ import numpy as np
 from pcalg_joint.data import limits
 from pcalg_joint.data.files.formats import FilePath, reading, table_of_frame
 from pcalg_joint.data.files.measurements import Measurements, Request
-from pcalg_joint.data.files.sample_sheet import match_ids, sheet_rows
+from pcalg_joint.data.files.sample_sheet import match_cells
+from pcalg_joint.data.transforms import holds_logarithms
 from pcalg_joint.errors import InputError, unknown_name
 
 _BYTES_PER_STORED_VALUE = 16
+# A sparse matrix is read several times, so one that takes under a gigabyte is better held in memory.
+_MOST_VALUES_HELD = 1 << 27
 # The matrix from before genes were chosen and scaled. It has variables of its own.
 _RAW = "raw"
 
 
 def from_anndata(data: Any, layer: str | None, request: Request) -> Measurements:
     """The measurements of an AnnData object."""
+    origin = "The AnnData object"
     is_raw = layer == _RAW and layer not in data.layers and data.raw is not None
     holder = data.raw if is_raw else data
-    matrix = _matrix("The AnnData object", holder.X, data.layers, None if is_raw else layer)
-    if hasattr(matrix, "to_memory"):  # sparse, in backed mode
+    matrix = _matrix(origin, holder.X, data.layers, None if is_raw else layer)
+    if hasattr(matrix, "to_memory") and matrix.format == "csc":  # in backed mode
         matrix = matrix.to_memory()
-    return _measurements("The AnnData object", matrix, data.obs, holder.var, request)
+    return _measurements(origin, matrix, data.obs, holder.var, "log1p" in data.uns, request)
 
 
 @contextmanager
@@ -44,11 +48,14 @@ def open_h5ad(file: FilePath, layer: str | None, request: Request) -> Iterator[M
         holder = store[_RAW] if is_raw else store
         matrix = _matrix(path.name, holder.get("X"), layers, None if is_raw else layer)
         if isinstance(matrix, h5py.Group):
-            n_stored = matrix["data"].shape[0]
-            limits.check_memory(_BYTES_PER_STORED_VALUE * n_stored, f"A matrix of {n_stored:,} stored values")
-            matrix = anndata.io.read_elem(matrix)
+            n_stored, matrix = matrix["data"].shape[0], anndata.io.sparse_dataset(matrix)
+            if n_stored <= _MOST_VALUES_HELD or matrix.format == "csc":
+                limits.check_memory(
+                    _BYTES_PER_STORED_VALUE * n_stored, f"A matrix of {n_stored:,} stored values"
+                )
+                matrix = matrix.to_memory().tocsr()
         obs, var = anndata.io.read_elem(store["obs"]), anndata.io.read_elem(holder["var"])
-        yield _measurements(path.name, matrix, obs, var, request)
+        yield _measurements(path.name, matrix, obs, var, "uns/log1p" in store, request)
 
 
 def _matrix(origin: str, main: Any, layers: Any, layer: str | None) -> Any:
@@ -61,15 +68,13 @@ def _matrix(origin: str, main: Any, layers: Any, layer: str | None) -> Any:
     return layers[layer]
 
 
-def _measurements(origin: str, matrix: Any, obs: Any, var: Any, request: Request) -> Measurements:
-    names = [str(name).strip() for name in var.index]
-    columns = request.choose(origin, names)
-    described = table_of_frame(obs, origin)
-    annotations = [described]
-    if request.samples is not None:
-        samples = described.text(0)
-        _, ids = match_ids(origin, request.samples, [samples])
-        annotations.append(sheet_rows(origin, samples, request.samples, ids))
-    if not hasattr(matrix, "dtype") or not np.issubdtype(matrix.dtype, np.number):
+def _measurements(
+    origin: str, matrix: Any, obs: Any, var: Any, is_marked: bool, request: Request
+) -> Measurements:
+    if not hasattr(matrix, "dtype") or not np.issubdtype(matrix.dtype, np.number) or not all(matrix.shape):
         raise InputError(f"{origin} does not hold a matrix of numbers.")
-    return Measurements(origin, matrix, columns, [names[j] for j in columns], annotations, set(names))
+    names = [str(name).strip() for name in var.index]
+    data = Measurements(origin, matrix, list(range(len(names))), names, set(names))
+    data.scale = "logarithms" if holds_logarithms(matrix, is_marked) else None
+    match_cells(data, table_of_frame(obs, origin), request)
+    return data

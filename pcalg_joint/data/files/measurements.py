@@ -1,22 +1,29 @@
 """What a user asks of a file, and what one file gives."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from pcalg_joint.data.files.table import Table
-from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.errors import InputError, listed
 
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `read_data` that bear on a single file. ``labels`` are the group and covariates."""
+    """The arguments of `read_data` that bear on a single file.
+
+    ``labels`` are the columns that have a role: the group, covariates, subject and library size.
+    """
 
     labels: tuple[str, ...]
     samples: Table | None
     variables: list[str] | None
-    exclude: tuple[str, ...]
+    top: int | None
+    exclude: frozenset[str]
     keep: tuple[str, ...]
     genes_in_rows: bool
     decimal: str | None
@@ -24,53 +31,61 @@ class Request:
     @property
     def named(self) -> set[str]:
         """Names that the user has declared to be variables."""
-        return {*(self.variables or ()), *self.keep}
+        return {*(self.variables or ()), *self.keep} - self.exclude
 
-    def choose(self, origin: str, names: Sequence[str], samples: Collection[str] = ()) -> list[int]:
-        """The positions of the names that may be variables: those listed, or else all, less the excluded."""
-        known = set(names)
-        kept = [name for name in self.keep if name not in samples]
-        absent = [name for name in (*(self.variables or ()), *kept) if name not in known]
-        if absent:
-            others = f" Also absent: {listed(absent[1:])}." if absent[1:] else ""
-            raise InputError(f"{origin}: {unknown_name(absent[0], known, 'variable')}{others}")
-        wanted = (known if self.variables is None else self.named) - set(self.exclude)
-        return [j for j, name in enumerate(names) if name in wanted]
+    def wanted(self, names: Sequence[str]) -> list[int]:
+        """The positions of the names that the user lists, or of all if there is no list."""
+        named = self.named
+        return [j for j, name in enumerate(names) if self.variables is None or name in named]
 
 
 @dataclass
 class Measurements:
-    """Samples by variables (an array, a sparse matrix or an HDF5 dataset), and what describes the samples.
+    """Samples by variables (an array, a sparse matrix, or either on disk), and what describes the samples.
 
-    ``names`` belong to the matrix's ``columns``. ``annotations`` have a row per sample.
+    Only the matrix's ``rows`` and ``columns`` count, and ``names`` belong to those columns.
+    ``samples`` (their IDs) and ``annotations`` have a row for each of the matrix's.
     ``seen`` are all names in the file, against which a user's exclusions are checked.
-    ``from_table`` says that the variables were columns of a table, among which annotations may hide.
-    The first ``n_ahead`` of them stood before a column of labels or text, and
-    ``starts_with_labels`` says that all of them stood after one.
-    ``sample_columns`` are the columns that were taken for samples without a sheet to confirm it.
+    ``header`` is that of a table with samples in rows, and ``empty`` are its columns without a value.
+    ``scale`` is "logarithms" or "intensities" where the file says so. ``label`` is the file's group, if any.
+    ``notes`` maps what the user is told to whether it deserves a warning.
     """
 
     origin: str
     matrix: Any
     columns: list[int]
     names: list[str]
-    annotations: list[Table]
     seen: set[str]
-    notes: list[str] = field(default_factory=list)
-    from_table: bool = False
-    n_ahead: int = 0
-    starts_with_labels: bool = False
-    sample_columns: Sequence[str] = ()
+    samples: pd.Series | None = None
+    annotations: list[Table] = field(default_factory=list)
+    header: Sequence[str] = ()
+    empty: frozenset[str] = frozenset()
+    scale: str | None = None
+    label: str | None = None
+    notes: dict[str, bool] = field(default_factory=dict)
+    rows: np.ndarray = field(init=False)
 
-    def note_left_out(self, reason: str, names: Sequence[str]) -> None:
+    def __post_init__(self) -> None:
+        self.rows = np.arange(self.matrix.shape[0])
+
+    def note(self, sentence: str, warn: bool = False) -> None:
+        """Tell the user."""
+        self.notes[sentence] = warn
+
+    def note_left_out(self, reason: str, names: Sequence[str], warn: bool = False) -> None:
         """Tell the user of those columns that have a name."""
         if any(names):
-            self.notes.append(f"Columns left out ({reason}): {listed(filter(None, names))}.")
+            self.note(f"Columns left out ({reason}): {listed(filter(None, names), most=30)}.", warn)
 
-    def drop(self, positions: Sequence[int]) -> None:
-        """Forget the variables at these positions of ``names``."""
-        for position in sorted(positions, reverse=True):
-            del self.columns[position], self.names[position]
+    def keep_rows(self, is_kept: np.ndarray) -> None:
+        """Forget the samples that a mask over all of the matrix's rows leaves out."""
+        self.rows = self.rows[is_kept[self.rows]]
+
+    def drop(self, names: set[str] | frozenset[str]) -> None:
+        """Forget these variables."""
+        if names:
+            kept = [i for i, name in enumerate(self.names) if name not in names]
+            self.columns, self.names = [self.columns[i] for i in kept], [self.names[i] for i in kept]
 
 
 def refuse_repeats(origin: str, names: Sequence[str], what: str, among: Sequence[str] | None = None) -> None:
@@ -79,3 +94,8 @@ def refuse_repeats(origin: str, names: Sequence[str], what: str, among: Sequence
     repeated = [name for name in dict.fromkeys(names if among is None else among) if counts[name] > 1]
     if repeated:
         raise InputError(f"{origin} has duplicate {what} names: {listed(repeated)}. Rename or remove them.")
+
+
+def distinct_names(symbols: pd.Series, ids: pd.Series) -> pd.Series:
+    """Gene symbols, with the gene's ID in place of a blank one and after one that repeats."""
+    return symbols.mask(symbols.duplicated(keep=False), symbols + "_" + ids).mask(symbols == "", ids)

@@ -15,6 +15,9 @@ from pcalg_joint.errors import InputError
 NO_VALUE = (
     *("", "<NA>", "NaN", "nan", "#N/A", "#N/A!", "#NV", "#N/D", "#N/B", "#ERROR!", "#SPILL!", "#CALC!"),
     *("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#BEZUG!", "#WERT!", "#VALEUR!", "#VALOR!"),
+    # TCGA, cBioPortal and the GDC
+    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"),
+    *("[Discrepancy]", "[Pending]", "[Completed]", "'--"),
 )
 MISSING = (*NO_VALUE, "NA", "N/A", "n/a", "na", "NULL", "null", "None", ".")
 NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
@@ -25,6 +28,10 @@ _SPACES = "[ \u00a0\u202f']"
 # Numbers with a unit, a bound or brackets: a column of them is a measurement, not a label.
 _DECORATED = r"^[^\pL\pN]*\d+([.,]\d+\D*|\s*%)$"
 _FRACTION = r"^[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?$"
+# 1.234 and 1,234 show nothing: either mark may be grouping thousands.
+_UNCLEAR = r"[1-9]\d{{0,2}}[{}]\d{{3}}"
+# Values that were rounded to three decimals are hardly ever whole, and counts under 1,000 often are.
+_TELLING_SHARE = 0.1
 _SAMPLED_CELLS, _SAMPLED_COLUMNS = 2000, 100
 _CELLS_AT_ONCE = 1 << 17
 _TEXT = pa.string()
@@ -38,40 +45,61 @@ class Notation:
     certain: bool
 
 
-def find_notation(table: Table, positions: Sequence[int], decimal: str | None) -> Notation:
-    """The notation that a sample of the cells shows, unless the user has given the ``decimal`` mark."""
+def find_notation(
+    table: Table, positions: Sequence[int], decimal: str | None, strict: bool = True
+) -> Notation:
+    """The notation that the cells show, unless ``decimal`` is given. If ``strict``, doubt is an error."""
     if decimal is not None or not positions:
         return Notation(decimal or ".", certain=True)
-    columns = [table.columns[j] for j in positions[:: max(1, len(positions) // _SAMPLED_COLUMNS)]]
-    columns = [column for column in columns if not _is_numeric(column)]
+    written = [table.columns[j] for j in positions if not _is_numeric(table.columns[j])]
+    columns = written[:: max(1, len(written) // _SAMPLED_COLUMNS)]
     # Mostly the first row settles it. A cell with the other mark is then refused as not a number.
     marks = [plain[1] for column in columns if (plain := _PLAIN_MARK.fullmatch(str(column[0].as_py())))]
     if not columns or (2 * len(marks) > len(columns) and len(set(marks)) == 1):
         return Notation(marks[0] if marks else ".", certain=True)
     rows = np.linspace(0, len(table) - 1, min(len(table), _SAMPLED_CELLS // len(columns))).astype(int)
-    cells = trimmed(_joined(pa.table(columns, names=[""] * len(columns)).take(rows).columns))
-    if not pc.any(pc.match_substring_regex(cells, "[.,]")).as_py():
-        return Notation(".", certain=False)
-
-    def count(pattern: str) -> int:
-        return pc.sum(pc.match_substring_regex(cells, rf"^[-+\x{{2212}}]?({pattern})$")).as_py() or 0
-
-    # 1.234 and 1,234 show nothing: either mark may be grouping thousands.
-    unclear = {mark: count(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ".,"}
-    clear = {
-        mark: count(rf"(\d{{1,3}}([{other}]\d{{3}})+|(\d|{_SPACES})*)[{mark}]\d+([eE][-+]?\d+)?")
-        - unclear[mark]
-        for mark, other in (".,", ",.")
-    }
-    if clear[","] > clear["."]:
-        return Notation(",", certain=not clear["."])
-    if not clear["."] and unclear["."] and count(r"\d{2,3}") > len(cells) / 10:
-        row = pc.index(pc.match_substring_regex(cells, r"^-?\d+\.\d{3}$"), True).as_py()
+    sample = trimmed(_joined(pa.table(columns, names=[""] * len(columns)).take(rows).columns))
+    if shown := _shown_notation(sample):
+        return shown
+    # In a table of counts, the few cells that show the mark may be anywhere.
+    step = max(1, _CELLS_AT_ONCE // len(table))
+    unclear = None
+    for start in range(0, len(written), step):
+        marked = _with_a_mark(_joined(written[start : start + step]))
+        if shown := _shown_notation(marked):
+            return shown
+        unclear = unclear or next(iter(marked.filter(_match(marked, _UNCLEAR.format("."))).to_pylist()), None)
+    if strict and unclear and pc.mean(_match(sample, r"\d{2,3}")).as_py() > _TELLING_SHARE:
         raise InputError(
-            f"{table.origin} mixes whole numbers with values such as {cells[row].as_py()!r}, whose point "
+            f"{table.origin} mixes whole numbers with values such as {unclear!r}, whose point "
             "may mark decimals or thousands. Say which mark is decimal with `decimal`."
         )
-    return Notation(".", certain=clear["."] > 0 and not clear[","])
+    return Notation(".", certain=False)
+
+
+def _with_a_mark(cells: pa.Array) -> pa.Array:
+    text = bytes(cells.buffers()[2] or b"")
+    if b"." not in text and b"," not in text:
+        return cells[:0]
+    return trimmed(cells.filter(pc.match_substring_regex(cells, "[.,]")))
+
+
+def _match(cells: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(cells, rf"^[-+\x{{2212}}]?({pattern})$")
+
+
+def _shown_notation(cells: pa.Array) -> Notation | None:
+    """The notation of the cells whose mark can only be decimal, if there are any."""
+    if not len(cells):
+        return None
+    points, commas = (
+        _match(cells, rf"(\d{{1,3}}([{other}]\d{{3}})+|(\d|{_SPACES})*)[{mark}]\d+([eE][-+]?\d+)?").true_count
+        - _match(cells, _UNCLEAR.format(mark)).true_count
+        for mark, other in (".,", ",.")
+    )
+    if not points and not commas:
+        return None
+    return Notation("," if commas > points else ".", certain=not (points and commas))
 
 
 def read_numbers(table: Table, positions: Sequence[int], notation: Notation) -> tuple[np.ndarray, np.ndarray]:
@@ -119,14 +147,11 @@ def _mostly(column: pa.ChunkedArray, pattern: str) -> bool:
     return 2 * pc.sum(pc.match_substring_regex(cells, pattern)).as_py() > len(cells)
 
 
-def not_a_number(table: Table, position: int, notation: Notation, remedy: str) -> InputError:
-    """The error for the first cell of a column that is not a number."""
+def first_unread(table: Table, position: int, notation: Notation) -> tuple[int, str]:
+    """The row and the text of a column's first cell that is not a number."""
     cells = _joined([table.columns[position]])
     row = int(_convert_carefully(cells, notation)[1].argmax())
-    value = cells[row].as_py().strip()
-    if value.lstrip("+-").replace(",", "").replace(".", "").isdecimal():
-        remedy = "Use one decimal mark throughout, and if need be say which with `decimal`."
-    return InputError(f"{table.place(row, position)}: {value[:60]!r} is not a number. {remedy}")
+    return row, cells[row].as_py().strip()[:60]
 
 
 def _is_numeric(column: pa.ChunkedArray) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.files.numbers import Notation, read_numbers
 from pcalg_joint.data.files.table import Table
 from pcalg_joint.data.identifiers import FEWEST_ROWS
 from pcalg_joint.data.names import folded, is_index_name, is_label_name, stem
@@ -34,18 +33,26 @@ _SAMPLE = re.compile(
     r"|(ctrl|control|(un)?treated|tumou?r|normal|case|wt|ko|cell)\d+"
 )
 _VARIABLE = re.compile(r"(|[gvxy]|var|gene|feature|pc)\d+")
-_SEEN = 200
+ROWS_SEEN = 200
 _SAMPLES_PER_STEM = 3
 _WELL_KNOWN_SHARE = 0.05
 # The share of the variation that lies between genes is above this in most expression tables.
 _BETWEEN_GENES = 0.8
 
 
-def refuse_genes_in_rows(table: Table, excluded: Sequence[str]) -> None:
-    """Refuse a table that is about to be read with samples in rows, if its names or values say otherwise."""
-    columns = [folded(name) for name in table.names[1:_SEEN]]
+def is_heading(name: str) -> bool:
+    """Whether the name could head a column of variables' names."""
+    return is_label_name(name) or folded(name) == "name" or bool(GENE_COLUMN.fullmatch(folded(name)))
+
+
+def refuse_genes_in_rows(table: Table, naming: Sequence[int], names: list[str], values: np.ndarray) -> None:
+    """Refuse a table that is about to be read with samples in rows, if its names or values say otherwise.
+
+    ``naming`` are the columns that could name the rows. ``names`` and ``values`` are the would-be variables.
+    """
+    columns = [folded(name) for name in names]
     if (len(columns) > 1 and _share(_SAMPLE, columns) > 0.5) or any(
-        _lists_genes(table, j, columns) for j, name in enumerate(table.names[:2]) if name not in excluded
+        _lists_genes(table, j, columns, values) for j in naming
     ):
         raise InputError(
             f"{table.origin} seems to have a row per variable: its columns are {listed(table.names, 3)}. "
@@ -54,14 +61,9 @@ def refuse_genes_in_rows(table: Table, excluded: Sequence[str]) -> None:
         )
 
 
-def is_gene_name(name: str) -> bool:
-    """Whether the name is an accession, or the symbol of a well-known gene."""
-    return bool(_SYMBOL.fullmatch(folded(name)) or _ACCESSION.fullmatch(folded(name)))
-
-
-def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
+def _lists_genes(table: Table, position: int, columns: list[str], values: np.ndarray) -> bool:
     heading = table.names[position]
-    rows = [folded(cell) for cell in table.first_cells(position, _SEEN)]
+    rows = [folded(cell) for cell in table.first_cells(position, ROWS_SEEN)]
     if 2 * len(set(rows)) <= len(rows):
         return False
     if GENE_COLUMN.fullmatch(folded(heading)):
@@ -78,7 +80,7 @@ def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
             and all(map(str.isdecimal, rows))
             and "1" not in rows
         )
-        return is_entrez and are_numbered and not are_variables and _varies_between_rows(table)
+        return is_entrez and are_numbered and not are_variables and _varies_between_rows(values)
     if _share(_ACCESSION, rows) > 0.5:
         return True
     if _share(_ACCESSION, columns) > 0.5 or _share(_SYMBOL, columns) > _WELL_KNOWN_SHARE:
@@ -89,16 +91,15 @@ def _lists_genes(table: Table, position: int, columns: list[str]) -> bool:
     has_own_names = 2 * _n_stems(rows) > len(rows) > 2
     if are_variables:
         return are_numbered and has_own_names and len(table.names) > len(table) + 1
-    return are_numbered and (has_own_names or _varies_between_rows(table))
+    return are_numbered and (has_own_names or _varies_between_rows(values))
 
 
-def _varies_between_rows(table: Table) -> bool:
+def _varies_between_rows(values: np.ndarray) -> bool:
     """Whether each row keeps to a level of its own, as genes do and samples do not."""
-    values, unread = read_numbers(table, range(1, min(len(table.names), _SEEN)), Notation(".", certain=False))
-    ranks = pd.Series(values[unread == 0, :_SEEN].ravel()).rank().to_numpy()
-    if len(table) < FEWEST_ROWS or not len(ranks) or np.isnan(ranks).any():
+    ranks = pd.Series(values.ravel()).rank().to_numpy().reshape(values.shape)
+    if len(values) < FEWEST_ROWS or not ranks.size:
         return False
-    return bool(ranks.reshape(-1, min(len(table), _SEEN)).mean(axis=0).var() > _BETWEEN_GENES * ranks.var())
+    return bool(ranks.mean(axis=1).var() > _BETWEEN_GENES * ranks.var())
 
 
 def _share(pattern: re.Pattern[str], names: list[str]) -> float:

@@ -21,6 +21,7 @@ class Table:
     ``origin`` names the file in messages, and ``rows`` holds the number that each row has in it.
     ``index_names`` are the columns that the file itself marks as a row index.
     ``quotes_text`` says that the file tells the text "NA" from a missing value.
+    ``by_position`` marks a sample sheet without IDs, whose rows are in the order of the samples.
     """
 
     origin: str
@@ -29,6 +30,7 @@ class Table:
     rows: np.ndarray
     index_names: frozenset[str] = frozenset()
     quotes_text: bool = False
+    by_position: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,8 +60,8 @@ class Table:
         return trimmed(self.columns[position].slice(0, count)).to_pylist()
 
     def take(self, rows: np.ndarray) -> Self:
-        """The given rows, in the given order."""
-        indices = pa.array(rows)
+        """The given rows, in the given order. Row -1 is blank."""
+        indices = pa.array(rows, mask=rows < 0)
         return replace(self, columns=[column.take(indices) for column in self.columns], rows=self.rows[rows])
 
     def select(self, positions: Sequence[int]) -> Self:
@@ -76,10 +78,13 @@ class Table:
                 return self
         return self.take(np.delete(np.arange(len(self)), blank))
 
+    def title(self, position: int) -> str:
+        """What a user calls a column, even one without a name."""
+        return self.names[position] or f"column {position + 1}"
+
     def place(self, row: int, position: int) -> str:
         """Where a cell is, for a message."""
-        column = repr(self.names[position]) if self.names[position] else position + 1
-        return f"{self.origin}, row {self.rows[row]}, column {column}"
+        return f"{self.origin}, row {self.rows[row]}, column {self.title(position)!r}"
 
 
 def table_of_rows(origin: str, names: Sequence[str], rows: Sequence[Sequence[str]], first_row: int) -> Table:

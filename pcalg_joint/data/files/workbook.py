@@ -5,12 +5,16 @@ import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from pcalg_joint.errors import InputError, listed, unknown_name
+from pcalg_joint.errors import InputError, LimitError, listed, unknown_name
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+# A cell that only has a style closes its tag at once.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
+_BYTES_AT_ONCE, _LONGEST_TAG = 1 << 22, 200
 # A sheet with under this share of the largest sheet's cells is taken for notes.
 _NOTES_SHARE = 0.2
 
@@ -32,9 +36,27 @@ def _check_declared_sizes(path: Path, check_shape: Callable[[int, int], None]) -
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 with archive.open(name) as part:
                     declared = _DIMENSION.search(part.read(4096))
-                if declared:
-                    n_columns = sum((c - ord("@")) * 26**i for i, c in enumerate(reversed(declared[1])))
-                    check_shape(int(declared[2]), n_columns)
+                    try:
+                        if declared:
+                            check_shape(int(declared[2]), _column_number(declared[1]))
+                    except LimitError:
+                        # The stated size includes cells that were only formatted.
+                        part.seek(0)
+                        _check_filled_size(part, check_shape)
+
+
+def _check_filled_size(part: IO[bytes], check_shape: Callable[[int, int], None]) -> None:
+    n_rows, n_columns, text = 0, 0, b""
+    while more := part.read(_BYTES_AT_ONCE):
+        text = text[-_LONGEST_TAG:] + more
+        if cells := _FILLED_CELL.findall(text):
+            n_rows = max(n_rows, int(cells[-1][1]))
+            n_columns = max(n_columns, *map(_column_number, {letters for letters, _ in cells}))
+            check_shape(n_rows, n_columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**i for i, letter in enumerate(reversed(letters)))
 
 
 def _only_table(book: CalamineWorkbook, path: Path) -> CalamineSheet:

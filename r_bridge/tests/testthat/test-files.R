@@ -12,16 +12,13 @@ typed <- function(...) {
   path
 }
 
-test_that("annotations and IDs in a file never become variables", {
+test_that("IDs in a file never become variables, and other numbers do", {
   x <- collider()
-  sheet <- data.frame(kind = halves, age = 30 + 1:400 %% 41, arm = rep(0:1, each = 200), patient = 1:400 %/% 2)
-  read <- read_data(saved(cbind(sheet, x)), "kind")
-  expect_equal(read$x, x)
-  expect_match(toString(read$notes), "'patient'.*'arm'.*'age'")
-  expect_named(read_data(saved(cbind(sheet, x)), "kind", keep = "age")$x, c("age", names(x)))
-  odd <- saved(cbind(x, kind = halves, tumour = 1:400 %/% 2))
-  expect_error(read_data(odd, "kind"), "'tumour' may be", class = "pcalgjoint_error")
-  expect_equal(read_data(odd, "kind", exclude = "tumour")$x, x)
+  sheet <- data.frame(kind = halves, age = 30 + 1:400 %% 41, patient = 1:400 %/% 2)
+  read <- suppressWarnings(read_data(saved(cbind(sheet, x)), "kind"))
+  expect_equal(read$x, cbind(sheet["age"], x))
+  expect_match(toString(read$notes), "'patient'")
+  expect_equal(read_data(saved(cbind(sheet, x)), "kind", exclude = c("age", "patient"))$x, x)
   expect_error(joint_ges(cbind(x, sheet["patient"]), halves), "'patient' hold row numbers or sample IDs")
   expect_error(joint_ges(cbind(x, n = 1:400), halves), "'n' hold row numbers")
   expect_error(read_data(1:3), "must be a table")
