@@ -1,4 +1,8 @@
-"""Finding columns that are exact linear functions of others, where a likelihood has no maximum."""
+"""Finding columns that are exact linear functions of others, where a likelihood has no maximum.
+
+A copy or a total is a mistake in the table, and is refused. A dependence among many columns is what an
+adjustment leaves, such as taking out principal components, and the fit allows for it.
+"""
 
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
@@ -6,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from pcalg_joint.data.groups import Floats, mean_products
+from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
 from pcalg_joint.errors import DependentColumnsError, listed
 
 # A fit that leaves less than this share of a variance is exact, even in data rounded to six digits.
@@ -21,6 +25,10 @@ _NEGLIGIBLE_COEFFICIENT = 10
 _MOST_REPORTED = 3
 # Factorising a larger matrix would take longer than the search.
 _MOST_FACTORISED = 3000
+# No adjustment ties fewer columns than this together, or is made in a table of fewer variables.
+_FEWEST_TIED, _FEWEST_ADJUSTED = 5, 11
+# Proportions and percentages.
+_WHOLES = (1, 100)
 
 
 def dependent_columns_error(sets: Sequence[Sequence[Hashable]], where: str) -> DependentColumnsError:
@@ -40,45 +48,95 @@ def check_independent(
     names: Sequence[Hashable],
     where: str,
     correlation: Floats | None = None,
+    means: Floats | None = None,
 ) -> None:
-    """Refuse dependent rows of ``block``, whose variables are standardised and had the given scales.
+    """Refuse copies, totals and proportions among the standardised rows of ``block``.
 
     With too few samples every variable depends on the others. Then, and for thousands of variables, only
-    copies and fixed totals are found here, and the search reports any other exact fit that it meets.
+    copies and proportions are found here, and the search reports any other exact fit that it meets.
     """
     if freedom <= SPARE_FREEDOM:
         return
-    if len(names) <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED):
-        sets = dependent_sets(mean_products(block) if correlation is None else correlation, block)
+    is_small = len(names) < _FEWEST_ADJUSTED
+    if _can_factorise(len(names), freedom):
+        sums = _constant_sums(mean_products(block) if correlation is None else correlation, block)
+        sets = _members([own for own in sums if is_small or _is_mistake(own, scales)])
     else:
         sets = _copies(block)
-    sets = sets or _fixed_total(block, scales)
+    are_shares = means is not None and np.isclose(means.sum(), _WHOLES, rtol=1e-3).any()
+    if not sets and (is_small or are_shares) and _has_fixed_total(block, scales):
+        sets = [list(range(len(block)))]
     if sets:
         raise dependent_columns_error([[names[index] for index in found] for found in sets], where)
 
 
-def dependent_sets(correlation: Floats, block: Floats | None = None) -> list[list[int]]:
-    """For each variable that others determine, its position and theirs. Constants are passed over.
+def dependent_sets(correlation: Floats) -> list[list[int]]:
+    """For each variable that others determine, its position and theirs. Constants are passed over."""
+    return _members(_constant_sums(correlation))
 
-    Given the samples, a fit also counts if it leaves no more than their rounding explains.
+
+def lost_directions(groups: Groups) -> Floats:
+    """Orthonormal weights (K x p x r) of the sums of many variables that do not vary, padded with zeros."""
+    size, bases = len(groups.names), []
+    for group, worth in enumerate(groups.worth):
+        sums, block = np.empty((0, size)), groups.block(group)
+        if size >= _FEWEST_ADJUSTED and _can_factorise(size, min(worth, block.shape[1]) - 1):
+            stored = groups.correlations
+            sums = _constant_sums(mean_products(block) if stored is None else stored[group], block, whole=True)
+        bases.append(np.linalg.qr(sums.T)[0] if len(sums) else sums.T)
+    width = max(basis.shape[1] for basis in bases)
+    return np.stack([np.pad(basis, [(0, 0), (0, width - basis.shape[1])]) for basis in bases])
+
+
+def spanned_rows(groups: Groups) -> Indices:
+    """The most rows that each group can be worth. In a wide table, an adjustment shows as dependent rows."""
+    rows = groups.sizes
+    for group in np.flatnonzero(rows <= np.minimum((groups.scales > 0).sum(axis=1) / 2, _MOST_FACTORISED)):
+        products = mean_products(groups.block(group).T)
+        rows[group] = 1 + lapack.dpstrf(products.T, tol=_ROUNDED_FIT * np.median(products.diagonal()))[2]
+    return rows
+
+
+def _can_factorise(n_variables: int, freedom: int) -> bool:
+    return n_variables <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED)
+
+
+def _constant_sums(correlation: Floats, block: Floats | None = None, whole: bool = False) -> Floats:
+    """For each variable that others determine, a row of weights under which they all sum to zero.
+
+    Given the samples, a fit also counts if it leaves no more than their rounding explains. Negligible weights
+    are set to zero, unless the sums are wanted ``whole``.
     """
     tolerance = EXACT_FIT if block is None else _ROUNDED_FIT
     factor, pivots, rank, _ = lapack.dpstrf(correlation.T, tol=tolerance, lower=True)
     if rank == len(correlation):
-        return []
+        return np.empty((0, rank))
     kept, determined = pivots[:rank] - 1, pivots[rank:] - 1
-    weights = solve_triangular(factor[:rank, :rank], factor[rank:, :rank].T, lower=True, trans="T").T
+    sums = np.zeros((len(determined), len(correlation)))
+    sums[:, kept] = -solve_triangular(factor[:rank, :rank], factor[rank:, :rank].T, lower=True, trans="T").T
+    sums[np.arange(len(sums)), determined] = 1
     left = correlation.diagonal()[determined] - np.square(factor[rank:, :rank]).sum(axis=1)
     if block is not None:
         rounding = np.array([_rounding_variance(variable) for variable in block])
-        is_rounding = left <= 2 * (rounding[determined] + weights**2 @ rounding[kept])
+        is_rounding = left <= 2 * sums**2 @ rounding
         if not is_rounding.any():
-            return dependent_sets(correlation)
-        determined, weights, left = determined[is_rounding], weights[is_rounding], left[is_rounding]
-    involved = np.abs(weights) > np.sqrt(np.maximum(left, EXACT_FIT))[:, None] * _NEGLIGIBLE_COEFFICIENT
-    return sorted(
-        sorted([own, *kept[others]]) for own, others in zip(determined, involved, strict=True) if others.any()
-    )
+            return _constant_sums(correlation, whole=whole)
+        sums, left = sums[is_rounding], left[is_rounding]
+    is_involved = np.abs(sums) > np.sqrt(np.maximum(left, EXACT_FIT))[:, None] * _NEGLIGIBLE_COEFFICIENT
+    return (sums if whole else sums * is_involved)[is_involved.sum(axis=1) > 1]
+
+
+def _members(sums: Sequence[Floats] | Floats) -> list[list[int]]:
+    return sorted(np.flatnonzero(own).tolist() for own in sums)
+
+
+def _is_mistake(weights: Floats, scales: Floats) -> bool:
+    """Whether a constant sum ties only a few columns, or makes one the total or the mean of others."""
+    in_units = np.sort(weights[weights != 0] / scales[weights != 0])
+    if len(in_units) < _FEWEST_TIED:
+        return True
+    parts = in_units[1:] if in_units[1] > 0 else in_units[:-1]
+    return bool(in_units[0] < 0 < in_units[-1] and np.allclose(parts, parts[0], rtol=0.01, atol=0))
 
 
 def _rounding_variance(values: Floats) -> float:
@@ -114,7 +172,7 @@ def _copies(block: Floats) -> list[list[int]]:
     return sorted(copies)
 
 
-def _fixed_total(block: Floats, scales: Floats) -> list[list[int]]:
+def _has_fixed_total(block: Floats, scales: Floats) -> bool:
     totals = scales @ block
     variance = totals @ totals / len(totals) - (totals.sum() / len(totals)) ** 2
-    return [list(range(len(block)))] if variance < _ROUNDED_FIT * (scales @ scales) else []
+    return bool(variance < _ROUNDED_FIT * (scales @ scales))

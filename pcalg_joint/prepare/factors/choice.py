@@ -1,0 +1,114 @@
+"""How many factors there are: as many as beat the edges that could take their place."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.prepare.factors.model import Model, Solution
+
+# A search on confounded data is slow, unless its nodes may have few more parents than they have now.
+_MORE_PARENTS = 3
+# Edges among many variables never make up for a factor that earns its price this many times over.
+_SAFE_GAIN = 3
+# A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
+_MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
+_SPARSE_STEPS = 15
+
+
+def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) -> Solution:
+    """Go from the loadings ``start`` to the best model within reach, with at most ``most`` factors."""
+    nothing = start[:, :, :0]
+    arcs = model.search(start, model.lost, None, is_dense=False)
+    plain = model.fit(arcs, nothing, model.lost)
+    if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
+        return plain
+    first = model.fit(arcs, start, model.lost)
+    best = max(first, model.settle(first, first.loadings), key=lambda solution: solution.value)
+    if is_fixed:
+        return best
+    plain = model.settle(best, nothing, _most_parents(best))
+    if plain.value >= best.value:
+        if not plain.is_dense or not best.loadings.size:
+            return plain
+        # On a dense graph most candidates are false, and their price may have hidden a true one.
+        best = model.settle(plain, best.loadings[:, :, :1])
+        if plain.value >= best.value:
+            return plain
+    while (better := _better(model, best, most)) is not None:
+        best = better
+    return best if best.value > plain.value or not best.loadings.size else plain
+
+
+def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
+    if not best.loadings.size:
+        return None
+    variable, told = _most_telling(model, best)
+    if told > _MAY_BE_MEASURED:
+        trial = model.settle(best, _without_factor_of(model, best, variable), _most_parents(best))
+        # A hub of very many children pays more for its edges than a factor does for its loadings.
+        if told > _IS_MEASURED or trial.value > best.value:
+            return trial
+    trials = (model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most))
+    least = best.value + model.score.table.cost[1]
+    return next((trial for trial in trials if trial.value > least and _is_hidden(model, trial, best)), None)
+
+
+def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]:
+    """The loadings without the weakest factors, and with one more."""
+    is_last = np.arange(1, best.strengths.shape[1] + 1) == best.counts[:, None]
+    is_weak = is_last & (model.net_gains(best.strengths) < _SAFE_GAIN * model.prices)
+    is_extra = is_weak & (best.counts == best.counts.max())[:, None]
+    if is_extra.any() and (is_extra != is_weak).any():
+        yield best.loadings * ~is_extra[:, None]
+    if is_weak.any():
+        yield best.loadings * ~is_weak[:, None]
+    strength, loadings = model.next_factor(best)
+    is_wanted = (model.net_gains(strength) > 0) & (best.counts < most)[:, None]
+    if is_wanted.any():
+        yield _packed(np.concatenate([best.loadings, loadings * is_wanted[:, None]], axis=2))
+
+
+def _is_hidden(model: Model, trial: Solution, best: Solution) -> bool:
+    """Whether a trial brings back no factor that is a measured variable."""
+    return trial.counts.sum() < best.counts.sum() or not trial.loadings.size or _most_telling(model, trial)[1] <= _IS_MEASURED
+
+
+def _most_parents(solution: Solution) -> int | None:
+    return None if solution.is_dense else int(np.bincount(solution.arcs[:, 1], minlength=1).max()) + _MORE_PARENTS
+
+
+def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
+    """The variable that is closest to being a factor, and the scores' error over its own noise.
+
+    The ratio is far below 1 where many variables show a factor, and above 1 where one variable is the factor.
+    """
+    explained = np.square(model.correlations @ solution.filters)
+    error = (explained / solution.strengths[:, None]).sum(axis=2)
+    ratios = np.minimum(error / np.maximum(1 - explained.sum(axis=2), 1e-12), _MOST_TOLD)
+    told = np.average(ratios, axis=0, weights=model.worth * (solution.counts > 0))
+    variable = int(np.lexsort((model.ranks, told.round(9)))[-1])
+    return variable, float(told[variable])
+
+
+def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:
+    """The loadings without a hub's own noise: of the factors that move it, the one that moves fewest others."""
+    loadings, own = solution.loadings, solution.loadings[:, variable, :, None]
+    relative = loadings / np.sqrt(1 - np.square(loadings).sum(axis=2, keepdims=True)).clip(1e-6)
+    chance, ridge = 4 / model.worth[:, None, None], 1e-9 * np.eye(loadings.shape[2])
+    direction = _unit(own)
+    for _ in range(_SPARSE_STEPS):
+        weighted = relative / (np.square(relative @ direction) + chance)
+        direction = _unit(np.linalg.solve(weighted.swapaxes(1, 2) @ relative + ridge, own))
+    return _packed(loadings - loadings @ direction * direction.swapaxes(1, 2))
+
+
+def _unit(columns: Floats) -> Floats:
+    return columns / np.maximum(np.linalg.norm(columns, axis=1, keepdims=True), 1e-300)
+
+
+def _packed(loadings: Floats) -> Floats:
+    """The same covariance from as few columns as will do, the zero ones last."""
+    basis, sizes, _ = np.linalg.svd(loadings, full_matrices=False)
+    sizes *= sizes > 1e-7
+    return (basis * sizes[:, None])[:, :, : np.count_nonzero(sizes, axis=1).max()]

@@ -1,0 +1,146 @@
+"""Taking the factors out of the rows, and putting back what an adjustment of the table took."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.dependence import lost_directions, spanned_rows
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches
+from pcalg_joint.data.limits import MIN_GROUP_ROWS
+from pcalg_joint.errors import InputError
+from pcalg_joint.prepare.factors.choice import best_solution
+from pcalg_joint.prepare.factors.model import Model
+from pcalg_joint.prepare.factors.record import Factors
+from pcalg_joint.prepare.factors.spectrum import candidates
+from pcalg_joint.scores.small_groups import sit_out
+
+MOST_FACTORS = 20
+# Fewer variables cannot tell a factor from edges. Each further factor needs more variables, and more rows.
+_FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 4
+# Groups with fewer rows cannot each have loadings and weights of their own.
+_FEWEST_ROWS_ALONE = 20
+# The model is fitted to this many variables at most: enough to show every factor almost without error.
+_PANEL, _PANEL_ENTRIES = 600, 2e7
+
+
+class _Removal(NamedTuple):
+    """What is to be done to K groups of p variables. A group with fewer than q factors has zero columns."""
+
+    panel: Indices  # m: the variables that give the scores
+    filters: Floats  # K x m x q
+    kept: Floats  # K x q: the share of each factor's variance that stays
+    refill: Floats  # K x p x r
+
+
+def remove_factors(groups: Groups, n: int | str = "auto", shared: bool = False) -> tuple[Groups, Factors]:
+    """The groups without ``n`` hidden factors, or without as many as the data show, and what those were.
+
+    With ``shared`` the groups are conditions of one network, and share the loadings. The groups' means stay.
+    Whatever ``n`` is, a table that has lost rank to an adjustment gets it back.
+    """
+    is_pooled = len(groups.labels) > 1 and (shared or np.median(groups.worth.repeat(groups.sizes)) < _FEWEST_ROWS_ALONE)
+    whole = groups.pooled() if is_pooled else groups
+    fitted = np.flatnonzero(~sit_out(None, whole.worth, len(whole.names)))
+    worth = np.minimum(whole.worth, spanned_rows(whole))
+    part = whole if (worth == whole.worth).all() else whole.with_facts(worth=worth)
+    removal = _plan(part if len(fitted) == len(worth) else part.take_groups(fitted), n)
+    if removal is None:
+        return groups if is_pooled else part, Factors.none(groups)
+
+    columns, size = whole.columns.copy(), removal.kept.shape[1]
+    scores, counts = np.zeros((columns.shape[1], size)), np.zeros(len(worth), np.int64)
+    loadings, effects = np.zeros((2, len(worth), len(columns), size))
+    for k, filters, kept, refill in zip(fitted, *removal[1:], strict=True):
+        rows = slice(*whole.offsets[k : k + 2])
+        scores[rows], counts[k] = columns[removal.panel, rows].T @ filters, filters.any(axis=0).sum()
+        loadings[k] = columns[:, rows] @ scores[rows] / whole.sizes[k]
+        effects[k] = loadings[k] * np.sqrt(1 - kept) * whole.scales[k, :, None]
+        weights = np.hstack([loadings[k] * (np.sqrt(kept) - 1), refill])
+        samples = np.hstack([scores[rows], _fresh_noise(whole, k, refill.shape[1])])
+        for some in batches(len(columns), whole.sizes[k]):
+            columns[some, rows] += weights[some] @ samples.T
+
+    if is_pooled:
+        columns *= whole.scales.T
+        if not shared:
+            columns *= (groups.scales > 0).T.repeat(groups.sizes, axis=1)
+        cleaned = groups.with_values(columns, groups.worth * (1 - counts[0] / worth[0]))
+    else:
+        cleaned = groups.with_columns(columns, worth - counts)
+    factors = Factors.of(groups, *_aligned(whole, scores, loadings, counts), counts, effects)
+    return _noted(cleaned.with_facts(means=groups.means), factors, removal.refill.shape[2]), factors
+
+
+def _plan(groups: Groups, n: int | str) -> _Removal | None:
+    size, is_fixed, most = len(groups.names), n != "auto", _most_factors(groups, n)
+    panel, lost = np.arange(size), lost_directions(groups)
+    panel_size = min(_PANEL, int(np.sqrt(_PANEL_ENTRIES / len(most))))
+    is_wide, start = size > panel_size, lost[:, :, :0]
+    if most.any():
+        start, counts, leverages = candidates(groups, most, is_fixed, from_rows=is_wide)
+    if not start.size and (is_wide or not lost.size):
+        return _Removal(panel, start, np.ones((len(most), 0)), lost) if lost.size else None
+    if is_wide:
+        # The panel was chosen for its candidates, and is no fair place to look for others.
+        panel, most = np.lexsort((groups.column_ranks, -leverages.round(9)))[:panel_size], counts
+        # Among so many variables a lost direction is too thin for its exact shape to matter.
+        model = Model(groups.take_variables(panel), lost[:, panel, :0], not is_fixed)
+    else:
+        model = Model(groups, lost, not is_fixed)
+    best = best_solution(model, start[:, panel], most, is_fixed)
+    if not best.loadings.size + lost.size:
+        return None
+    # Real tables have ever weaker factors, and the last one found is no different from the first one left.
+    # So factors are lowered to the strongest direction left, as far as the rows are too few to show it.
+    left = 1 + (model.next_factor(best)[0] - 1) * np.minimum(len(panel) / groups.worth, 1)[:, None]
+    return _Removal(panel, best.filters, np.minimum(left / best.strengths, 1), lost if is_wide else best.refill)
+
+
+def _most_factors(groups: Groups, n: int | str) -> Indices:
+    size = len(groups.names)
+    if isinstance(n, str):
+        by_variables = max((size - _FEWEST_VARIABLES) // _VARIABLES_PER_FACTOR + 1, 0)
+        return np.minimum(groups.worth // _ROWS_PER_FACTOR, min(by_variables, MOST_FACTORS))
+    room = min(size // 2, int(groups.worth.min()) - MIN_GROUP_ROWS)
+    if n > room:
+        raise InputError(
+            f"factors={n} is too many: {size} variables and {groups.worth.min()} rows leave room for {room}."
+        )
+    return np.full(len(groups.labels), n)
+
+
+def _fresh_noise(groups: Groups, group: int, count: int) -> Floats:
+    """Columns of variance 1 that are tied to the samples, and not to their order."""
+    noise = np.random.default_rng(0).standard_normal((groups.sizes[group], count))
+    if not count:
+        return noise
+    noise = noise[np.argsort(groups.row_order(group))]
+    return np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(noise))
+
+
+def _aligned(groups: Groups, scores: Floats, loadings: Floats, counts: Indices) -> tuple[Floats, Floats, Floats]:
+    """Scores, loadings and shares, turned so that a factor means much the same in every group."""
+    if not counts.any():
+        return scores, loadings[0], np.empty(0)
+    reference = loadings[np.lexsort((groups.worth * np.square(loadings).sum(axis=(1, 2)), counts))[-1]]
+    left, _, right = np.linalg.svd(loadings.swapaxes(1, 2) @ reference)
+    turns, weights = left @ right, groups.sizes / groups.sizes.sum()
+    turned = loadings @ turns
+    variances, axes = np.linalg.eigh(np.average(turned.swapaxes(1, 2) @ turned, axis=0, weights=weights))
+    mean = np.average(turned, axis=0, weights=weights * (counts > 0)) @ axes[:, ::-1]
+    signs = np.where((mean**3).sum(axis=0) < 0, -1, 1)
+    blocks = zip(np.split(scores, groups.offsets[1:-1]), turns @ axes[:, ::-1] * signs, strict=True)
+    return np.vstack([block @ turn for block, turn in blocks]), mean * signs, variances[::-1] / len(mean)
+
+
+def _noted(groups: Groups, factors: Factors, n_lost: int) -> Groups:
+    if n_lost:
+        groups = groups.noted(
+            f"The table has been adjusted: {n_lost} weighted sum(s) of its variables do not vary. "
+            "That was allowed for, so it makes no edges."
+        )
+    if factors.n:
+        groups = groups.noted(
+            f"Allowed for {factors.n} hidden factor(s), with {factors.shares.sum():.0%} of the variance."
+        )
+    return groups
