@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.dataset import Dataset
-from pcalg_joint.data.dependence import check_independent
+from pcalg_joint.data.dependence import check_independent, freedom_of
 from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
@@ -220,14 +220,11 @@ def _check_varying(groups: Groups, targets: Mapping[Hashable, Any] | None) -> No
         )
 
 
-def check_each_group_independent(groups: Groups) -> None:
-    """Refuse columns that others determine within a group."""
+def check_each_group_independent(groups: Groups, may_be_adjusted: bool = False) -> None:
+    """Refuse columns that others determine within a group, but for what an adjustment may have left."""
     # A wide table's matrices are left until a score asks for them.
     stored = groups.correlations if groups.sizes.max() > len(groups.names) else None
     for group, label in enumerate(groups.labels):
         correlation = None if stored is None else stored[group]
-        # Rows that are copies add no freedom.
-        size = len(np.unique((np.sqrt(np.arange(2.0, len(groups.names) + 2)) @ groups.block(group)).round(9)))
-        check_independent(
-            groups.block(group), groups.scales[group], size - 1, groups.names, in_group(label), correlation
-        )
+        table = groups.block(group), groups.scales[group], freedom_of(groups.block(group)), groups.names
+        check_independent(*table, in_group(label), correlation, groups.means[group], may_be_adjusted)

@@ -49,8 +49,9 @@ def check_independent(
     where: str,
     correlation: Floats | None = None,
     means: Floats | None = None,
+    may_be_adjusted: bool = False,
 ) -> None:
-    """Refuse copies, totals and proportions among the standardised rows of ``block``.
+    """Refuse dependent rows of the standardised ``block``, or if it ``may_be_adjusted`` only the mistakes.
 
     With too few samples every variable depends on the others. Then, and for thousands of variables, only
     copies and proportions are found here, and the search reports any other exact fit that it meets.
@@ -59,8 +60,9 @@ def check_independent(
         return
     is_small = len(names) < _FEWEST_ADJUSTED
     if _can_factorise(len(names), freedom):
-        sums = _constant_sums(mean_products(block) if correlation is None else correlation, block)
-        sets = _members([own for own in sums if is_small or _is_mistake(own, scales)])
+        sums, _ = _constant_sums(mean_products(block) if correlation is None else correlation, block)
+        refused = [own for own in sums if is_small or not may_be_adjusted or _is_mistake(own, scales)]
+        sets = _members(refused) or (_copies(block) if len(sums) else [])
     else:
         sets = _copies(block)
     are_shares = means is not None and np.isclose(means.sum(), _WHOLES, rtol=1e-3).any()
@@ -70,9 +72,14 @@ def check_independent(
         raise dependent_columns_error([[names[index] for index in found] for found in sets], where)
 
 
+def freedom_of(block: Floats) -> int:
+    """The degrees of freedom of centred samples. Those that are copies add none."""
+    return len(np.unique((np.sqrt(np.arange(2.0, len(block) + 2)) @ block).round(9))) - 1
+
+
 def dependent_sets(correlation: Floats) -> list[list[int]]:
     """For each variable that others determine, its position and theirs. Constants are passed over."""
-    return _members(_constant_sums(correlation))
+    return _members(_constant_sums(correlation)[0])
 
 
 def lost_directions(groups: Groups) -> Floats:
@@ -80,9 +87,10 @@ def lost_directions(groups: Groups) -> Floats:
     size, bases = len(groups.names), []
     for group, worth in enumerate(groups.worth):
         sums, block = np.empty((0, size)), groups.block(group)
-        if size >= _FEWEST_ADJUSTED and _can_factorise(size, min(worth, block.shape[1]) - 1):
+        if size >= _FEWEST_ADJUSTED and _can_factorise(size, min(worth - 1, freedom_of(block))):
             stored = groups.correlations
-            sums = _constant_sums(mean_products(block) if stored is None else stored[group], block, whole=True)
+            rough, sums = _constant_sums(mean_products(block) if stored is None else stored[group], block)
+            sums = sums[[not _is_mistake(own, groups.scales[group]) for own in rough]]
         bases.append(np.linalg.qr(sums.T)[0] if len(sums) else sums.T)
     width = max(basis.shape[1] for basis in bases)
     return np.stack([np.pad(basis, [(0, 0), (0, width - basis.shape[1])]) for basis in bases])
@@ -101,16 +109,16 @@ def _can_factorise(n_variables: int, freedom: int) -> bool:
     return n_variables <= min(freedom - SPARE_FREEDOM, _MOST_FACTORISED)
 
 
-def _constant_sums(correlation: Floats, block: Floats | None = None, whole: bool = False) -> Floats:
+def _constant_sums(correlation: Floats, block: Floats | None = None) -> tuple[Floats, Floats]:
     """For each variable that others determine, a row of weights under which they all sum to zero.
 
-    Given the samples, a fit also counts if it leaves no more than their rounding explains. Negligible weights
-    are set to zero, unless the sums are wanted ``whole``.
+    Given the samples, a fit also counts if it leaves no more than their rounding explains. The rows come
+    twice: with the negligible weights set to zero, and as they are.
     """
     tolerance = EXACT_FIT if block is None else _ROUNDED_FIT
     factor, pivots, rank, _ = lapack.dpstrf(correlation.T, tol=tolerance, lower=True)
     if rank == len(correlation):
-        return np.empty((0, rank))
+        return np.empty((0, rank)), np.empty((0, rank))
     kept, determined = pivots[:rank] - 1, pivots[rank:] - 1
     sums = np.zeros((len(determined), len(correlation)))
     sums[:, kept] = -solve_triangular(factor[:rank, :rank], factor[rank:, :rank].T, lower=True, trans="T").T
@@ -120,10 +128,11 @@ def _constant_sums(correlation: Floats, block: Floats | None = None, whole: bool
         rounding = np.array([_rounding_variance(variable) for variable in block])
         is_rounding = left <= 2 * sums**2 @ rounding
         if not is_rounding.any():
-            return _constant_sums(correlation, whole=whole)
+            return _constant_sums(correlation)
         sums, left = sums[is_rounding], left[is_rounding]
     is_involved = np.abs(sums) > np.sqrt(np.maximum(left, EXACT_FIT))[:, None] * _NEGLIGIBLE_COEFFICIENT
-    return (sums if whole else sums * is_involved)[is_involved.sum(axis=1) > 1]
+    is_tie = is_involved.sum(axis=1) > 1
+    return (sums * is_involved)[is_tie], sums[is_tie]
 
 
 def _members(sums: Sequence[Floats] | Floats) -> list[list[int]]:

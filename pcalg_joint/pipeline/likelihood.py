@@ -23,21 +23,29 @@ def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     """
     total, n_rows = 0.0, 0
     for group, values in _rows_by_group(fit, X, y):
-        total += _evidence(fit.fitted, values) if group is None else _log_density(fit.fitted, group, values)
+        total += _evidence(fit.fitted, values) if group is None else _log_density(fit, group, values)
         n_rows += len(values)
     if not n_rows:
         raise InputError("There are no rows to score.")
     return float(total / n_rows)
 
 
-def _log_density(networks: Networks, group: int, values: Floats) -> float:
+def _log_density(fit: Fit, group: int, values: Floats) -> float:
+    networks, effects = fit.fitted, fit.factors.effects_in(group).T
     matrix = csr_array(
         (networks.weights[group], networks.arcs.T), shape=(len(networks.nodes), len(networks.nodes))
     )
     residuals = values - values @ matrix - networks.intercepts[group]
     varies = networks.variances[group] > 0
-    variances, squares = networks.variances[group, varies], np.square(residuals).sum(axis=0)[varies]
-    return -(len(values) * np.log(2 * np.pi * variances) + squares / variances).sum() / 2
+    scales = np.sqrt(networks.variances[group, varies])
+    # The hidden factors are integrated out: each adds variance along one axis of the standardised residuals.
+    standardised = residuals[:, varies] / scales
+    _, sizes, axes = np.linalg.svd((effects - effects @ matrix)[:, varies] / scales, full_matrices=False)
+    squares = (
+        np.square(standardised).sum() - np.square(standardised @ axes.T * sizes / np.hypot(1, sizes)).sum()
+    )
+    log_determinant = 2 * np.log(np.sqrt(2 * np.pi) * scales).sum() + np.log1p(sizes**2).sum()
+    return -(len(values) * log_determinant + squares) / 2
 
 
 def _evidence(networks: Networks, values: Floats) -> float:

@@ -39,7 +39,7 @@ def prepare(plan: Plan, groups: Groups) -> Prepared:
     groups = fill_gaps(groups, shared)
     sizes = groups.sizes
     if groups.strict and not shared:
-        check_each_group_independent(groups)
+        check_each_group_independent(groups, may_be_adjusted=True)
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
     groups, factors = remove_factors(groups, plan.factors, shared)

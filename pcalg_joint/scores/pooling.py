@@ -102,4 +102,4 @@ class Pool:
         if self.pooled and products is not None:
             # A dependence may have an intercept, which is gone only about the true mean.
             products = products - np.outer(self._mean, self._mean)
-        check_independent(samples, self.scale, freedom, self.groups.names, "", products)
+        check_independent(samples, self.scale, freedom, self.groups.names, "", products, self.groups.means[0])

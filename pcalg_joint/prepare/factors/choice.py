@@ -1,6 +1,7 @@
 """How many factors there are: as many as beat the edges that could take their place."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from pcalg_joint.prepare.factors.model import Model, Solution
 
 # A search on confounded data is slow, unless its nodes may have few more parents than they have now.
 _MORE_PARENTS = 3
-# Edges among many variables never make up for a factor that earns its price this many times over.
+# A sparse graph never makes up for a factor that earns its price this many times over.
 _SAFE_GAIN = 3
 # A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
 _MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
-_SPARSE_STEPS = 15
+_SPARSE_STEPS, _PATIENCE = 15, 2
+
+_value = attrgetter("value")
 
 
 def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) -> Solution:
@@ -24,20 +27,21 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
     if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
     first = model.fit(arcs, start, model.lost)
-    best = max(first, model.settle(first, first.loadings), key=lambda solution: solution.value)
-    if is_fixed:
-        return best
-    plain = model.settle(best, nothing, _most_parents(best))
-    if plain.value >= best.value:
-        if not plain.is_dense or not best.loadings.size:
-            return plain
-        # On a dense graph most candidates are false, and their price may have hidden a true one.
-        best = model.settle(plain, best.loadings[:, :, :1])
-        if plain.value >= best.value:
-            return plain
+    if first.is_dense and not is_fixed:
+        best = plain = model.settle(first, nothing)
+        # Most of a dense graph's candidates are false, and searches are slow, so they are added one by one.
+        for count in range(1, start.shape[2] + 1):
+            best = max(best, model.settle(first, start[:, :, :count]), key=_value)
+            if count >= best.counts.max() + _PATIENCE:
+                break
+    else:
+        best = max(first, model.settle(first, first.loadings), key=_value)
+        if is_fixed:
+            return best
+        plain = model.settle(best, nothing, _most_parents(best))
     while (better := _better(model, best, most)) is not None:
         best = better
-    return best if best.value > plain.value or not best.loadings.size else plain
+    return max(plain, best, key=_value) if best.loadings.size else best
 
 
 def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
@@ -49,7 +53,9 @@ def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
         # A hub of very many children pays more for its edges than a factor does for its loadings.
         if told > _IS_MEASURED or trial.value > best.value:
             return trial
-    trials = (model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most))
+    trials = (
+        model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most)
+    )
     least = best.value + model.score.table.cost[1]
     return next((trial for trial in trials if trial.value > least and _is_hidden(model, trial, best)), None)
 
@@ -57,7 +63,7 @@ def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
 def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]:
     """The loadings without the weakest factors, and with one more."""
     is_last = np.arange(1, best.strengths.shape[1] + 1) == best.counts[:, None]
-    is_weak = is_last & (model.net_gains(best.strengths) < _SAFE_GAIN * model.prices)
+    is_weak = is_last & (best.is_dense | (model.net_gains(best.strengths) < _SAFE_GAIN * model.prices))
     is_extra = is_weak & (best.counts == best.counts.max())[:, None]
     if is_extra.any() and (is_extra != is_weak).any():
         yield best.loadings * ~is_extra[:, None]
@@ -71,11 +77,19 @@ def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]
 
 def _is_hidden(model: Model, trial: Solution, best: Solution) -> bool:
     """Whether a trial brings back no factor that is a measured variable."""
-    return trial.counts.sum() < best.counts.sum() or not trial.loadings.size or _most_telling(model, trial)[1] <= _IS_MEASURED
+    return (
+        trial.counts.sum() < best.counts.sum()
+        or not trial.loadings.size
+        or _most_telling(model, trial)[1] <= _IS_MEASURED
+    )
 
 
 def _most_parents(solution: Solution) -> int | None:
-    return None if solution.is_dense else int(np.bincount(solution.arcs[:, 1], minlength=1).max()) + _MORE_PARENTS
+    return (
+        None
+        if solution.is_dense
+        else int(np.bincount(solution.arcs[:, 1], minlength=1).max()) + _MORE_PARENTS
+    )
 
 
 def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
@@ -92,7 +106,7 @@ def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
 
 
 def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:
-    """The loadings without a hub's own noise: of the factors that move it, the one that moves fewest others."""
+    """The loadings without a hub's own noise: of the factors that move it, the one that moves fewest."""
     loadings, own = solution.loadings, solution.loadings[:, variable, :, None]
     relative = loadings / np.sqrt(1 - np.square(loadings).sum(axis=2, keepdims=True)).clip(1e-6)
     chance, ridge = 4 / model.worth[:, None, None], 1e-9 * np.eye(loadings.shape[2])

@@ -22,8 +22,8 @@ from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 
 _EM_STEPS, _SEARCHES = 5, 3
-# A loading costs two thirds of BIC's half log n: at the full price, many false edges are cheaper than a factor
-# on a third of the variables. Below this many rows the price stops falling, since noise then grows.
+# A loading costs two thirds of BIC's half log n: at the full price, false edges are cheaper than a factor on
+# a third of the variables. Below this many rows the price stops falling, since noise then grows.
 _PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 3, 200
 # GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
 _DENSE, _MOST_REORDERED = 1.5, 100
@@ -85,7 +85,9 @@ class Model:
 
     def settle(self, start: Solution, loadings: Floats, most_parents: int | None = None) -> Solution:
         """Search and fit in turn, from other ``loadings``, until a search gains less than an edge costs."""
-        best = self.fit(self.search(loadings, start.refill, most_parents, start.is_dense), loadings, start.refill)
+        best = self.fit(
+            self.search(loadings, start.refill, most_parents, start.is_dense), loadings, start.refill
+        )
         for _ in range(_SEARCHES - 1):
             if not best.loadings.size + best.refill.size:
                 break
@@ -118,8 +120,9 @@ class Model:
             direct = _apply(whitener, loadings)
             misfit = np.log(variances).sum(axis=1) + np.square(direct).sum(axis=(1, 2))
             if refill.size:
+                misfit -= np.square(_apply(whitener, refill)).sum(axis=(1, 2))
                 refill, log_determinant = self._refill(whitener)
-                misfit += log_determinant - np.square(_apply(whitener, refill)).sum(axis=(1, 2))
+                misfit += log_determinant
             if loadings.size:
                 strengths, filters, loadings = self._factors(whitener, direct)
         value = self.net_gains(strengths)[strengths > 1].sum() - self.worth @ misfit / 2
@@ -144,7 +147,9 @@ class Model:
         basis, triangle = np.linalg.qr(factors.solve(self.lost.reshape(flat), "T").reshape(self.lost.shape))
         refill = factors.solve((basis * is_lost[:, None]).reshape(flat)).reshape(self.lost.shape)
         # The likelihood is that of the variables given the lost sums, so the sums' own density is taken out.
-        return refill, -2 * np.log(np.where(is_lost, np.abs(triangle.diagonal(axis1=1, axis2=2)), 1)).sum(axis=1)
+        return refill, -2 * np.log(np.where(is_lost, np.abs(triangle.diagonal(axis1=1, axis2=2)), 1)).sum(
+            axis=1
+        )
 
 
 class _Equations:

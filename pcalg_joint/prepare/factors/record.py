@@ -54,7 +54,13 @@ class Factors:
 
     @classmethod
     def of(
-        cls, groups: Groups, scores: Floats, loadings: Floats, shares: Floats, counts: Indices | int, effects: Floats
+        cls,
+        groups: Groups,
+        scores: Floats,
+        loadings: Floats,
+        shares: Floats,
+        counts: Indices | int,
+        effects: Floats,
     ) -> Self:
         """The record with the user's names, from ``scores`` in the order of the groups' samples."""
         names = pd.Index([f"factor {number + 1}" for number in range(len(shares))], dtype=str)
@@ -75,6 +81,10 @@ class Factors:
         """The number of factors in the group that has most."""
         return len(self.shares)
 
+    def effects_in(self, group: int) -> Floats:
+        """One group's part of ``effects``."""
+        return self.effects[group if len(self.effects) > 1 else 0]
+
     def leading(self, count: int = 5) -> dict[str, list[Hashable]]:
         """The variables that follow each factor most closely, with it or against it."""
         return {str(name): own.abs().nlargest(count).index.tolist() for name, own in self.loadings.items()}
@@ -82,7 +92,9 @@ class Factors:
     def table(self, count: int = 5) -> pd.DataFrame:
         """A row for each factor: its share of the variance, and its leading variables."""
         leading = [", ".join(map(str, names)) for names in self.leading(count).values()]
-        return pd.DataFrame({"factor": self.shares.index, "share": self.shares.to_numpy(), "leading": leading})
+        return pd.DataFrame(
+            {"factor": self.shares.index, "share": self.shares.to_numpy(), "leading": leading}
+        )
 
     def association(self, table: pd.DataFrame | pd.Series) -> pd.DataFrame:
         """How much of each factor, within groups, each column of a sample sheet explains.
@@ -109,8 +121,12 @@ class Factors:
         is_named = not np.array_equal(self.scores.index, self.rows)
         if is_named and table.index.is_unique and self.scores.index.isin(table.index).all():
             return table.loc[self.scores.index]
-        if len(table) <= self.rows.max() or (is_named and not isinstance(table.index, pd.RangeIndex) and table.index.is_unique):
-            raise InputError("The table needs a row for each sample: by name, or in the order of the data's rows.")
+        if len(table) <= self.rows.max() or (
+            is_named and not isinstance(table.index, pd.RangeIndex) and table.index.is_unique
+        ):
+            raise InputError(
+                "The table needs a row for each sample: by name, or in the order of the data's rows."
+            )
         return table.iloc[self.rows]
 
     def _explained_by(self, column: pd.Series) -> tuple[Floats, Floats]:

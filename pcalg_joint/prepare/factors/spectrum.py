@@ -20,6 +20,7 @@ class Candidates(NamedTuple):
     loadings: Floats  # K x p x q
     counts: Indices  # K
     leverages: Floats  # p: how much each variable shows of them
+    variances: Floats  # K x (most + 1): those of all components up to the first that may not be a factor
 
 
 def leading_directions(
@@ -43,18 +44,23 @@ def candidates(groups: Groups, most: Indices, is_fixed: bool, from_rows: bool) -
     def multiply(basis: Floats) -> Floats:
         if not from_rows and groups.correlations is not None:
             return groups.correlations @ basis
-        parts = zip(map(groups.block, range(len(most))), np.resize(basis, (len(most), *basis.shape[1:])), strict=True)
+        parts = zip(
+            map(groups.block, range(len(most))), np.resize(basis, (len(most), *basis.shape[1:])), strict=True
+        )
         return np.stack([block @ (block.T @ own) / block.shape[1] for block, own in parts])
 
-    values, vectors = leading_directions(multiply, groups.column_ranks, len(number))
-    rest = np.maximum((groups.scales > 0).sum(axis=1, keepdims=True) - values.cumsum(axis=1), 0) / (size - number)
+    variances, vectors = leading_directions(multiply, groups.column_ranks, len(number) + 1)
+    values, vectors = variances[:, :-1], vectors[:, :, :-1]
+    rest = np.maximum((groups.scales > 0).sum(axis=1, keepdims=True) - values.cumsum(axis=1), 0) / (
+        size - number
+    )
     noise = rest * np.square(1 + np.sqrt(size / (groups.worth[:, None] - number).clip(1)))
     stands_out = is_fixed | (values > _CLEAR_OF_NOISE * noise)
     counts = (number * (stands_out & (number <= most[:, None]))).max(axis=1)
     vectors = (vectors * (number <= counts[:, None])[:, None])[:, :, : counts.max()]
     excess = values - np.take_along_axis(rest, counts[:, None] - 1, axis=1)
     loadings = vectors * np.sqrt(excess.clip(0))[:, None, : counts.max()]
-    return Candidates(loadings, counts, groups.worth @ np.square(vectors).sum(axis=2))
+    return Candidates(loadings, counts, groups.worth @ np.square(vectors).sum(axis=2), variances)
 
 
 @lru_cache(8)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.dependence import lost_directions, spanned_rows
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError
 from pcalg_joint.prepare.factors.choice import best_solution
-from pcalg_joint.prepare.factors.model import Model
+from pcalg_joint.prepare.factors.model import Model, Solution
 from pcalg_joint.prepare.factors.record import Factors
 from pcalg_joint.prepare.factors.spectrum import candidates
 from pcalg_joint.scores.small_groups import sit_out
@@ -38,7 +39,9 @@ def remove_factors(groups: Groups, n: int | str = "auto", shared: bool = False) 
     With ``shared`` the groups are conditions of one network, and share the loadings. The groups' means stay.
     Whatever ``n`` is, a table that has lost rank to an adjustment gets it back.
     """
-    is_pooled = len(groups.labels) > 1 and (shared or np.median(groups.worth.repeat(groups.sizes)) < _FEWEST_ROWS_ALONE)
+    is_pooled = len(groups.labels) > 1 and (
+        shared or np.median(groups.worth.repeat(groups.sizes)) < _FEWEST_ROWS_ALONE
+    )
     whole = groups.pooled() if is_pooled else groups
     fitted = np.flatnonzero(~sit_out(None, whole.worth, len(whole.names)))
     worth = np.minimum(whole.worth, spanned_rows(whole))
@@ -74,10 +77,13 @@ def remove_factors(groups: Groups, n: int | str = "auto", shared: bool = False) 
 def _plan(groups: Groups, n: int | str) -> _Removal | None:
     size, is_fixed, most = len(groups.names), n != "auto", _most_factors(groups, n)
     panel, lost = np.arange(size), lost_directions(groups)
+    if lost.size and groups.strict:
+        # Once the rank is back, a copy among the columns would go unseen.
+        check_each_group_independent(groups, may_be_adjusted=True)
     panel_size = min(_PANEL, int(np.sqrt(_PANEL_ENTRIES / len(most))))
     is_wide, start = size > panel_size, lost[:, :, :0]
     if most.any():
-        start, counts, leverages = candidates(groups, most, is_fixed, from_rows=is_wide)
+        start, counts, leverages, variances = candidates(groups, most, is_fixed, from_rows=is_wide)
     if not start.size and (is_wide or not lost.size):
         return _Removal(panel, start, np.ones((len(most), 0)), lost) if lost.size else None
     if is_wide:
@@ -90,10 +96,21 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     best = best_solution(model, start[:, panel], most, is_fixed)
     if not best.loadings.size + lost.size:
         return None
-    # Real tables have ever weaker factors, and the last one found is no different from the first one left.
-    # So factors are lowered to the strongest direction left, as far as the rows are too few to show it.
-    left = 1 + (model.next_factor(best)[0] - 1) * np.minimum(len(panel) / groups.worth, 1)[:, None]
-    return _Removal(panel, best.filters, np.minimum(left / best.strengths, 1), lost if is_wide else best.refill)
+    kept = _kept_shares(model, best, variances) if best.loadings.size else best.strengths
+    return _Removal(panel, best.filters, kept, lost if is_wide else best.refill)
+
+
+def _kept_shares(model: Model, best: Solution, variances: Floats) -> Floats:
+    """The share of each factor's variance that stays: at least what the noise alone would have there.
+
+    In real tables the spectrum has no gap, and the last factor found is much like the first one left. Then
+    the factors are only lowered towards the strongest direction left, as far as few rows blur the two.
+    """
+    last, first_left = np.take_along_axis(variances, best.counts[:, None] + [-1, 0], axis=1).T
+    doubt = np.minimum(first_left / np.maximum(last, 1e-12), 1) ** 2 * np.minimum(
+        len(model.ranks) / model.worth, 1
+    )
+    return np.minimum((1 + (model.next_factor(best)[0] - 1) * doubt[:, None]) / best.strengths, 1)
 
 
 def _most_factors(groups: Groups, n: int | str) -> Indices:
@@ -118,7 +135,9 @@ def _fresh_noise(groups: Groups, group: int, count: int) -> Floats:
     return np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(noise))
 
 
-def _aligned(groups: Groups, scores: Floats, loadings: Floats, counts: Indices) -> tuple[Floats, Floats, Floats]:
+def _aligned(
+    groups: Groups, scores: Floats, loadings: Floats, counts: Indices
+) -> tuple[Floats, Floats, Floats]:
     """Scores, loadings and shares, turned so that a factor means much the same in every group."""
     if not counts.any():
         return scores, loadings[0], np.empty(0)
