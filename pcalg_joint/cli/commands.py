@@ -1,25 +1,27 @@
 """The commands."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
 import pcalg_joint
+from pcalg_joint.cli import saved
 from pcalg_joint.cli.job import running
 from pcalg_joint.cli.models import interventional_model, joint_model, posterior_model
 from pcalg_joint.cli.options import (
-    Center,
     DataOptions,
     FitOptions,
     Jobs,
     LassoOptions,
-    Order,
     OutputOptions,
     PosteriorOptions,
     Scheduler,
+    ScreenOptions,
     SearchOptions,
-    Targets,
     analysis_option,
+    given,
     model_option,
     number_or_word,
     split_names,
@@ -33,8 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-Centring = Annotated[Center, model_option("With targets: centre each condition, or all rows as pcalg does.")]
-Subsamples = Annotated[int, analysis_option("How many subsamples to draw.", "N")]
+Subsamples = Annotated[int | None, analysis_option("How many subsamples to draw.", "N")]
 
 
 def _print_version(asked: bool) -> None:
@@ -59,29 +60,23 @@ def joint(
 
     Example: pcalg-joint joint data.csv --group subtype --out results/
     """
-    with running(data, output) as job:
-        model, groups = joint_model(job, search, lasso, fit)
-        job.finish(model.fit(groups))
+    with running(output) as job:
+        model, dataset = joint_model(job, data, search, lasso, fit)
+        job.finish(model.fit(dataset))
 
 
 @app.command()
 @with_option_groups
 def gies(
-    data: DataOptions,
-    *,
-    targets: Targets,
-    center: Centring = Center.condition,
-    search: SearchOptions,
-    fit: FitOptions,
-    output: OutputOptions,
+    data: DataOptions, screen: ScreenOptions, search: SearchOptions, fit: FitOptions, output: OutputOptions
 ) -> None:
-    """Estimate one network from interventions with known targets (GIES).
+    """Estimate one network from perturbations, with known or unknown targets (GIES).
 
-    Example: pcalg-joint gies data.csv --group condition --targets targets.csv --out results/
+    Example: pcalg-joint gies screen.h5ad --group guide --targets labels --control NT --out results/
     """
-    with running(data, output) as job:
-        model, groups = interventional_model(job, targets, center, search, fit)
-        job.finish(model.fit(groups))
+    with running(output) as job:
+        model, dataset = interventional_model(job, data, screen, search, fit)
+        job.finish(model.fit(dataset))
 
 
 @app.command()
@@ -89,7 +84,6 @@ def gies(
 def jesc(
     data: DataOptions,
     *,
-    order: Order = None,
     posterior: PosteriorOptions,
     fit: FitOptions,
     jobs: Jobs = None,
@@ -99,9 +93,9 @@ def jesc(
 
     Example: pcalg-joint jesc data.csv --group subtype --out results/
     """
-    with running(data, output) as job:
-        model, groups = posterior_model(job, order, posterior, fit, jobs)
-        job.finish(model.fit(groups))
+    with running(output) as job:
+        model, dataset = posterior_model(job, data, posterior, fit, jobs)
+        job.finish(model.fit(dataset))
 
 
 @app.command()
@@ -109,22 +103,18 @@ def jesc(
 def stability(
     data: DataOptions,
     *,
-    subsamples: Subsamples = 100,
-    fraction: Annotated[float, analysis_option("The share of each group in a subsample.", "X")] = 0.9,
-    multipliers: Annotated[
-        str, analysis_option("The multiples of the penalty to try.", "X,Y")
-    ] = "1,1.5,2,2.5",
-    threshold: Annotated[float, analysis_option("Keep edges found in more than this share.", "X")] = 0.6,
-    by_group: Annotated[bool, analysis_option("Also count each group's edges.")] = True,
+    subsamples: Subsamples = None,
+    fraction: Annotated[float | None, analysis_option("The share of each group in a subsample.", "X")] = None,
+    multipliers: Annotated[str | None, analysis_option("The multiples of the penalty to try.", "X,Y")] = None,
+    threshold: Annotated[float | None, analysis_option("Keep edges found in over this share.", "X")] = None,
+    by_group: Annotated[bool | None, analysis_option("Also count each group's edges.")] = None,
     compare_methods: Annotated[
         bool, analysis_option("Add the paper's table against separate GES and PC.", None, "--compare-methods")
     ] = False,
-    targets: Targets = None,
-    center: Centring = Center.condition,
+    screen: ScreenOptions,
     search: SearchOptions,
     lasso: LassoOptions,
     jesc: Annotated[bool, model_option("Resample JESC in place of jointGES.", None, "--jesc")] = False,
-    order: Order = None,
     posterior: PosteriorOptions,
     fit: FitOptions,
     jobs: Jobs = None,
@@ -137,41 +127,41 @@ def stability(
 
     Example: pcalg-joint stability data.csv --group subtype --jobs 2 --out results/
     """
-    from pcalg_joint.output.contents import settings_of
-
-    with running(data, output) as job:
-        if jesc and (targets, search, lasso) != (None, SearchOptions(), LassoOptions()):
-            raise pcalg_joint.InputError(
-                "`jesc` takes neither `targets` nor the search's or lasso's options."
-            )
-        if not jesc and (order, posterior) != (None, PosteriorOptions()):
-            raise pcalg_joint.InputError("`order` and the options of the prior and the sampler need `jesc`.")
-        if targets is None and center != Center.condition:
-            raise pcalg_joint.InputError("`center` needs `targets`.")
-        if targets is not None and lasso != LassoOptions():
-            raise pcalg_joint.InputError("With `targets` the estimator is GIES, which has no lasso.")
+    with running(output) as job:
+        _refuse_mixed_estimators(jesc, screen, search, lasso, posterior)
         if jesc:
-            model, groups = posterior_model(job, order, posterior, fit, jobs=None)
-        elif targets is None:
-            model, groups = joint_model(job, search, lasso, fit)
+            model, dataset = posterior_model(job, data, posterior, fit, jobs=None)
+        elif screen.targets is None:
+            model, dataset = joint_model(job, data, search, lasso, fit)
         else:
-            model, groups = interventional_model(job, targets, center, search, fit)
-        protocol = {
-            "n_subsamples": subsamples,
-            "fraction": fraction,
-            "multipliers": [number_or_word(value) for value in split_names([multipliers])],
-            "threshold": threshold,
-            "by_group": by_group,
-        }
-        workers = {"n_jobs": jobs, "scheduler": scheduler, "random_state": fit.seed}
-        methods = None
-        if compare_methods:
-            methods = pcalg_joint.compare_methods(groups, n_subsamples=subsamples, **workers)
-        selection = pcalg_joint.stability_selection(model, groups, **protocol, **workers)
-        settings = (
-            protocol | {"multipliers": list(selection.multipliers)} | (settings_of(model) if jesc else {})
+            model, dataset = interventional_model(job, data, screen, search, fit)
+        path = multipliers and [number_or_word(value) for value in split_names([multipliers])]
+        protocol = _or_defaults(pcalg_joint.stability_selection, fraction=fraction, by_group=by_group)
+        draws = given(n_subsamples=subsamples, n_jobs=jobs, scheduler=scheduler, random_state=fit.seed)
+        methods = pcalg_joint.compare_methods(dataset, **draws) if compare_methods else None
+        selection = pcalg_joint.stability_selection(
+            model, dataset, **protocol, **given(multipliers=path, threshold=threshold), **draws
         )
-        job.finish(selection, settings, methods=methods)
+        job.finish(selection, protocol, methods=methods)
+
+
+def _or_defaults(analysis: Callable[..., Any], **settings: Any) -> dict[str, Any]:
+    """The settings, with the analysis's own default for each that was left out, so that it is on record."""
+    parameters = inspect.signature(analysis).parameters
+    return {name: parameters[name].default for name in settings} | given(**settings)
+
+
+def _refuse_mixed_estimators(
+    jesc: bool, screen: ScreenOptions, search: SearchOptions, lasso: LassoOptions, posterior: PosteriorOptions
+) -> None:
+    if jesc and (screen, search, lasso) != (ScreenOptions(), SearchOptions(), LassoOptions()):
+        raise pcalg_joint.InputError("`jesc` takes neither `targets` nor the search's or lasso's options.")
+    if not jesc and posterior != PosteriorOptions():
+        raise pcalg_joint.InputError("`order` and the options of the prior and the sampler need `jesc`.")
+    if screen.targets is None and (stray := given(**vars(screen))):
+        raise pcalg_joint.InputError(f"`{min(stray)}` needs `targets`.")
+    if screen.targets is not None and lasso != LassoOptions():
+        raise pcalg_joint.InputError("With `targets` the estimator is GIES, which has no lasso.")
 
 
 @app.command()
@@ -179,13 +169,13 @@ def stability(
 def differences(
     data: DataOptions,
     *,
-    fdr: Annotated[float, analysis_option("The false discovery rate.", "X")] = 0.05,
-    confidence: Annotated[float, analysis_option("The level of the weights' intervals.", "X")] = 0.95,
-    negligible: Annotated[float, analysis_option("A standardised weight that counts as none.", "X")] = 0.2,
-    reference: Annotated[
-        str | None, analysis_option("Contrast each group with this one only.", "GROUP")
+    fdr: Annotated[float | None, analysis_option("The false discovery rate.", "X")] = None,
+    confidence: Annotated[float | None, analysis_option("The level of the weights' intervals.", "X")] = None,
+    negligible: Annotated[
+        float | None, analysis_option("A standardised weight that counts as none.", "X")
     ] = None,
-    subsamples: Subsamples = 40,
+    reference: Annotated[str | None, analysis_option("Contrast each group with this one.", "GROUP")] = None,
+    subsamples: Subsamples = None,
     search: SearchOptions,
     lasso: LassoOptions,
     fit: FitOptions,
@@ -197,14 +187,24 @@ def differences(
 
     Example: pcalg-joint differences data.csv --group subtype --covariates batch --out results/
     """
-    with running(data, output) as job:
-        model, groups = joint_model(job, search, lasso, fit, one_scale=True)
-        chosen_positions(reference, groups.labels, "group")
-        test = {"fdr": fdr, "confidence": confidence, "negligible": negligible, "n_subsamples": subsamples}
-        comparison = pcalg_joint.compare_groups(
-            model, groups, **test, n_jobs=jobs, scheduler=scheduler, random_state=fit.seed
+    with running(output) as job:
+        model, dataset = joint_model(job, data, search, lasso, fit, one_scale=True)
+        chosen_positions(reference, [] if dataset.y is None else list(dataset.y.cat.categories), "group")
+        test = _or_defaults(
+            pcalg_joint.compare_groups,
+            fdr=fdr,
+            confidence=confidence,
+            negligible=negligible,
+            n_subsamples=subsamples,
         )
-        job.finish(comparison, test, contrasts=None if reference is None else comparison.contrasts(reference))
+        workers = given(n_jobs=jobs, scheduler=scheduler, random_state=fit.seed)
+        comparison = pcalg_joint.compare_groups(model, dataset, **test, **workers)
+        contrasts = None if reference is None else comparison.contrasts(reference)
+        job.finish(comparison, given(**test), contrasts=contrasts)
+
+
+app.command()(saved.report)
+app.command()(saved.predict_shift)
 
 
 @app.command()

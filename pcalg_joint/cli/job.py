@@ -6,20 +6,25 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 import pcalg_joint
-from pcalg_joint.cli.options import DataOptions, OutputOptions, Transform, names_or_file, split_names
+from pcalg_joint.cli.options import DataOptions, OutputOptions, given, names_or_file, split_names
 from pcalg_joint.errors import PcalgJointError
 from pcalg_joint.output.destination import RESULT_FILES
 from pcalg_joint.output.names import chosen_positions
 from pcalg_joint.storage.staging import check_destination
 
+if TYPE_CHECKING:
+    from pcalg_joint.output.contents import Contents
+
 _ARGUMENT = re.compile(
-    r"`(\w+)`|\b(missing|engine|center|lasso|penalty|prior|na_label|transform)=['\"](\w+)['\"]"
+    r"`(\w+)`|\b(missing|engine|center|lasso|member|penalty|prior|na_label|transform|layer|targets|control)="
+    r"['\"](\w+)['\"]|\b(factors|resamples)=(\d+)"
+    r"|\b(refine|revise|counts|replicates|outliers|rank_screen)=(True|False)"
 )
 _AS_OPTION = {
     "n_jobs": "--jobs",
@@ -30,75 +35,54 @@ _AS_OPTION = {
     "max_parents": "--max-parents",
     "max_sweeps": "--max-sweeps",
     "time_limit": "--time-limit",
-    "refine=False": "--no-refine",
 }
 
 
 @dataclass
 class Job:
-    """One run of a command. ``notes`` are what the user has been told, which the report repeats."""
+    """One run of a command. ``warnings`` are those that the user has seen, which the report repeats."""
 
-    data: DataOptions
     output: OutputOptions
-    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
-    def tell(self, kind: str, message: object) -> None:
-        """Print a note or a warning, once."""
+    def warn(self, message: object) -> None:
+        """Print a warning, once."""
         text = in_options(str(message))
-        if text not in self.notes:
-            self.notes.append(text)
-            typer.echo(f"{kind}: {text}", err=True)
+        if text not in self.warnings:
+            self.warnings.append(text)
+            typer.echo(f"Warning: {text}", err=True)
 
-    def read(self, keep: Iterable[str] = (), one_scale: bool = False) -> "pcalg_joint.Dataset":
+    def read(
+        self, data: DataOptions, counts: bool | None, keep: Iterable[str] = (), one_scale: bool = False
+    ) -> "pcalg_joint.Dataset":
         """The data. ``one_scale`` is for methods that need all groups transformed by one function."""
-        data = self.data
-        transform = None if data.transform is None else str(data.transform)
-        if one_scale and data.transform == Transform.rank_normal:
-            transform = "pooled-rank-normal"
-            self.tell("Note", "Ranks are taken over all groups together, which keeps them on one scale.")
-        dataset = pcalg_joint.read_data(
-            data.files,
-            data.group,
-            samples=data.samples,
-            variables=None if data.variables is None else names_or_file(data.variables),
-            top=data.top,
-            exclude=split_names(data.exclude),
-            keep=[*split_names(data.keep), *keep],
-            covariates=split_names(data.covariates),
-            transform=transform,
-            genes_in_rows=data.genes_in_rows,
-            sheet=split_names(data.sheet),
-            layer=data.layer,
-            decimal=data.decimal,
-            na_label=None if data.na_label is None else str(data.na_label),
-        )
-        for note in dataset.notes:
-            self.tell("Note", note)
+        options = given(**vars(data), counts=counts)
+        for name in options.keys() & {"groups", "exclude", "covariates", "sheet"}:
+            options[name] = split_names(options[name])
+        options["keep"] = [*split_names(data.keep), *keep]
+        if data.variables is not None:
+            options["variables"] = names_or_file(data.variables)
+        notes = []
+        if one_scale and data.transform == "rank-normal":
+            options["transform"] = "pooled-rank-normal"
+            notes.append("Ranks are taken over all groups together, which keeps them on one scale.")
+        dataset = pcalg_joint.read_data(options.pop("files"), **options)
         chosen_positions(split_names(self.output.around), list(dataset.X.columns), "variable")
-        return dataset
-
-    def groups(self, dataset: "pcalg_joint.Dataset", targets: dict[Any, list[str]] | None = None) -> Any:
-        """The checked groups, adjusted for any covariates."""
-        from pcalg_joint.data.checks import check_groups
-
-        missing = str(self.data.missing)
-        if dataset.covariates is None:
-            return check_groups(dataset.X, dataset.y, missing, targets)
-        return pcalg_joint.adjust_covariates(
-            dataset.X, dataset.y, covariates=dataset.covariates, missing=missing, targets=targets
-        )
+        return replace(dataset, notes=(*dataset.notes, *notes))
 
     def finish(self, result: Any, settings: dict[str, Any] | None = None, **tables: Any) -> None:
-        """Write the result with further settings and tables, and print its summary."""
+        """Write a new result with further settings and tables, and print its summary."""
         from pcalg_joint.output.contents import contents_of
 
         contents = contents_of(result)
-        for note in contents.notes:
-            self.tell("Note", note)
-        contents.notes = self.notes
         contents.command = shlex.join(["pcalg-joint", *sys.argv[1:]])
         contents.settings |= settings or {}
-        contents.tables |= {f"{name}.csv": table for name, table in tables.items() if table is not None}
+        contents.tables |= {f"{name}.csv": table for name, table in given(**tables).items()}
+        self.write(contents)
+
+    def write(self, contents: "Contents") -> None:
+        """Write the folder, if one is wanted, and print the summary."""
+        contents.notes = list(dict.fromkeys([*map(in_options, contents.notes), *self.warnings]))
         output = self.output
         closing = "Nothing was written. Give --out FOLDER for the tables and the report."
         if output.out is not None:
@@ -109,22 +93,21 @@ class Job:
 
 
 @contextmanager
-def running(data: DataOptions, output: OutputOptions) -> Iterator[Job]:
+def running(output: OutputOptions) -> Iterator[Job]:
     """A job whose warnings and errors reach the user as plain messages."""
-    job = Job(data, output)
+    job = Job(output)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: job.tell("Warning", message)
+            warnings.showwarning = lambda message, *_, **__: job.warn(message)
             if output.out is not None:
                 check_destination(output.out, RESULT_FILES, output.overwrite)
             yield job
     except BrokenPipeError:
         raise
     except (PcalgJointError, OSError, MemoryError) as error:
-        message = (
-            "Out of memory. Choose fewer variables with `top`." if isinstance(error, MemoryError) else error
-        )
-        typer.echo(f"Error: {in_options(str(message))}", err=True)
+        is_bare = isinstance(error, MemoryError) and not isinstance(error, PcalgJointError)
+        message = "Out of memory. Choose fewer variables with `top`." if is_bare else str(error)
+        typer.echo(f"Error: {in_options(message)}", err=True)
         raise typer.Exit(1) from None
 
 
@@ -132,8 +115,11 @@ def in_options(message: str) -> str:
     """A message about Python's arguments, in the words of the command line."""
 
     def option(match: re.Match[str]) -> str:
-        flag = f"--{(match[1] or match[2]).replace('_', '-')}"
-        return flag if match[1] else f"{flag} {match[3]}"
+        name, *values = filter(None, match.groups())
+        flag = name.replace("_", "-")
+        if values in (["True"], ["False"]):
+            return f"--{flag}" if values == ["True"] else f"--no-{flag}"
+        return " ".join([f"--{flag}", *values])
 
     named = re.sub(rf"`?\b({'|'.join(_AS_OPTION)})\b`?", lambda match: _AS_OPTION[match[1]], message)
     return _ARGUMENT.sub(option, named)

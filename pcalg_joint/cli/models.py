@@ -1,85 +1,91 @@
-"""Estimators from the command line's options.
+"""Estimators and their data, from the command line's options.
 
 The files are read first, so that a fault in one does not wait for numba and scikit-learn to load.
 """
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pcalg_joint
 from pcalg_joint.cli.job import Job
 from pcalg_joint.cli.options import (
-    Center,
+    DataOptions,
     FitOptions,
     LassoOptions,
     PosteriorOptions,
+    ScreenOptions,
     SearchOptions,
+    given,
     names_or_file,
     number_or_word,
+    split_names,
 )
 
-_PARAMETERS = {"chains": "n_chains", "sweeps": "n_sweeps"}
+if TYPE_CHECKING:
+    from pcalg_joint.data.dataset import Dataset
+
+_PARAMETERS = {"chains": "n_chains", "sweeps": "n_sweeps", "seed": "random_state"}
+_TARGET_WORDS = ("labels", "unknown")
 
 
 def joint_model(
-    job: Job, search: SearchOptions, lasso: LassoOptions, fit: FitOptions, one_scale: bool = False
-) -> tuple[Any, Any]:
-    """An unfitted JointGES, and its groups."""
-    settings = _search(search) | _fit(job, fit)
-    groups = job.groups(job.read(one_scale=one_scale))
-    model = pcalg_joint.JointGES(lasso=number_or_word(lasso.lasso), member=str(lasso.member), **settings)
-    return model, groups
+    job: Job,
+    data: DataOptions,
+    search: SearchOptions,
+    lasso: LassoOptions,
+    fit: FitOptions,
+    one_scale: bool = False,
+) -> tuple[Any, "Dataset"]:
+    """An unfitted JointGES, and its data."""
+    dataset = job.read(data, fit.counts, one_scale=one_scale)
+    return pcalg_joint.JointGES(**_search(search, dataset), **_settings(lasso), **_settings(fit)), dataset
 
 
 def interventional_model(
-    job: Job, file: Path | None, center: Center, search: SearchOptions, fit: FitOptions
-) -> tuple[Any, Any]:
-    """An unfitted GIES, and its conditions."""
-    if file is None:
+    job: Job, data: DataOptions, screen: ScreenOptions, search: SearchOptions, fit: FitOptions
+) -> tuple[Any, "Dataset"]:
+    """An unfitted GIES, and its data."""
+    if screen.targets is None:
         raise pcalg_joint.InputError(
-            "Give the conditions' targets with `targets`. Without any, use the command joint."
+            "Give `targets` a table of the conditions' targets, or the word labels or unknown. Without any "
+            "perturbation, use the command joint."
         )
-    settings = _search(search) | _fit(job, fit)
+    file = None if screen.targets in _TARGET_WORDS else screen.targets
     # A target must stay among the variables however little it varies.
-    targeted = pcalg_joint.read_targets(file).values() if job.data.top else ()
-    dataset = job.read(keep=[name for names in targeted for name in names], one_scale=True)
-    conditions = set() if dataset.y is None else set(dataset.y.unique())
-    targets = pcalg_joint.read_targets(file, set(dataset.X.columns), conditions)
-    groups = job.groups(dataset, targets)
-    return pcalg_joint.GIES(targets=targets, center=str(center), **settings), groups
+    targeted = pcalg_joint.read_targets(file).values() if file and data.top else ()
+    dataset = job.read(data, fit.counts, [name for names in targeted for name in names], one_scale=True)
+    conditions = set() if dataset.y is None else set(dataset.y.cat.categories)
+    targets = pcalg_joint.read_targets(file, set(dataset.X.columns), conditions) if file else screen.targets
+    own = given(control=split_names(screen.control) or None, center=screen.center)
+    return pcalg_joint.GIES(targets, **own, **_search(search, dataset), **_settings(fit)), dataset
 
 
 def posterior_model(
-    job: Job, order: str | None, posterior: PosteriorOptions, fit: FitOptions, jobs: int | None
-) -> tuple[Any, Any]:
-    """An unfitted JESC, and its groups."""
-    dataset = job.read()
-    names = None if order is None else names_or_file(order)
-    if isinstance(names, Path):
-        names = pcalg_joint.read_names(names, known=set(dataset.X.columns))
-    groups = job.groups(dataset)
-    given = {
-        _PARAMETERS.get(name, name): number_or_word(str(value)) if isinstance(value, str) else value
-        for name, value in vars(posterior).items()
-        if value is not None
-    }
-    return pcalg_joint.JESC(order=names, n_jobs=jobs, **given, **_fit(job, fit)), groups
+    job: Job, data: DataOptions, posterior: PosteriorOptions, fit: FitOptions, jobs: int | None
+) -> tuple[Any, "Dataset"]:
+    """An unfitted JESC, and its data."""
+    dataset = job.read(data, fit.counts)
+    own = _settings(posterior) | given(order=_names(posterior.order, dataset), n_jobs=jobs)
+    return pcalg_joint.JESC(**own, **_settings(fit)), dataset
 
 
-def _search(search: SearchOptions) -> dict[str, Any]:
+def _settings(options: Any) -> dict[str, Any]:
+    """The options that were given, under Python's names."""
     return {
-        "penalty": number_or_word(search.penalty),
-        "refine": search.refine,
-        "restarts": search.restarts,
-        "knowledge": None if search.knowledge is None else pcalg_joint.read_knowledge(search.knowledge),
-        "engine": str(search.engine),
+        _PARAMETERS.get(name, name): number_or_word(value) if isinstance(value, str) else value
+        for name, value in given(**vars(options)).items()
     }
 
 
-def _fit(job: Job, fit: FitOptions) -> dict[str, Any]:
-    return {
-        "max_parents": fit.max_parents,
-        "missing": str(job.data.missing),
-        "time_limit": fit.time_limit,
-        "random_state": fit.seed,
-    }
+def _names(value: str | None, dataset: "Dataset") -> list[str] | None:
+    names = None if value is None else names_or_file(value)
+    return pcalg_joint.read_names(names, set(dataset.X.columns)) if isinstance(names, Path) else names
+
+
+def _search(search: SearchOptions, dataset: "Dataset") -> dict[str, Any]:
+    knowledge = search.knowledge and pcalg_joint.read_knowledge(search.knowledge, dataset.X.columns)
+    if (regulators := _names(search.regulators, dataset)) is not None:
+        knowledge = knowledge or pcalg_joint.Knowledge()
+        knowledge = replace(knowledge, regulators=[*(knowledge.regulators or ()), *regulators])
+    return _settings(replace(search, regulators=None)) | given(knowledge=knowledge)

@@ -76,11 +76,11 @@ def choose_groups(
     if groups is not None:
         if y is None:
             raise InputError("`groups` chooses among the labels in a column, so name that with `group`.")
-        wanted = (
-            read_names(groups, present)
-            if _is_list_file(groups)
-            else [str(g).strip() for g in as_list(groups)]
-        )
+        wanted = [
+            name
+            for one in as_list(groups)
+            for name in (read_names(one, present) if _is_list_file(one) else [str(one).strip()])
+        ]
         for label in wanted:
             if label not in present:
                 raise unknown_name(label, present, "group")
