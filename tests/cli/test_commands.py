@@ -159,12 +159,75 @@ def test_a_scheduler_changes_nothing(folder):
     assert (folder / "here/frequencies.csv").read_text() == (folder / "there/frequencies.csv").read_text()
 
 
-def test_missing_values_are_refused_or_dropped_aloud():
+def test_missing_values_are_estimated_refused_or_dropped_aloud():
     T.assign(A=T["A"].mask(T.index < 3)).to_csv("m.csv")
-    assert "--missing drop" in run("joint m.csv --group subtype", status=1)
+    assert "A -> C" in run("joint m.csv --group subtype --engine builtin --resamples 0")
+    assert "--missing drop" in run("joint m.csv --group subtype --missing error", status=1)
     assert "Warning: Using 397 of 400 rows" in run(
         "joint m.csv --group subtype --missing drop --engine builtin"
     )
+
+
+def settings(path="out"):
+    return pcalg_joint.load(path).get_params()
+
+
+def test_defaults_are_the_estimators_own_and_every_stage_has_an_option():
+    run("joint t.csv --group subtype --engine builtin --no-report --out out")
+    assert settings() == pcalg_joint.JointGES(engine="builtin").get_params()
+    run(
+        "joint t.csv --group subtype --engine builtin --factors 1 --no-counts --no-replicates --no-outliers "
+        "--rank-screen --no-revise --resamples 0 --regulators A,C,SOX2 --no-report --out out --overwrite"
+    )
+    expected = {"factors": 1, "rank_screen": True, "resamples": 0}
+    expected |= dict.fromkeys(("counts", "replicates", "outliers", "revise"), False)
+    assert settings().items() >= expected.items()
+    assert settings()["knowledge"].regulators == ("A", "C", "SOX2")
+
+
+def test_subjects_groups_and_library_sizes_reach_the_fit():
+    rng = np.random.default_rng(0)
+    depth = rng.lognormal(0, 0.5, 300)
+    counts = pd.DataFrame(rng.poisson(30 * depth[:, None] * rng.lognormal(0, 0.4, (300, 3)))).add_prefix("G")
+    counts.assign(kind=list("abc") * 100, family=np.arange(300) // 10, reads=depth).to_csv("c.csv")
+    printed = run(
+        "joint c.csv --group kind --groups a,b --counts --library-size reads --subject family --resamples 0 "
+        "--engine builtin --no-report --out out"
+    )
+    model = pcalg_joint.load("out")
+    assert (list(model.nodes_), list(model.labels_), model.plan_.counts) == (
+        ["G0", "G1", "G2"],
+        ["a", "b"],
+        True,
+    )
+    assert "30 subjects" in printed
+    assert edge_set() == set()
+
+
+def test_a_report_needs_only_the_saved_result(folder):
+    run("differences t.csv --group subtype --reference ctrl --fdr 0.1 --no-report --out out")
+    (folder / "t.csv").unlink()
+    assert "A -> C" in run("report out/result.pcalgjoint")
+    run("report out --around C --out again")
+    for name in ("differences.csv", "contrasts.csv", "edges.csv"):
+        assert (folder / "again" / name).read_text() == (folder / "out" / name).read_text()
+    assert json.loads((folder / "again/run.json").read_text())["settings"]["fdr"] == 0.1
+    assert (folder / "again/report.html").exists()
+    assert "not a result of the command gies" in run("predict-shift out --shift A=1", status=1)
+
+
+@pytest.mark.parametrize("targets", ["labels", "unknown"])
+def test_a_screen_predicts_a_shift(targets):
+    guides = np.repeat(["NT", "NT", "A_1", "B_1"], 100)
+    x, y, z = np.random.default_rng(0).normal(size=(3, 400)) - 2 * (guides == [["A_1"], ["B_1"], [""]])
+    pd.DataFrame({"A": x, "B": x + y, "C": z, "guide": guides}).to_csv("s.csv")
+    run(f"gies s.csv --group guide --targets {targets} --control NT --engine builtin --no-report --out out")
+    assert edge_set() == {("A", "B", True)}
+    assert "2 of 3 variables" in run("predict-shift out --shift A=-1 --out shift.csv")
+    shifts = read_edges("shift.csv").set_index("node")["shift"]
+    np.testing.assert_allclose(shifts[["A", "B", "C"]], [-1, -1, 0], atol=0.15)
+    assert "--overwrite" in run("predict-shift out --shift A=-2 --out shift.csv", status=1)
+    assert "as in TP53=-1.4" in run("predict-shift out --shift A", status=1)
 
 
 @pytest.mark.parametrize(
@@ -174,6 +237,10 @@ def test_missing_values_are_refused_or_dropped_aloud():
         ("joint t.csv --group subtyp", "nearest name is 'subtype'"),
         ("joint t.csv", "Name one with --group"),
         ("joint t.csv --group subtype --penalty high", "penalty must be"),
+        ("joint t.csv --group subtype --missing guess", "missing must be one of"),
+        ("joint t.csv --group subtype --factors many", "factors must be"),
+        ("gies t.csv --group subtype", "labels or unknown"),
+        ("report absent", "no saved result"),
         ("joint t.csv --group subtype --max-parents -1", "--max-parents must be"),
         ("joint t.csv --group subtype --transform log", "needs values above 0"),
         ("joint t.csv --group subtype --around E", "Unknown variable 'E'"),

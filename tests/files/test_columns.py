@@ -166,7 +166,7 @@ def test_ids_that_repeat_are_the_subjects(columns, subject):
         assert data.subject is None
     else:
         assert data.subject.tolist() == list(map(str, columns[subject]))
-        assert f"{subject!r} repeat" in data.notes[-1]
+        assert f"{subject!r} repeat" in data.notes[0]
         assert (
             getattr(read_data(T.assign(**columns), "subtype", exclude=columns).subject, "name", None) is None
         )

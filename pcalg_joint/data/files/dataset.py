@@ -153,6 +153,9 @@ def read_data(
         accounted_for = set(map(folded, (*roles, *request.named)))
         described.refuse_forgotten_groups(annotations, X, set(data.header), accounted_for)
     subjects = _subjects(parts, subject, annotations, codes)
+    set_aside = dict.fromkeys(name for part in parts for name in part.set_aside)
+    set_aside.pop(str(getattr(subjects, "name", "")), None)
+    data.note_left_out("IDs and derived values; `keep` makes one a variable", [*set_aside], warn=True)
     notes = {sentence: warn for part in parts for sentence, warn in part.notes.items()}
     for sentence in filter(notes.get, notes):
         warnings.warn(sentence, PcalgJointWarning, stacklevel=2)

@@ -46,7 +46,8 @@ class Measurements:
     Only the matrix's ``rows`` and ``columns`` count, and ``names`` belong to those columns.
     ``samples`` (their IDs) and ``annotations`` have a row for each of the matrix's.
     ``seen`` are all names in the file, against which a user's exclusions are checked.
-    ``header`` is that of a table with samples in rows, and ``empty`` are its columns without a value.
+    ``header`` is that of a table with samples in rows. Its ``empty`` columns have no value, and those
+    ``set_aside`` are named like IDs or derived values.
     ``scale`` is "logarithms" or "intensities" where the file says so. ``label`` is the file's group, if any.
     ``notes`` maps what the user is told to whether it deserves a warning.
     """
@@ -60,6 +61,7 @@ class Measurements:
     annotations: list[Table] = field(default_factory=list)
     header: Sequence[str] = ()
     empty: frozenset[str] = frozenset()
+    set_aside: Sequence[str] = ()
     scale: str | None = None
     label: str | None = None
     notes: dict[str, bool] = field(default_factory=dict)

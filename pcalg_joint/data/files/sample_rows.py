@@ -57,8 +57,7 @@ def samples_in_rows(table: Table, request: Request, naming: int | None) -> Measu
         empty=frozenset(names[j] for j in blank[np.isnan(found.values[:, blank]).all(axis=0)]),
     )
     data.samples = _sample_names(table, ids) if naming is None else table.text(naming)
-    left_out = [table.names[j] for j in ids if j in wanted and table.names[j] not in request.named]
-    data.note_left_out("IDs and derived values; `keep` makes one a variable", left_out, warn=True)
+    data.set_aside = [table.names[j] for j in ids if j in wanted and table.names[j] not in request.named]
     return data
 
 
