@@ -127,6 +127,8 @@ def stability(
 
     Example: pcalg-joint stability data.csv --group subtype --jobs 2 --out results/
     """
+    from pcalg_joint.output.contents import settings_of
+
     with running(output) as job:
         _refuse_mixed_estimators(jesc, screen, search, lasso, posterior)
         if jesc:
@@ -142,7 +144,7 @@ def stability(
         selection = pcalg_joint.stability_selection(
             model, dataset, **protocol, **given(multipliers=path, threshold=threshold), **draws
         )
-        job.finish(selection, protocol, methods=methods)
+        job.finish(selection, settings_of(model) | protocol, methods=methods)
 
 
 def _or_defaults(analysis: Callable[..., Any], **settings: Any) -> dict[str, Any]:

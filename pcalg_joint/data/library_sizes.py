@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import NDArray
 
-from pcalg_joint.data.groups import Floats
+# Not from groups.py, which would make reading a file wait for numba.
+Floats = NDArray[np.float64]
 
 _VALUES_AT_ONCE = 2**22
 _VALUES_SEEN = 2**21
