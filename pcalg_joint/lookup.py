@@ -29,6 +29,9 @@ class NameIndex:
             return self._position[str(name)]
         raise unknown_name(name, self._names, self._what)
 
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self._position or str(name) in self._position
+
     def several(self, names: Any) -> list[int]:
         """The positions of a collection of names, of one bare name, or of None."""
         return [self[name] for name in as_list(names)]

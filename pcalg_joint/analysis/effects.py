@@ -1,40 +1,47 @@
-"""Total causal effects in each group, by pcalg's IDA on our graphs."""
+"""Total causal effects in each group, over the DAGs that its graph allows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order
+from scipy.special import stdtrit
 
-from pcalg_joint.data.checks import check_groups, in_group
-from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
+from pcalg_joint.data.checks import in_group
+from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.tables import name_index, positions_by_name
 from pcalg_joint.errors import InputError, LimitError
 from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.members import chain_components, member_dag
+from pcalg_joint.graphs.networks import Networks
+from pcalg_joint.graphs.pattern import Pattern
+from pcalg_joint.least_squares import fit_rows
 from pcalg_joint.lookup import NameIndex
-from pcalg_joint.rsession.session import run, start
+from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.settings import check_number
 
-# IDA tries every subset of the source's undirected edges.
+# Every subset of the source's undirected edges is tried.
 MOST_UNDIRECTED = 12
-_TARGETS_A_CALL = 500
-
-# The source is node 1, its neighbourhood follows, and the variables after those have no edges.
-_IDA = """function(covariance, adjacency, targets) {
-  effects <- idaFast(1, targets, covariance, as(adjacency, "graphNEL"))
-  apply(matrix(effects, length(targets)), 1, range)
-}"""
+_COLUMNS = ("low", "high", "ci_low", "ci_high")
 
 
 def total_effects(
-    model: NetworkEstimator, X: Any, y: Any = None, *, source: Hashable, targets: Any = None
+    model: NetworkEstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    source: Hashable,
+    targets: Any = None,
+    confidence: float = 0.95,
+    **facts: Any,
 ) -> pd.DataFrame:
-    """How much each target changes when the source is raised by one unit, in each group. Needs R.
+    """How much each target changes when the source is raised by one unit, in each group.
 
-    The DAGs of a group's class may disagree, so the answer is a range (Maathuis, Kalisch and Bühlmann,
-    2009). It is not a confidence interval.
+    The DAGs that a group's graph allows may disagree, so the answer is a range (Maathuis, Kalisch and
+    Bühlmann, 2009; under knowledge, Perković, Kalisch and Maathuis, 2017).
 
     Parameters
     ----------
@@ -45,64 +52,104 @@ def total_effects(
     source : name
     targets : name or list of names, optional
         By default every other variable.
+    confidence : float
+    subject, library_size, covariates
+        As for ``fit``.
 
     Returns
     -------
     DataFrame
-        source, target, group; low and high, the range over the class in the data's units; and identified,
-        whether those are one number. An effect is zero where no path can lead to the target, and missing
-        where the source does not vary.
+        source, target, group; low and high, the range over the DAGs in the data's units; identified, whether
+        those are one number; and ci_low and ci_high, the range widened by sampling error. An effect is zero
+        where no path leads to the target, and missing where the source does not vary. GIES's conditions are
+        pooled under the control, but for those that cut a variable downstream of the source.
     """
     if not isinstance(model, NetworkEstimator):
         raise InputError(f"model must be a fitted JointGES, GIES or JESC, not {model!r}.")
-    graphs = model.graphs_
-    groups = check_groups(X, y, model.missing, model.get_params().get("targets"))
-    column_of_node = np.argsort(positions_by_name(model.nodes_, groups.names, "the model"))
-    index = NameIndex(groups.names, "variable")
-    cause = index[source]
-    others = np.delete(np.arange(len(groups.names)), cause)
-    wanted = others if targets is None else np.array(index.several(targets), np.int64)
+    check_number("confidence", confidence, "a level between 0 and 1", lambda level: 0 < level < 1)
+    index = NameIndex(model.nodes_, "variable")
+    cause, names = index[source], name_index(model.nodes_)
+    wanted = (
+        np.delete(np.arange(len(names)), cause) if targets is None else np.array(index.several(targets), int)
+    )
     if cause in wanted:
         raise InputError(f"{source!r} is the source, so it cannot be a target.")
-    start()
-    names, known = name_index(groups.names), NameIndex(model.labels_, "group")
+    groups = model.prepared(X, y, **facts).groups
+    groups = groups.take_variables(np.array(positions_by_name(groups.names, model.nodes_, "X")))
     tables = []
-    for group, label in enumerate(groups.labels):
-        pairs = column_of_node[graphs[model.labels_[known[label]]].ordered_pairs()]
-        low, high = _ranges(Graph.from_indices(groups.names, pairs), groups, group, cause)[:, wanted]
+    for network, rows in _networks_and_rows(model.result_, groups, cause):
+        table = pd.DataFrame(
+            dict(zip(_COLUMNS, _ranges(network, rows, cause, confidence)[:, wanted], strict=True))
+        )
         ends = {"source": names[np.full(len(wanted), cause)], "target": names[wanted]}
-        table = {"group": [label] * len(wanted), "low": low, "high": high, "identified": low == high}
-        tables.append(pd.DataFrame(ends | table))
+        table.insert(2, "identified", table["low"] == table["high"])
+        tables.append(pd.DataFrame(ends | {"group": [*network.labels] * len(wanted)}).join(table))
     return pd.concat(tables, ignore_index=True)
 
 
-def _ranges(graph: Graph, groups: Groups, group: int, cause: int) -> Floats:
-    """The least and the greatest effect on every variable, in one group."""
-    size, pairs, scales = len(graph.nodes), graph.ordered_pairs().astype(np.int32), groups.scales[group]
-    links = csr_array((np.ones(len(pairs)), pairs.T), (size, size))
-    reached = breadth_first_order(links, cause, return_predecessors=False)[1:]
-    ranges = np.zeros((2, size))
-    if scales[cause] == 0:
-        ranges[:, reached] = np.nan
-        return ranges
-    if (n_undirected := np.count_nonzero(graph.lines == cause)) > MOST_UNDIRECTED:
+def _networks_and_rows(fit: Fit, groups: Groups, cause: int) -> Iterator[tuple[Networks, Groups]]:
+    """Each network that passes the source's effect on in its own way, with its rows as one group."""
+    known = np.array(NameIndex(fit.labels, "group").several(groups.labels))
+    is_apart = np.ones(len(known), bool)
+    if fit.screen is not None:
+        downstream = np.setdiff1d(fit.graph.reached_from([cause]), [cause])
+        is_apart = fit.screen.equations.is_cut[np.ix_(known, downstream)].any(axis=1)
+        if not is_apart.all():
+            yield fit.fitted, groups.take_groups(np.flatnonzero(~is_apart)).pooled()
+    for group in np.flatnonzero(is_apart):
+        yield fit.network_of(known[group]), groups.take_groups([group])
+
+
+def _ranges(network: Networks, rows: Groups, cause: int, confidence: float) -> Floats:
+    """The `_COLUMNS` of the effect on every variable, in one group."""
+    columns, scales, found = rows.columns, rows.scales[0], []
+    for parents, reached in _neighbourhoods(network, cause):
+        bounds, freedom = np.zeros((3, len(scales))), rows.worth[0] - 2 - len(parents)
+        own = fit_rows(columns[parents], columns[cause]).residuals
+        if scales[cause] == 0 or freedom < 1:
+            bounds[:, reached] = np.nan
+        else:
+            left = fit_rows(columns[parents], columns[reached]).residuals
+            effects = left @ own / (own @ own)
+            errors = np.sqrt(np.square(left - effects[:, None] * own).sum(axis=1) / (freedom * (own @ own)))
+            margins = stdtrit(freedom, (1 + confidence) / 2) * errors
+            bounds[:, reached] = (effects + np.outer([0, -1, 1], margins)) * scales[reached] / scales[cause]
+        found.append(bounds)
+    least, most = np.min(found, axis=0), np.max(found, axis=0)
+    return np.array([least[0], most[0], least[1], most[2]])
+
+
+def _neighbourhoods(network: Networks, cause: int) -> Iterator[tuple[list[int], Indices]]:
+    """Each set of parents that the source has in some DAG of the graph, and its descendants there."""
+    graph, fitted = network.graph_of(0), Graph.from_indices(network.nodes, network.arcs_of(0))
+    pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
+    parents, neighbours = pattern.parents[cause], sorted(pattern.neighbours[cause])
+    if len(neighbours) > MOST_UNDIRECTED:
         raise LimitError(
-            f"{graph.nodes[cause]!r} has {n_undirected} undirected edges{in_group(groups.labels[group])}; "
-            f"the limit for IDA is {MOST_UNDIRECTED}. Direct some of them with Knowledge."
+            f"{graph.nodes[cause]!r} has {len(neighbours)} undirected edges{in_group(network.labels[0])}; "
+            f"the limit is {MOST_UNDIRECTED}. Direct some of them with Knowledge."
         )
-    # IDA reads no more of the graph than the source's possible parents. A constant one confounds nothing.
-    possible_parents = pairs[pairs[:, 1] == cause, 0]
-    local = np.append(cause, possible_parents[scales[possible_parents] > 0])
-    for first in range(0, len(reached), _TARGETS_A_CALL):
-        some = reached[first : first + _TARGETS_A_CALL]
-        ranges[:, some] = _ida(groups.block(group), links, local, some) * scales[some] / scales[cause]
-    return ranges
-
-
-def _ida(block: Floats, links: csr_array, local: Indices, targets: Indices) -> Floats:
-    variables = np.append(local, np.setdiff1d(targets, local))
-    adjacency = np.zeros((len(variables), len(variables)))
-    adjacency[: len(local), : len(local)] = links[local][:, local].toarray()
-    return run(
-        _IDA, mean_products(block[variables]), adjacency, np.argmax(variables == targets[:, None], axis=1) + 1
+    component = next((own for own in chain_components(graph) if cause in own), np.array([cause]))
+    arcs, lines = (pairs[np.isin(pairs, component).all(axis=1)] for pairs in (graph.arcs, graph.lines))
+    lines, elsewhere = (
+        lines[(lines != cause).all(axis=1)],
+        graph.lines[~np.isin(graph.lines[:, 0], component)],
     )
+
+    def with_arcs(own: Indices) -> tuple[list[int], Indices]:
+        whole = Graph.from_indices(graph.nodes, np.vstack([graph.arcs, own]), elsewhere)
+        return whole.arcs[whole.arcs[:, 1] == cause, 0].tolist(), np.setdiff1d(
+            whole.reached_from([cause]), [cause]
+        )
+
+    # A line that only expresses doubt may hide a collider, so the fitted DAG need not be among the others.
+    yield with_arcs(fitted.arcs[np.isin(fitted.arcs, component).all(axis=1)])
+    for size in range(len(neighbours) + 1 if neighbours else 0):
+        for into in combinations(neighbours, size):
+            if all(a == b or pattern.adjacent(a, b) for a in into for b in (*into, *parents)):
+                chosen = [(other, cause) if other in into else (cause, other) for other in neighbours]
+                # Directions that are known may close a cycle with these.
+                with suppress(InputError):
+                    yield with_arcs(
+                        member_dag(Graph.from_indices(graph.nodes, np.vstack([arcs, chosen]), lines)).arcs
+                    )

@@ -121,6 +121,13 @@ class Graph:
             sources[target].append(source)
         return sources
 
+    def reached_from(self, sources: ArrayLike) -> Indices:
+        """The sorted positions of these nodes, and of all to which arcs and lines can lead from them."""
+        pairs, is_reached = self.ordered_pairs(), np.isin(np.arange(len(self._nodes)), sources)
+        while len(new := pairs[is_reached[pairs[:, 0]] & ~is_reached[pairs[:, 1]], 1]):
+            is_reached[new] = True
+        return np.flatnonzero(is_reached)
+
     def degree(self) -> pd.Series:
         """The number of edges at each node."""
         ends = np.concatenate([self._arcs, self._lines]).ravel()

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import check_memory
@@ -83,6 +84,18 @@ class Networks:
     def dag(self) -> Graph:
         """The union DAG that the weights refer to."""
         return Graph.from_indices(self.nodes, self.arcs)
+
+    def take(self, group: int) -> Self:
+        """One group alone."""
+        tables = {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+        rows: dict[str, Any] = {
+            name: values[None, group] for name, values in tables.items() if name != "arcs"
+        }
+        return replace(self, labels=(self.labels[group],), **rows)
+
+    def matrix(self, group: int) -> csr_array:
+        """One group's weights, [source, target]."""
+        return csr_array((self.weights[group], self.arcs.T), shape=(len(self.nodes), len(self.nodes)))
 
     def graph_of(self, group: int) -> Graph:
         """One group's edges, as lines where they are not directed."""

@@ -1,60 +1,192 @@
-"""GIES's own parts: the interventional score, and one set of weights for all conditions."""
+"""GIES's own parts: what the conditions do, their score, and one network for all of them."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
+import pandas as pd
 
+from pcalg_joint.data.dependence import check_independent
 from pcalg_joint.data.groups import Groups
-from pcalg_joint.errors import InputError
+from pcalg_joint.data.tables import name_index
+from pcalg_joint.errors import InputError, listed
+from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
-from pcalg_joint.progress import Progress
+from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.progress import Progress, time_left
+from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.coincidences import Coincidences, Conditions
 from pcalg_joint.scores.interventional import InterventionalBIC
 from pcalg_joint.scores.ranks import unit_rows
+from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.conditions import ConditionEquations
+from pcalg_joint.screens.design import Design, Mask, read_design
+from pcalg_joint.screens.holdout import held_out_check
+from pcalg_joint.screens.learning import learn_interventions
+from pcalg_joint.screens.prediction import Predictor, fitted_weights
+from pcalg_joint.screens.reading import Reading
+from pcalg_joint.screens.record import Screen, response_table, target_table
+from pcalg_joint.screens.score import Interventions, ScreenScore
+from pcalg_joint.search.api import search
+from pcalg_joint.search.options import SearchOptions
+from pcalg_joint.search.reorder import reorder
 from pcalg_joint.search.screening import RankScreen
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScreenProblem(Problem):
+    """A problem with its conditions. ``cells`` and ``reading`` are None if every target is cut by decree."""
+
+    design: Design
+    done: Interventions
+    rescore: Callable[[Groups], GaussianScore]
+    cells: Cells | None = None
+    reading: Reading | None = None
+
+
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None) -> Problem:
-    """The interventional BIC of the conditions, and their screen."""
-    score = InterventionalBIC(groups, None, plan.targets, str(plan.center), plan.penalty, plan.max_parents)
-    screen = RankScreen(groups, constraints, _coincidences(plan, groups, score) if plan.rank_screen else None)
-    return Problem(plan, groups, score, score, screen)
+    """The conditions' score, after learning what they do unless the plan says that they cut their targets."""
+    design = read_design(plan.targets, plan.control, groups.labels, groups.names)
+    if design.unmeasured:
+        absent = listed(dict.fromkeys(name for _, name in design.unmeasured))
+        groups = groups.noted(f"Targets that are not among the variables: {absent}.", warn=True)
+    return (_learnt if plan.center == "auto" else _hard)(plan, groups, design, constraints)
+
+
+def _learnt(plan: Plan, groups: Groups, design: Design, constraints: Constraints | None) -> Problem:
+    cells = Cells.of(groups)
+    if groups.strict:
+        products = None if cells.scatter is None else cells.scatter / cells.freedom.sum()
+        check_independent(cells.within, cells.scale, int(cells.freedom.sum()), groups.names, "", products)
+    coincidences = None
+    if plan.rank_screen:
+        values = cells.within * np.sqrt(cells.within.shape[1] / cells.freedom.sum())
+        of_rows = groups.group_of_rows
+        coincidences = Coincidences([values], Conditions(of_rows, of_rows, np.zeros_like(design.named)))
+    screen = RankScreen(groups, constraints, coincidences)
+
+    def scored(own: Cells, done: Interventions) -> GaussianScore:
+        return ScreenScore(
+            own, groups.names, done, plan.penalty, plan.max_parents, groups.strict and own is cells
+        )
+
+    def best_dag(done: Interventions) -> Graph:
+        return screen.vetted(_best_dag(scored(cells, done), plan, groups, screen.constraints))
+
+    def rescore(part: Groups) -> GaussianScore:
+        return scored(Cells.of(part).with_batch_doubt(cells, done.batch), done)
+
+    with Progress("Finding what the conditions do") as bar:
+        done, reading = learn_interventions(cells, design, best_dag, constraints, bar)
+    score = scored(cells, done)
+    if len(everywhere := np.flatnonzero(design.named.all(axis=0))):
+        names = listed(groups.names[node] for node in everywhere)
+        groups = groups.noted(
+            f"Targeted in every condition, so that any parents it was cut from cannot be found: {names}.",
+            warn=True,
+        )
+    # pcalg is for a single search, and this has been several.
+    plan = replace(plan, engine="builtin") if plan.engine == "auto" else plan
+    return ScreenProblem(
+        plan,
+        groups,
+        score,
+        score,
+        screen,
+        design=design,
+        done=done,
+        rescore=rescore,
+        cells=cells,
+        reading=reading,
+    )
+
+
+def _hard(plan: Plan, groups: Groups, design: Design, constraints: Constraints | None) -> Problem:
+    names = name_index(groups.names)
+    targets = {label: names[own].tolist() for label, own in zip(groups.labels, design.named, strict=True)}
+
+    def rescore(part: Groups) -> InterventionalBIC:
+        return InterventionalBIC(part, None, targets, str(plan.center), plan.penalty, plan.max_parents)
+
+    score, coincidences = rescore(groups), None
+    if plan.rank_screen:
+        of_rows = strata = groups.group_of_rows
+        values = score.table.columns[:, : len(of_rows)]
+        if plan.center == "pooled":
+            values, strata = unit_rows(values) * np.sqrt(len(of_rows)), np.zeros_like(of_rows)
+        coincidences = Coincidences([values], Conditions(of_rows, strata, design.named))
+    screen, done = RankScreen(groups, constraints, coincidences), Interventions.cutting(design.named)
+    return ScreenProblem(plan, groups, score, score, screen, design=design, done=done, rescore=rescore)
+
+
+def _best_dag(score: GaussianScore, plan: Plan, groups: Groups, constraints: Constraints | None) -> Graph:
+    graph = search(score, SearchOptions(constraints=constraints, time_limit=time_left()), "builtin").graph
+    if plan.refine:
+        graph = reorder(score, graph, constraints=constraints, ranks=groups.column_ranks)
+    return member_dag(graph, groups.column_ranks)
 
 
 def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
-    """Least squares on the rows that leave each node alone."""
-    groups, score = problem.groups, cast(InterventionalBIC, problem.score)
+    """The one network, as a single group: least squares on what leaves each node alone."""
+    groups, score, design = problem.groups, problem.score, cast(ScreenProblem, problem).design
     dag = problem.member_of(graph)
-    targeted, arcs = score.targeted, dag.arcs
-    into = np.split(np.argsort(arcs[:, 1]), np.bincount(arcs[:, 1], minlength=len(graph.nodes)).cumsum())
-    weights, (intercepts, variances) = np.zeros(len(arcs)), np.zeros((2, len(graph.nodes)))
-    with Progress("Fitting the weights") as progress:
-        for node in np.flatnonzero(~targeted.all(axis=0)):
-            if len(into[node]) >= score.table.terms["freedom"][score.table.node_terms[node, 0]]:
-                raise InputError(f"There are too few rows to fit the parents of {graph.nodes[node]!r}.")
-            fit = score.local_fit(node, arcs[into[node], 0])
-            variances[node], intercepts[node], weights[into[node]] = (values[0] for values in fit)
-            progress.advance()
-    networks = Networks.through_means(
-        groups,
-        arcs,
-        np.where(targeted[:, arcs[:, 1]], 0.0, weights),
-        np.where(targeted, groups.scales**2, variances),
-    )
+    first, last = score.table.node_terms.T
+    is_full = np.bincount(dag.arcs[:, 1], minlength=len(first)) >= score.table.terms["freedom"][first]
+    for node in np.flatnonzero(is_full & (first < last)):
+        raise InputError(f"There are too few rows to fit the parents of {graph.nodes[node]!r}.")
+    weights, variances = fitted_weights(score, dag)
+    intercepts = score.means[first, np.arange(len(first))]
+    sources, targets = dag.arcs.T
+    np.subtract.at(intercepts, targets, weights * score.means[first[targets], sources])
+    equations = weights[None], intercepts[None], variances[None], np.ones((1, len(weights)), bool)
+    network = Networks(groups.names, (design.control,), dag.arcs, *equations)
+    return network.directed_as([problem.class_of(dag)])
+
+
+def with_screen(problem: Problem, fit: Fit) -> Fit:
+    """The fit, with what it says of the conditions."""
+    assert isinstance(problem, ScreenProblem)
+    groups, network, design, done = problem.groups, fit.fitted, problem.design, problem.done
+    is_target, weights = np.zeros_like(design.named), np.ones(design.named.shape)
+    is_target[done.conditions, done.targets], weights[done.conditions, done.targets] = True, done.weights
+    is_cut = weights == 0
+    equations = ConditionEquations.of(groups, network, is_target, is_cut, 1 / (weights + is_cut))
     if problem.plan.center == "pooled":
-        networks = replace(networks, intercepts=np.where(targeted, groups.means, intercepts))
-    return networks.directed_as([problem.class_of(dag)])
+        equations = equations._replace(intercepts=np.where(is_cut, groups.means, network.intercepts))
+    scale = groups.pooled_scales if problem.cells is None else problem.cells.scale
+    conditions = {"condition": name_index(groups.labels), "rows": fit.sizes, "control": design.is_control}
+    conditions["batch_shift"] = np.nan if problem.reading is None else np.sqrt(done.batch)
+    screen = Screen(
+        targets=target_table(groups, design, problem.reading, scale),
+        conditions=pd.DataFrame(conditions),
+        responses=response_table(groups, problem.reading, scale),
+        check=_check(problem, is_target) if problem.plan.resamples else None,
+        control=network.labels[0],
+        equations=equations,
+        predictor=_predictor(problem, problem.score, network.dag),
+    )
+    return replace(fit, screen=screen, notes=(*dict.fromkeys(fit.notes + groups.notes), *screen.notes()))
 
 
-def _coincidences(plan: Plan, groups: Groups, score: InterventionalBIC) -> Coincidences:
-    of_rows = strata = groups.group_of_rows
-    values = score.table.columns[:, : len(of_rows)]
-    if plan.center == "pooled":
-        values, strata = unit_rows(values), np.zeros_like(of_rows)
-        values *= np.sqrt(len(of_rows))
-    return Coincidences([values], Conditions(of_rows, strata, score.targeted))
+def _check(problem: ScreenProblem, is_target: Mask) -> pd.DataFrame | None:
+    plan, groups = problem.plan, problem.groups
+
+    def refit(cells: Cells) -> Predictor:
+        score = ScreenScore(cells, groups.names, problem.done, plan.penalty, plan.max_parents)
+        return _predictor(problem, score, _best_dag(score, plan, groups, problem.screen.constraints))
+
+    if problem.cells is None:
+        return None
+    return held_out_check(problem.cells, is_target, problem.design.is_control, groups.column_ranks, refit)
+
+
+def _predictor(problem: Problem, score: GaussianScore, dag: Graph) -> Predictor:
+    graph = class_of_arcs(dag.nodes, dag.arcs, score.targets, problem.screen.constraints)
+    rows = float(score.table.terms["freedom"].max())
+    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), problem.groups.column_ranks, rows)

@@ -1,10 +1,10 @@
 """How well a fit predicts new rows."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups
@@ -14,6 +14,8 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.screens.design import named_targets
+from pcalg_joint.screens.record import Screen
 
 
 def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
@@ -22,22 +24,34 @@ def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     A variable that was constant in a group has no density there, and is left out.
     """
     total, n_rows = 0.0, 0
-    for group, values in _rows_by_group(fit, X, y):
-        total += _evidence(fit.fitted, values) if group is None else _log_density(fit, group, values)
+    for label, group, values in _rows_by_group(fit, X, y):
+        if group is not None:
+            total += _log_density(fit.network_of(group), fit.factors.effects_in(group).T, values)
+        elif fit.screen is not None:
+            total += _of_new_condition(fit, fit.screen, label, values)
+        else:
+            total += _evidence(fit.fitted, values)
         n_rows += len(values)
     if not n_rows:
         raise InputError("There are no rows to score.")
     return float(total / n_rows)
 
 
-def _log_density(fit: Fit, group: int, values: Floats) -> float:
-    networks, effects = fit.fitted, fit.factors.effects_in(group).T
-    matrix = csr_array(
-        (networks.weights[group], networks.arcs.T), shape=(len(networks.nodes), len(networks.nodes))
-    )
-    residuals = values - values @ matrix - networks.intercepts[group]
-    varies = networks.variances[group] > 0
-    scales = np.sqrt(networks.variances[group, varies])
+def _of_new_condition(fit: Fit, screen: Screen, label: Hashable, values: Floats) -> float:
+    """The log density of a condition that was not fitted: about its own means, and then of those means."""
+    (names,) = named_targets(fit.plan.targets, fit.plan.control, [label], fit.nodes)
+    measured = [node for node, name in enumerate(fit.nodes) if str(name) in map(str, names or ())]
+    network, means = fit.fitted, values.mean(axis=0, keepdims=True)
+    centred = replace(network, intercepts=means - means @ network.matrix(0))
+    departure = screen.equations.log_chance_of(network, values, measured if measured or names == [] else None)
+    return _log_density(centred, fit.factors.effects_in(0).T, values) + departure
+
+
+def _log_density(network: Networks, effects: Floats, values: Floats) -> float:
+    matrix = network.matrix(0)
+    residuals = values - values @ matrix - network.intercepts[0]
+    varies = network.variances[0] > 0
+    scales = np.sqrt(network.variances[0, varies])
     # The hidden factors are integrated out: each adds variance along one axis of the standardised residuals.
     standardised = residuals[:, varies] / scales
     _, sizes, axes = np.linalg.svd((effects - effects @ matrix)[:, varies] / scales, full_matrices=False)
@@ -64,7 +78,7 @@ def _evidence(networks: Networks, values: Floats) -> float:
     return total / 2
 
 
-def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[int | None, Floats]]:
+def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[Hashable, int | None, Floats]]:
     """New rows need no checks of size or rank: one row of one group can be scored."""
     if isinstance(X, Dataset):
         X, y = X.X, X.y if y is None else y
@@ -95,6 +109,5 @@ def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[int | None, Float
     are_doses = all(isinstance(k, int | float) for k in both) and any(isinstance(k, float) for k in both)
     for label, values in zip(labels, tables, strict=True):
         # scikit-learn takes fractions for a measurement, so its folds may leave a whole dose out.
-        is_new_dose = are_doses and label not in fit.labels
-        group = None if is_new_dose else known[label]
-        yield group, values[:, columns].astype(np.float64, copy=False)
+        is_new = (are_doses or fit.screen is not None) and label not in known
+        yield label, None if is_new else known[label], values[:, columns].astype(np.float64, copy=False)

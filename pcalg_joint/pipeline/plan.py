@@ -34,6 +34,7 @@ class Plan:
     rank_screen: bool | str = "auto"
     # GIES's conditions.
     targets: Any = None
+    control: Any = None
     center: str | None = None
     # The search.
     penalty: float | str = "auto"

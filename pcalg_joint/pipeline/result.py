@@ -1,6 +1,6 @@
 """The records that the stages hand on: the prepared groups, and the one Fit that everything else reads."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,9 +14,12 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.prepare.counts.levels import CountModel
 from pcalg_joint.prepare.factors import Factors
+from pcalg_joint.screens.conditions import ByCondition
+from pcalg_joint.screens.record import Screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,9 @@ class Fit:
     graph : Graph
         The union.
     networks : Networks or None
-        None after the search alone.
+        None after the search alone. Conditions that share a network hold it as one group.
+    screen : Screen or None
+        What each of those conditions does to it.
     penalty, engine
         The cost of a node's first parent and the engine that ran, where there was a search.
     counts, factors, posterior
@@ -88,6 +93,7 @@ class Fit:
     counts: CountModel | None = None
     factors: Factors
     posterior: Posterior | None = None
+    screen: Screen | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -117,16 +123,27 @@ class Fit:
             raise NotFittedError("fit_union finds the union alone. Call fit for each group's network.")
         return self.networks
 
+    @property
+    def graphs(self) -> Mapping[Hashable, Graph]:
+        """Each group's graph. A screen's are made when asked for, since it may have thousands."""
+        graphs = ByCondition(self.labels, lambda group: self.network_of(group).graph_of(0))
+        return self._graphs if self.screen is None else graphs
+
     @cached_property
-    def graphs(self) -> dict[Hashable, Graph]:
-        """Each group's graph."""
+    def _graphs(self) -> dict[Hashable, Graph]:
         return {label: self.fitted.graph_of(group) for group, label in enumerate(self.labels)}
+
+    def network_of(self, group: int) -> Networks:
+        """One group's equations alone."""
+        if self.screen is None:
+            return self.fitted.take(group)
+        return self.screen.equations.network_of(self.fitted, group, self.labels[group])
 
     def by_label(self, values: Indices) -> dict[Hashable, int]:
         return dict(zip(self.labels, values.tolist(), strict=True))
 
     def edge_table(self) -> pd.DataFrame:
-        """A row for each edge of each group."""
+        """A row for each edge of each group; of a screen's one network, under its control."""
         return self.fitted.edge_table()
 
     def to_networkx(self, group: Hashable | None = None) -> Any:
@@ -135,4 +152,5 @@ class Fit:
         A group's edges have ``weight``, ``directed`` and any probabilities. The union's have each group's,
         as ``weight_<label>`` and so on, and as ``weight`` and ``probability`` the largest of them.
         """
-        return self.fitted.to_networkx(self.graph, group)
+        networks = self.fitted if group is None else self.network_of(NameIndex(self.labels, "group")[group])
+        return networks.to_networkx(self.graph, group)

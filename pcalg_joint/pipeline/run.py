@@ -72,7 +72,8 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
     if plan.method == "JESC":
         return _sampled(prepared, problem, networks.dag)
-    return Fit.of(prepared, problem.class_of(networks.dag), networks, penalty=problem.penalty, engine=engine)
+    fit = Fit.of(prepared, problem.class_of(networks.dag), networks, penalty=problem.penalty, engine=engine)
+    return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
 
 
 def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None) -> Fit:

@@ -42,8 +42,8 @@ def test_no_result_outlives_its_fit(model):
     X, y = collider_table()
     with pytest.raises(NotFittedError):
         model.score(X, y)
-    assert len(model.fit(X, y).edges_) == 6
-    assert len(model.fit(X.to_numpy()[:, 2:], y).edges_) == 2
+    assert len(model.fit(X, y).edges_) == 3 * (1 if isinstance(model, GIES) else 2)
+    assert len(model.fit(X.to_numpy()[:, 2:], y).edges_) == (1 if isinstance(model, GIES) else 2)
     assert not hasattr(model, "feature_names_in_")
     with pytest.raises(InputError):
         model.fit(X * np.nan, y)
@@ -166,7 +166,9 @@ def test_knowledge_holds_in_every_group(model):
         possible = graph.to_pandas()
         assert not possible.loc["C", "D"]
         assert not possible.loc["C", "B"]
-    assert model.edges_.query("source == 'B' and target == 'A'").directed.tolist() == [True, True]
+    assert model.edges_.query("source == 'B' and target == 'A'").directed.tolist() == [True] * (
+        1 if isinstance(model, GIES) else 2
+    )
 
 
 def test_a_number_is_the_papers_lambda_2_squared():

@@ -62,10 +62,11 @@ def test_a_target_may_be_constant(engine):
     X, y = collider_table()
     X.loc[y == "two", "D"] = 3.0
     with pytest.warns(PcalgJointWarning, match="Constant where targeted: 'D'"):
-        model = GIES({"one": [], "two": ["D"]}, engine=engine).fit(X, y)
-    assert model.graph_ == TRUTH
-    assert model.variances_.loc["D", "two"] == 0
-    assert np.isfinite(model.score(X, y))
+        centred = GIES({"one": [], "two": ["D"]}, center="condition", engine=engine).fit(X, y)
+    for model in (centred, GIES({"one": [], "two": ["D"]}, engine=engine).fit(X, y)):
+        assert model.graph_ == TRUTH
+        assert model.variances_.loc["D", "two"] == 0
+        assert np.isfinite(model.score(X, y))
 
 
 def test_a_column_constant_in_one_subsample(make):
@@ -160,7 +161,10 @@ def test_tiny_values(unit):
 def test_shifts_and_units(make):
     X, y = collider_table()
     model = make().fit(X, y)
-    assert_same_networks(model, make().fit(X.add(100 * (y == "two"), axis=0), y))
+    shifted = make().fit(X.add(100 * (y == "two"), axis=0), y)
+    assert shifted.graphs_ == model.graphs_
+    # GIES counts a shifted batch as one more row.
+    np.testing.assert_allclose(shifted.edges_.weight, model.edges_.weight, rtol=0.01)
     assert_same_networks(model, make().fit(X + 1e8, y))
     scales = pd.Series({"A": 1e6, "B": 1, "C": 1, "D": 1e-6})
     assert_same_networks(model, make().fit(X * scales, y), scales)
@@ -208,7 +212,8 @@ def test_a_chain_is_undirected_unless_something_directs_it(make, engine):
     model = make().fit(X, y)
     assert model.graph_ == model.graphs_["one"] == model.graphs_["two"] == Graph("ACD", undirected=chain)
     assert not model.edges_.directed.any()
-    assert GIES({"one": [], "two": "A"}, engine=engine).fit(X, y).graph_ == Graph("ACD", chain)
+    knocked_down = X.sub(2 * (y == "two"), axis=0)
+    assert GIES({"one": [], "two": "A"}, engine=engine).fit(knocked_down, y).graph_ == Graph("ACD", chain)
     known = make(knowledge=Knowledge(forbidden=[("C", "A")]))
     if engine == "pcalg":
         with pytest.raises(InputError, match="pcalg can honour only"):
@@ -237,9 +242,11 @@ def test_misspelt_names_get_the_nearest(make, engine):
 
 def test_a_variable_targeted_everywhere(engine):
     with pytest.warns(PcalgJointWarning, match="without estimable parents: 'C'"):
-        model = GIES({"one": ["C"], "two": ["C"]}, engine=engine).fit(*collider_table())
+        model = GIES({"one": ["C"], "two": ["C"]}, center="condition", engine=engine).fit(*collider_table())
     assert ("C", "D") in model.graph_.directed_edges
     assert "C" not in set(model.edges_.target)
+    with pytest.warns(PcalgJointWarning, match="Targeted in every condition.*'C'"):
+        assert GIES({"one": ["C"], "two": ["C"]}, engine=engine).fit(*collider_table()).graph_ == TRUTH
 
 
 def test_required_edges_must_be_acyclic():

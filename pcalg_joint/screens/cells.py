@@ -1,0 +1,82 @@
+"""All conditions on one scale: the variation within them, and their means."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pcalg_joint.data.groups import STORED_BYTES, Floats, Groups, Indices, batches, mean_products
+from pcalg_joint.errors import InputError
+
+_FEWEST_DEGREES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Samples in units of each variable's standard deviation within conditions.
+
+    Attributes
+    ----------
+    within : ndarray of shape (p, n)
+        The samples less their condition's mean, each weighted by what it is worth.
+    offsets : ndarray of shape (K + 1,)
+    worth, freedom : ndarray of shape (K,)
+        Each condition's independent rows, and what centring leaves of them.
+    means : ndarray of shape (K, p)
+        About ``centre``, which with ``scale`` leads back to the user's units.
+    scatter : ndarray of shape (p, p), or None
+        The sums of products of ``within``, unless they are too many to keep.
+    """
+
+    within: Floats
+    offsets: Indices
+    worth: Floats
+    freedom: Floats
+    means: Floats
+    centre: Floats
+    scale: Floats
+    scatter: Floats | None
+
+    @classmethod
+    def of(cls, groups: Groups) -> Self:
+        sizes, worth = groups.sizes, np.asarray(groups.worth, np.float64)
+        per_row = worth / sizes
+        freedom = per_row * (sizes - 1)
+        if (sizes - 1).sum() < _FEWEST_DEGREES:
+            raise InputError("Too few conditions have several rows: a network needs replicates of some.")
+        scale = np.sqrt(worth @ groups.scales**2 / freedom.sum())
+        # A variable that varies only between conditions has no equation to fit.
+        inverse = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
+        factors = (groups.scales * inverse * np.sqrt(per_row)[:, None]).T
+        within = np.empty(groups.columns.shape)
+        for some in batches(*within.shape):
+            np.multiply(groups.columns[some], np.repeat(factors[some], sizes, axis=1), out=within[some])
+        centre = np.median(groups.means, axis=0)
+        means = (groups.means - centre) * inverse
+        scatter = mean_products(within) * within.shape[1] if 8 * len(within) ** 2 <= STORED_BYTES else None
+        return cls(within, groups.offsets, worth, freedom, means, centre, scale, scatter)
+
+    @property
+    def sizes(self) -> Indices:
+        return np.diff(self.offsets)
+
+    def block(self, condition: int) -> Floats:
+        return self.within[:, self.offsets[condition] : self.offsets[condition + 1]]
+
+    def by_condition(self, values: Floats) -> Floats:
+        """The sums of one value for each sample."""
+        return np.add.reduceat(values, self.offsets[:-1])
+
+    def with_batch_doubt(self, whole: "Cells", batch: Floats) -> Self:
+        """A subsample whose means stray from the ``whole``'s as if batch shifts, too, were drawn afresh."""
+        unit = np.where(self.scale > 0, self.scale, np.inf)
+        strayed = self.means - (whole.means * whole.scale + whole.centre - self.centre) / unit
+        return replace(self, means=self.means + strayed * (np.sqrt(1 + whole.worth * batch) - 1)[:, None])
+
+    def without(self, conditions: Indices) -> Self:
+        """The same, as if some conditions had no rows. Their samples stay, but nothing reads them."""
+        assert self.scatter is not None
+        is_kept = ~np.isin(np.arange(len(self.worth)), conditions)
+        gone = self.within[:, np.repeat(~is_kept, self.sizes)]
+        scatter = self.scatter - mean_products(gone) * gone.shape[1]
+        return replace(self, worth=self.worth * is_kept, freedom=self.freedom * is_kept, scatter=scatter)

@@ -1,0 +1,161 @@
+"""The probability that a condition leaves an equation alone, shifts it, changes its noise or cuts it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.screens.background import Background, Expected, log_student
+from pcalg_joint.screens.design import Design
+from pcalg_joint.screens.equations import Departures
+
+KINDS = ("failed", "shift", "noise", "cut")
+FAILED, SHIFT, NOISE, CUT = range(4)
+
+# The sizes of real changes follow Student's t: shifts of about two noise SDs, variances within twofold or so.
+SHIFT_SCALE, _NOISE_SCALE, _TAILS = 2.0, 0.5, 3.0
+# Targets expected in a condition without named ones, and beside named ones; and the most for one variable.
+_UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
+# As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
+# data cannot tell, a named target is cut, as in the published method; a few clear ones overrule that.
+_PRIOR_COUNTS = np.array([0.3, 0.6, 0.3, 1.8])
+# The chance that the mean stays where it was, when the noise changes; and a first guess at it for a cut.
+_STILL_IF_NOISE, _STILL_IF_CUT = 0.5, 0.1
+# A variable responds to anything if it departs in this share of the conditions, in so many companies.
+_RECURRENT_SHARE, _RECURRENT_COMPANY = 0.25, 3
+_STEPS = 4
+_STEPS_FOR_SHARES = 20
+
+
+class Changes(NamedTuple):
+    """What the conditions do to some equations.
+
+    Attributes
+    ----------
+    probabilities, evidence : ndarray of shape (4, K, m)
+        Of each of `KINDS`; and its log likelihood.
+    still : ndarray of shape (K, m)
+        The probability that the mean has stayed, if the equation is cut.
+    fit : ndarray of shape (m,)
+        The log density of each equation's departures: lower where it needs more targets.
+    """
+
+    probabilities: Floats
+    evidence: Floats
+    still: Floats
+    fit: Floats
+    shifts: Expected
+    noise: Expected
+
+    @property
+    def usual(self) -> Floats:
+        return self.probabilities[FAILED]
+
+
+class Model(NamedTuple):
+    """What holds for the whole screen: its backgrounds, and the share of named targets of each kind."""
+
+    design: Design
+    shifts: Background
+    noise: Background
+    shares: Floats
+    still_if_cut: float = _STILL_IF_CUT
+
+    @classmethod
+    def learnt(cls, seen: Departures, design: Design) -> tuple[Self, Changes]:
+        """Alternate between the targets and the background, which gains responses while they stand out."""
+        reference, nodes = design.is_control.astype(float), np.arange(len(seen.sd))
+        tables = _tables(seen)
+        (shifts, of_shifts), (noise, of_noise) = (Background.first_guess(*own, reference) for own in tables)
+        model = cls(design, shifts, noise, _PRIOR_COUNTS / _PRIOR_COUNTS.sum())
+        changes = model._weigh(seen, nodes, of_shifts, of_noise)
+        usual = _background_share(changes.usual, design)
+        while True:
+            for _ in range(_STEPS):
+                changes = model.changes(seen, nodes, usual)
+                usual = _background_share(changes.usual, design)
+                shifts = model.shifts.refitted(*tables[0], usual, changes.shifts)
+                noise = model.noise.refitted(*tables[1], usual, changes.noise)
+                cuts = changes.probabilities[CUT]
+                still = (_PRIOR_COUNTS[CUT] * _STILL_IF_CUT + (cuts * changes.still).sum()) / (
+                    _PRIOR_COUNTS[CUT] + cuts.sum()
+                )
+                model = cls(design, shifts, noise, model._shares(changes), still)
+            changes = model.changes(seen, nodes, usual)
+            larger = model.shifts.with_another_response(usual, changes.shifts)
+            if larger is None:
+                return model, changes
+            model = model._replace(shifts=larger)
+
+    def changes(self, seen: Departures, nodes: Indices, usual: Floats) -> Changes:
+        """Weigh the departures of these variables' equations, from an earlier guess at which are usual."""
+        shifts, noise = _tables(seen)
+        return self._weigh(seen, nodes, self.shifts.expect(*shifts, usual), self.noise.expect(*noise, usual))
+
+    def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
+        still, quiet = shifts.log_density(), noise.log_density()
+        # Sampling error and the doubt about the baseline widen a real change too.
+        moved = log_student(shifts.excess, shifts.variance + SHIFT_SCALE**2, _TAILS)
+        if_noise, if_cut = (
+            np.logaddexp(still + np.log(share), moved + np.log1p(-share))
+            for share in (_STILL_IF_NOISE, self.still_if_cut)
+        )
+        wide = noise.variance + _NOISE_SCALE**2
+        # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.
+        gain = np.log((seen.noise + noise.variance) / (seen.own + noise.variance)) / noise.variance
+        own = noise.excess + _normalised(seen.own) - _normalised(seen.noise)
+        evidence = np.stack(
+            [
+                still + quiet,
+                moved + quiet,
+                if_noise + log_student(noise.excess, wide, _TAILS),
+                if_cut + log_student(own, wide, _TAILS) + gain,
+            ]
+        )
+        top = evidence.max(axis=0)
+        probabilities = np.exp(np.maximum(evidence - top, -600)) * self._priors(nodes)
+        total = probabilities.sum(axis=0)
+        stayed, fit = self.still_if_cut * np.exp(still - if_cut), (np.log(total) + top).sum(axis=0)
+        return Changes(probabilities / total, evidence, stayed, fit, shifts, noise)
+
+    def _priors(self, nodes: Indices) -> Floats:
+        named = self.design.named
+        expected = np.where(named.any(axis=1), _OFF_TARGETS, _UNKNOWN_TARGETS) * ~self.design.is_control
+        unnamed = np.minimum(expected / named.shape[1], _LIKELIEST * expected)
+        active = np.where(named[:, nodes], 1 - self.shares[FAILED], unnamed[:, None])
+        kinds = self.shares[1:] / self.shares[1:].sum()
+        return np.concatenate([1 - active[None], kinds[:, None, None] * active])
+
+    def _shares(self, changes: Changes) -> Floats:
+        """Named targets tell how many guides fail; all that were found tell which kinds prevail."""
+        named = self.design.named
+        found = changes.probabilities[1:, ~named & (changes.usual < 0.5)].sum(axis=1)
+        evidence = changes.evidence[:, named]
+        likelihoods, shares = np.exp(evidence - evidence.max(axis=0)), self.shares
+        for _ in range(_STEPS_FOR_SHARES):
+            counts = _PRIOR_COUNTS + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
+            failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
+            shares = np.append(failed, (1 - failed) * kinds / kinds.sum())
+        return shares
+
+
+def _background_share(usual: Floats, design: Design) -> Floats:
+    """How much each entry counts in the background: what unrelated conditions all do is no target."""
+    is_hit, shares = (usual < 0.5) | design.named, usual.copy()
+    is_extra = is_hit & ~design.named
+    is_ever_alone = is_extra[is_hit.sum(axis=1) == 1].any(axis=0)
+    for node in np.flatnonzero((is_extra.mean(axis=0) >= _RECURRENT_SHARE) & ~is_ever_alone):
+        if len({row.tobytes() for row in is_hit[is_extra[:, node]]}) >= _RECURRENT_COMPANY:
+            shares[~design.named[:, node], node] = 1
+    return shares
+
+
+def _tables(seen: Departures) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+    """The shifts and the noise, each as nearly normal values with their sampling variances."""
+    noise = _normalised(seen.noise) + np.minimum(seen.noise_errors, 2) / 3
+    return (seen.shifts, seen.shift_errors), (noise, seen.noise_errors)
+
+
+def _normalised(ratios: Floats) -> Floats:
+    """Wilson and Hilferty's cube root: like the logarithm near 1, but finite at 0."""
+    return 3 * (np.cbrt(ratios) - 1)

@@ -1,0 +1,48 @@
+"""Finding the targets and the graph in turn, until they agree."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.progress import Progress
+from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.changes import CUT, FAILED, NOISE
+from pcalg_joint.screens.design import Design, Mask
+from pcalg_joint.screens.reading import Reader, Reading
+from pcalg_joint.screens.score import Interventions
+
+_MOST_ROUNDS = 4
+# The rounds end once fewer than this share of the targets change.
+_SETTLED = 0.02
+
+
+def learn_interventions(
+    cells: Cells,
+    design: Design,
+    best_dag: Callable[[Interventions], Graph],
+    constraints: Constraints | None,
+    bar: Progress,
+) -> tuple[Interventions, Reading]:
+    """What the conditions do, starting from the network that the variation within them shows."""
+    reader, everything = Reader(cells, design, constraints, bar), np.ones(design.named.shape, bool)
+    reading = reader.read(best_dag(Interventions.none(*design.named.shape)), design.named)
+    # A missing or reversed edge looks like one more target, which would then hide the evidence against it.
+    is_used = _foremost(reading, design)
+    for _ in range(_MOST_ROUNDS):
+        assumed = reading.kinds * is_used
+        dag = best_dag(reading.interventions(cells, is_used))
+        reading = reader.read(dag, design.named | (assumed == NOISE) | (assumed == CUT))
+        is_used = everything
+        if np.count_nonzero(reading.kinds != assumed) <= _SETTLED * np.count_nonzero(assumed):
+            break
+    return reading.interventions(cells, everything), reading
+
+
+def _foremost(reading: Reading, design: Design) -> Mask:
+    """The named targets, and the likeliest one of each condition that has none."""
+    evidence = reading.changes.evidence
+    likeliest = (evidence[1:].max(axis=0) - evidence[FAILED]).argmax(axis=1)
+    is_likeliest = np.arange(design.named.shape[1]) == likeliest[:, None]
+    return design.named | is_likeliest & ~design.named.any(axis=1, keepdims=True)

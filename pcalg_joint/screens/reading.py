@@ -1,0 +1,166 @@
+"""Reading the conditions against one DAG: their targets, and what those do."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.progress import Progress
+from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.changes import CUT, FAILED, NOISE, SHIFT, SHIFT_SCALE, Changes, Model
+from pcalg_joint.screens.design import Design, Mask
+from pcalg_joint.screens.equations import Departures, Equation, side_by_side
+from pcalg_joint.screens.escapers import find_escapers
+from pcalg_joint.screens.prediction import downstream
+from pcalg_joint.screens.score import Interventions
+
+_MOST_SWEEPS = 30
+# An edge turns if that fits better by this much, in log units.
+_LEAST_GAIN = 1.0
+# However well the other guides work, a shift directs edges only with this log Bayes factor of its own.
+_OWN_EVIDENCE = 1.0
+# An error above this, in noise SDs, hides a typical shift; a log Bayes factor above this is clear.
+_BLIND, _CLEAR = SHIFT_SCALE / 3, 3.0
+_PLAUSIBLE_SHARE = 0.25
+# The cells of a quiet condition count no more than this many times the others.
+_HEAVIEST = 25.0
+
+
+class Reader:
+    """Fits equations, and remembers them from one DAG to the next."""
+
+    def __init__(self, cells: Cells, design: Design, constraints: Constraints | None, bar: Progress) -> None:
+        self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
+        self._known: dict[tuple[int, tuple[int, ...], bytes], Equation] = {}
+
+    def read(self, dag: Graph, is_suspect: Mask) -> "Reading":
+        """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
+        families = enumerate(dag.parent_sets())
+        equations = [self._equation(node, parents, is_suspect) for node, parents in families]
+        model, changes = Model.learnt(side_by_side(equations), self.design)
+        if self._turn_edges(equations, model, changes, is_suspect):
+            model, changes = Model.learnt(side_by_side(equations), self.design)
+        return Reading.of(self.cells, equations, model, changes)
+
+    def _equation(self, node: int, parents: list[int], is_suspect: Mask) -> Equation:
+        key = node, tuple(sorted(parents)), is_suspect[:, node].tobytes()
+        if key not in self._known:
+            self._known[key] = Equation.fitted(self.cells, node, sorted(parents), is_suspect[:, node])
+            self.bar.advance()
+        return self._known[key]
+
+    def _turn_edges(
+        self, equations: list[Equation], model: Model, changes: Changes, is_suspect: Mask
+    ) -> bool:
+        """Turn covered edges while that needs fewer targets. Returns whether any turned.
+
+        An edge that points the wrong way makes both of its ends look targeted. A search cannot mend that,
+        since it takes the targets as given.
+        """
+        usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
+        is_fresh = np.ones(len(equations), bool)
+        for _ in range(_MOST_SWEEPS):
+            is_odd = ((usual < 0.5) != self.design.named).any(axis=0)
+            pairs = [pair for pair in self._covered(equations) if is_odd[pair].any() and is_fresh[pair].any()]
+            if not pairs:
+                break
+            turned = []
+            for source, target in pairs:
+                others = list(equations[source].parents)
+                turned += [self._equation(source, [*others, target], is_suspect)]
+                turned += [self._equation(target, others, is_suspect)]
+            ends = np.array(pairs)
+            guess, seen = np.repeat(usual[:, ends].min(axis=2), 2, axis=1), side_by_side(turned)
+            for _ in range(2):
+                trial = model.changes(seen, ends.ravel(), guess)
+                guess = trial.usual
+            gains = (trial.fit.reshape(-1, 2) - fit[ends]).sum(axis=1)
+            is_fresh[:] = False
+            for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
+                if not is_fresh[ends[best]].any():
+                    for place, node in enumerate(ends[best], 2 * best):
+                        equations[node], fit[node] = turned[place], trial.fit[place]
+                        usual[:, node], is_fresh[node] = trial.usual[:, place], True
+                    has_turned = True
+        return has_turned
+
+    def _covered(self, equations: list[Equation]) -> list[list[int]]:
+        """The edges whose ends have the same other parents, and that knowledge lets turn."""
+        return [
+            [source, own.node]
+            for own in equations
+            for source in own.parents
+            if set(own.parents) == {source, *equations[source].parents}
+            and (self.constraints is None or self.constraints.allows(own.node, source))
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The conditions as one DAG sees them.
+
+    Attributes
+    ----------
+    kinds : ndarray of shape (K, p)
+        Positions in `KINDS`.
+    is_blind : ndarray of bool, of shape (K, p)
+        Where a named target is taken to be cut, since the data could not show otherwise.
+    escaped : ndarray of shape (K, p)
+        The share of the cells that escape.
+    responses : ndarray of shape (q, p)
+        What each shared response does to the variables, on the cells' scale.
+    """
+
+    equations: list[Equation]
+    seen: Departures
+    model: Model
+    changes: Changes
+    kinds: Indices
+    is_blind: Mask
+    escaped: Floats
+    responses: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, equations: list[Equation], model: Model, changes: Changes) -> Self:
+        seen, evidence = side_by_side(equations), changes.evidence
+        kinds = np.where(changes.usual < 0.5, 1 + changes.probabilities[1:].argmax(axis=0), FAILED)
+        own_evidence = np.take_along_axis(evidence, kinds[None], axis=0)[0] - evidence[FAILED]
+        # Cutting a variable without parents changes nothing that one could see.
+        kinds[(kinds != CUT) & (own_evidence < _OWN_EVIDENCE)] = FAILED
+        # Where even a typical shift would not show, the user's word stands, unless cuts are unlikely.
+        is_blind = model.design.named & (changes.shifts.variance > _BLIND**2) & (own_evidence < _CLEAR)
+        is_blind &= evidence[CUT] > evidence.max(axis=0) - _CLEAR
+        is_blind &= model.shares[CUT] > _PLAUSIBLE_SHARE * model.shares[SHIFT:].sum()
+        kinds[is_blind] = CUT
+
+        conditions, nodes = np.nonzero((kinds == SHIFT) | (kinds == NOISE))
+        shifts = changes.shifts.excess[conditions, nodes]
+        pairs = zip(conditions, nodes, shifts, strict=True)
+        escapers = find_escapers([equations[j].residuals(cells, k) + shift for k, j, shift in pairs])
+        escaped = np.zeros(kinds.shape)
+        escaped[conditions, nodes] = escapers.shares
+        kinds[escaped > 0] = SHIFT
+        arcs = np.array([(i, own.node) for own in equations for i in own.parents], np.int64).reshape(-1, 2)
+        weights = np.concatenate([own.weights for own in equations])
+        responses = downstream(arcs, weights, changes.shifts.profiles[1:] * seen.sd)
+        return cls(equations, seen, model, changes, kinds, is_blind, escaped, responses)
+
+    def described(self) -> Indices:
+        """The kinds, but a variable without parents is not called cut: its mean or its noise changed."""
+        is_root = np.array([not own.parents for own in self.equations])
+        other = SHIFT + (self.changes.evidence[NOISE] > self.changes.evidence[SHIFT])
+        return np.where((self.kinds == CUT) & is_root, other, self.kinds)
+
+    def interventions(self, cells: Cells, is_used: Mask) -> Interventions:
+        """What a score needs, with only some of the targets."""
+        conditions, nodes = np.nonzero(is_used & (self.kinds != FAILED))
+        kinds, noise = self.kinds[conditions, nodes], self.seen.noise[conditions, nodes]
+        # Two more rows of the usual noise steady the variance of a small condition.
+        freedom = cells.freedom[conditions]
+        weights = np.minimum((freedom + 2) / (freedom * noise + 2), _HEAVIEST)
+        weights = np.select([kinds == NOISE, kinds == CUT], [weights, 0.0], 1.0)
+        shared = self.model.shifts.strengths[:, 1:] @ self.responses * cells.scale
+        return Interventions(conditions, nodes, weights, self.model.shifts.batch, shared)

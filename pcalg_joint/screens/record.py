@@ -1,0 +1,122 @@
+"""What a fit says of the conditions, as tables."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.tables import name_index
+from pcalg_joint.errors import listed
+from pcalg_joint.screens.changes import CUT, FAILED, KINDS
+from pcalg_joint.screens.conditions import ConditionEquations
+from pcalg_joint.screens.design import Design
+from pcalg_joint.screens.prediction import Predictor
+from pcalg_joint.screens.reading import Reading
+
+_WITHOUT_EFFECT = ("failed", "unclear", "not measured")
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """The conditions of one network.
+
+    Attributes
+    ----------
+    targets : DataFrame
+        A row for each target that was named or found: condition, target, named, kind, probability, effect,
+        effect_error and escaped. docs/screens.md says how to read them.
+    conditions : DataFrame
+        condition, rows, control, and batch_shift: the size of its unexplained shifts, in noise SDs.
+    responses : DataFrame
+        Variables by shared responses: the change in the mean at a typical strength.
+    check : DataFrame or None
+        How well held-out conditions are predicted: prediction, error, correlation and conditions.
+    control : label
+        The group under which the network is listed.
+    equations : ConditionEquations
+    predictor : Predictor
+    """
+
+    targets: pd.DataFrame
+    conditions: pd.DataFrame
+    responses: pd.DataFrame
+    check: pd.DataFrame | None
+    control: Hashable
+    equations: ConditionEquations
+    predictor: Predictor
+
+    @property
+    def failed(self) -> list[Hashable]:
+        """The conditions that left a named target as it was."""
+        return self._conditions_with("failed")
+
+    def targets_by_condition(self) -> dict[Hashable, list[Hashable]]:
+        """The variables that each condition acts on, likeliest first."""
+        found: dict[Hashable, list[Hashable]] = {label: [] for label in self.conditions["condition"]}
+        acting = self.targets[~self.targets["kind"].isin(_WITHOUT_EFFECT)]
+        for label, target in zip(acting["condition"], acting["target"], strict=True):
+            found[label].append(target)
+        return found
+
+    def notes(self) -> tuple[str, ...]:
+        """What was found of the conditions, in sentences."""
+        unnamed = self.targets.loc[~self.targets["named"], "condition"].drop_duplicates().tolist()
+        findings = {
+            "No effect on a named target, so that it directs no edge": self.failed,
+            "Too little evidence of an effect on a named target to direct edges": self._conditions_with(
+                "unclear"
+            ),
+            "The data cannot show what was done to a named target, so it is taken to be cut from its "
+            "parents, and the directions near it rest on that": self._conditions_with("assumed"),
+            "Targets were found beside the named ones": unnamed if self.targets["named"].any() else [],
+        }
+        notes = [f"{finding}: {listed(labels)}." for finding, labels in findings.items() if labels]
+        if count := self.responses.shape[1]:
+            notes.append(f"{count} response(s) that many conditions share were kept from making edges.")
+        return tuple(notes)
+
+    def _conditions_with(self, kind: str) -> list[Hashable]:
+        return self.targets.loc[self.targets["kind"] == kind, "condition"].drop_duplicates().tolist()
+
+
+def target_table(groups: Groups, design: Design, reading: Reading | None, scale: Floats) -> pd.DataFrame:
+    """The targets, by condition and then likeliest first. Without a ``reading`` the named ones are cut."""
+    at = np.nonzero(design.named if reading is None else design.named | (reading.kinds != FAILED))
+    table = pd.DataFrame({"condition": at[0], "target": name_index(groups.names).take(at[1])})
+    table["named"] = design.named[at]
+    if reading is None:
+        table = table.assign(
+            kind="cut", probability=np.nan, effect=np.nan, effect_error=np.nan, escaped=np.nan
+        )
+    else:
+        kinds, probability, shifts = reading.kinds[at], 1 - reading.changes.usual[at], reading.changes.shifts
+        doubts = [(kinds == FAILED) & (probability >= 0.5), (kinds == CUT) & reading.is_blind[at]]
+        unit = (reading.seen.sd * scale)[at[1]] / (1 - reading.escaped[at])
+        table = table.assign(
+            kind=np.select(doubts, ["unclear", "assumed"], np.array(KINDS)[reading.described()[at]]),
+            probability=probability,
+            effect=shifts.excess[at] * unit,
+            effect_error=np.sqrt(shifts.variance[at]) * unit,
+            escaped=reading.escaped[at],
+        )
+        table = table.iloc[np.lexsort((-np.abs(shifts.excess[at]), -probability.round(3), at[0]))]
+    if design.unmeasured:
+        absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
+        table = pd.concat([table, absent.assign(named=True, kind="not measured")])
+    table = table.sort_values("condition", kind="stable", ignore_index=True)
+    return table.assign(condition=name_index(groups.labels).take(table["condition"].to_numpy()))
+
+
+def response_table(groups: Groups, reading: Reading | None, scale: Floats) -> pd.DataFrame:
+    """Each shared response at a typical strength, with its largest entry upwards."""
+    responses = np.empty((0, len(scale)))
+    if reading is not None and len(reading.responses):
+        strengths = reading.model.shifts.strengths[:, 1:]
+        shared = (strengths - strengths.mean(axis=0)) @ reading.responses / np.sqrt(len(strengths))
+        _, sizes, directions = np.linalg.svd(shared, full_matrices=False)
+        responses = (sizes[:, None] * directions)[: len(reading.responses)]
+        responses *= np.sign(responses.max(axis=1) + responses.min(axis=1))[:, None] * scale
+    names = [f"response {number + 1}" for number in range(len(responses))]
+    return pd.DataFrame(responses.T, name_index(groups.names), names)
