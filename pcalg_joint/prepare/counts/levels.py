@@ -20,7 +20,7 @@ from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
 # Among fewer genes, depth cannot be told from the links between them.
 _GENES_FOR_DEPTH = 5
 # The genes' share of sizes that are their own totals. Size factors, which are near 1, give far more.
-_OWN_SHARE = (0.5, 1.05)
+_OWN_SHARE = (0.8, 1.05)
 
 
 @dataclass(frozen=True, eq=False)

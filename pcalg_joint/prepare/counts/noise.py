@@ -9,6 +9,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.prepare.counts.networks import LatentNetworks, fit_latent, whitening
+from pcalg_joint.prepare.counts.overdispersion import overdispersion
 from pcalg_joint.prepare.pilot import fit_pilot
 
 # The first pilot has the false edges that noise makes, and the second few. A third changes nothing.
@@ -21,11 +22,12 @@ def remove_noise(groups: Groups, shared: bool) -> Groups:
     if groups.noise is None:
         return groups
     pools = groups.pooled() if shared else groups
-    readings = levels = _condensed(pools)
-    for remaining in reversed(range(_ROUNDS)):
-        networks = fit_latent(readings, fit_pilot(levels).arcs)
-        if remaining:
-            levels = readings.with_columns(_mapped(readings, networks))
+    readings = _condensed(pools)
+    pilot = fit_pilot(readings)
+    readings = readings.with_facts(noise=readings.noise + overdispersion(readings, pilot))
+    networks = fit_latent(readings, pilot.arcs)
+    for _ in range(_ROUNDS - 1):
+        networks = fit_latent(readings, fit_pilot(readings.with_columns(_mapped(readings, networks))).arcs)
     values = _mapped(pools, networks)
     for pool, block in enumerate(np.split(values, pools.offsets[1:-1], axis=1)):
         block *= pools.scales[pool, :, None]

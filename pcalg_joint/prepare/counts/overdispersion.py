@@ -1,0 +1,65 @@
+"""Technical noise beyond Poisson's, as amplification adds. It is taken to be the same for all genes.
+
+No gene's own counts tell it from biology, but a chain a - j - b does: there the level of j has the variance
+cov(a, j) cov(j, b) / cov(a, b), and whatever else its readings have is noise.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.prepare.pilot import Pilot
+
+# A hub would otherwise cast a vote for every two of its neighbours.
+_NEIGHBOURS = 3
+# A chain must predict this many standard errors of correlation between its ends.
+_CLEAR = 2.0
+# The middle genes must agree that there is noise, by this many standard errors of a sign test.
+_AGREEMENT = 2.0
+# Noise that all genes share cannot exceed the steadiest's variance: this quantile of the better measured.
+_STEADIEST = 0.05
+
+
+def overdispersion(groups: Groups, pilot: Pilot) -> float:
+    """The variance, on the log scale, that the chains of a pilot show beyond ``groups.noise``."""
+    assert groups.noise is not None
+    triples = _triples(pilot)
+    levels = groups.scales**2 - groups.noise
+    votes = [_votes(groups, group, triples, levels[group]) for group in range(len(levels))]
+    middles, excess = map(np.concatenate, zip(*votes, strict=True))
+    by_gene = np.array([np.median(excess[middles == gene]) for gene in np.unique(middles)])
+    if np.sign(by_gene).sum() <= _AGREEMENT * np.sqrt(len(by_gene)):
+        return 0.0
+    is_measured = (groups.scales > 0) & (groups.noise <= np.median(groups.noise[groups.scales > 0]))
+    return float(np.clip(np.quantile(levels[is_measured], _STEADIEST), 0, np.median(by_gene)))
+
+
+def _triples(pilot: Pilot) -> Indices:
+    """Each gene with two of its strongest neighbours."""
+    neighbours: dict[int, list[int]] = {}
+    for source, target in pilot.arcs[np.argsort(-np.abs(pilot.coefficients).mean(axis=0))].tolist():
+        neighbours.setdefault(source, []).append(target)
+        neighbours.setdefault(target, []).append(source)
+    found = {
+        tuple(sorted((gene, *pair)))
+        for gene, own in neighbours.items()
+        for pair in combinations(own[:_NEIGHBOURS], 2)
+    }
+    return np.array(sorted(found), np.int64).reshape(-1, 3)
+
+
+def _votes(groups: Groups, group: int, triples: Indices, levels: Floats) -> tuple[Indices, Floats]:
+    """The middle gene of each triple that is a clear chain, and the variance that it has to spare."""
+    block = groups.block(group)
+    opposite = np.array([[block[a] @ block[b] for a, b in ((j, k), (i, k), (i, j))] for i, j, k in triples])
+    opposite = opposite.reshape(-1, 3) / block.shape[1]
+    predicted = np.roll(opposite, 1, axis=1) * np.roll(opposite, 2, axis=1)
+    shares = np.divide(predicted, opposite, out=np.full_like(opposite, np.inf), where=opposite != 0)
+    excess = levels[triples] - np.abs(shares).clip(max=1e3) * groups.scales[group, triples] ** 2
+    middle = np.arange(len(triples)), excess.argmin(axis=1)
+    signal = np.divide(levels, groups.scales[group] ** 2, out=np.ones_like(levels), where=levels > 0)
+    is_clear = np.abs(predicted[middle]) * np.sqrt(groups.worth[group]) > _CLEAR * signal[triples[middle]]
+    # Two causes of a gene are uncorrelated. The ends of a chain have the predicted correlation, or more.
+    is_chain = is_clear & (shares[middle] > 0) & (shares[middle] < 1.5)
+    return triples[middle][is_chain], excess[middle][is_chain]
