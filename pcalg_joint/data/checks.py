@@ -71,7 +71,7 @@ def collect_groups(
     """
     check_choice("missing", missing, ("estimate", "error", "drop"))
     notes: tuple[str, ...] = ()
-    sample_names = X.sample_names if isinstance(X, Dataset) else None
+    sample_names, annotations = (X.sample_names, X.annotations) if isinstance(X, Dataset) else (None, None)
     if isinstance(X, Dataset):
         given = y, subject, library_size, covariates
         own = X.y, X.subject, X.library_size, X.covariates
@@ -94,6 +94,8 @@ def collect_groups(
     groups = with_facts(groups.with_facts(notes=notes + coding_notes(X, groups.names)), X, facts)
     if sample_names is not None and len(sample_names) == len(table.codes):
         groups = groups.with_facts(sample_names=sample_names.to_numpy(object)[groups.rows])
+    if annotations is not None and len(annotations) == len(table.codes):
+        groups = groups.with_facts(annotations=annotations.reset_index(drop=True))
     if missing == "drop" and len(rows) < len(table.codes):
         groups = groups.noted(_dropped_rows(len(rows), table))
     elif len(rows) < len(table.codes):

@@ -56,6 +56,8 @@ class Groups:
         What is still to be taken out of every variable.
     noise : ndarray of shape (K, p), or None
         The variance of the counting noise that is still in the values, in the user's units.
+    annotations : DataFrame or None
+        What else the user's table says of each of its rows, to compare hidden factors with.
     notes : tuple of str
         What has been left out or allowed for, in sentences for the user.
     """
@@ -74,6 +76,7 @@ class Groups:
     covariates: pd.DataFrame | None = None
     sample_names: NDArray[Any] | None = None
     noise: Floats | None = None
+    annotations: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

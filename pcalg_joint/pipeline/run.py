@@ -33,6 +33,7 @@ def prepare(plan: Plan, groups: Groups) -> Prepared:
     names, shared = groups.names, plan.shares_one_network
     if plan.knowledge is not None and (unmeasured := plan.knowledge.unmeasured(names)):
         groups = groups.noted(unmeasured, warn=True)
+    annotations, groups = groups.annotations, groups.with_facts(annotations=None)
     groups = usable_part(groups, plan.missing, bool(plan.outliers), shared)
     groups, counts = latent_levels(groups, plan.counts, shared)
     groups = without_constants(groups, shared)
@@ -43,6 +44,8 @@ def prepare(plan: Plan, groups: Groups) -> Prepared:
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
     groups, factors = remove_factors(groups, plan.factors, shared)
+    if factors.n and annotations is not None:
+        factors = replace(factors, associations=factors.association(annotations))
     readings, groups = groups, remove_noise(groups, shared)
     rank_screen = not looks_gaussian(groups) if plan.rank_screen == "auto" else plan.rank_screen
     plan = replace(plan, counts=counts is not None, factors=factors.n, rank_screen=bool(rank_screen))

@@ -36,6 +36,8 @@ class Factors:
         Each sample's position in the table, and its group by position.
     effects : ndarray of shape (K, p, n), or (1, p, n) if all groups share them
         In the user's units. ``effects[k] @ effects[k].T`` is the covariance that was taken out of group k.
+    associations : DataFrame or None
+        `association` with the annotations of the Dataset that was fitted.
     """
 
     scores: pd.DataFrame
@@ -45,6 +47,7 @@ class Factors:
     rows: Indices
     row_groups: Indices
     effects: Floats
+    associations: pd.DataFrame | None = None
 
     @classmethod
     def none(cls, groups: Groups) -> Self:
