@@ -20,7 +20,9 @@ def conclusion_of(contents: Contents) -> list[str]:
         paragraphs = [_differences(contents, tests), _data(networks), _edges(contents)]
     else:
         paragraphs = [_edges(contents), _data(networks), _untested(networks)]
-    if contents.parts.fit is not None and not contents.notes:
+    if (factors := contents.tables.get("factors.csv")) is not None:
+        paragraphs.append(_factors(factors))
+    elif contents.parts.fit is not None and not contents.notes:
         paragraphs.append("This fit left nothing out, and adjusted for no covariate or hidden factor.")
     return [paragraph for paragraph in paragraphs if paragraph]
 
@@ -80,6 +82,17 @@ def _edges(contents: Contents) -> str:
         )
     else:
         sentences.append(f"Of these edges, {directed} a direction. No edge was given a probability.")
+    return " ".join(sentences)
+
+
+def _factors(factors: pd.DataFrame) -> str:
+    first = factors.iloc[0]
+    sentences = [
+        "Hidden factors were taken out before edges were sought. They may be technical, or they may be "
+        f"biology. Factor 1 holds {first['share']:.0%} of the variance, and is led by {first['leading']}."
+    ]
+    explained = [row for row in factors.to_dict("records") if row.get("goes_with")]
+    sentences += [f"{row['factor'].capitalize()} goes with {row['goes_with']}." for row in explained[:2]]
     return " ".join(sentences)
 
 

@@ -15,11 +15,13 @@ from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.output.networks import NetworkView, as_networks
 from pcalg_joint.output.parts import Parts, parts_of
 from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.prepare.factors import Factors
 from pcalg_joint.rsession.session import run
 from pcalg_joint.storage.folders import ResultTables
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
 _MOST_CONTRASTED_GROUPS = 12
+_LEVEL, _MOST_ASSOCIATED = 0.05, 3
 _LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy",
@@ -107,6 +109,10 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
     contents.plan = {name: value for name, value in _plain(fit.plan).items() if name != "progress"}
     contents.notes += fit.notes
     contents.tables["union.csv"] = fit.graph.edges()
+    if fit.factors.n:
+        contents.tables |= _factor_tables(fit.factors)
+    if fit.counts is not None:
+        contents.tables["counts.csv"] = fit.counts.table()
     if fit.penalty is not None:
         contents.facts["penalty per edge"] = f"{fit.penalty:.4g}"
     if fit.engine is not None:
@@ -119,6 +125,24 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
             contents.notes.append(
                 "The probabilities are conditional on an order estimated from the same data."
             )
+
+
+def _factor_tables(factors: Factors) -> dict[str, pd.DataFrame]:
+    tables = {
+        "factors.csv": factors.table(),
+        "factor_loadings.csv": factors.loadings.rename_axis("node").reset_index(),
+        "factor_scores.csv": factors.scores.rename_axis("sample").reset_index(),
+    }
+    if (tests := factors.associations) is not None and len(tests):
+        # Every factor is tried against every column, so Bonferroni's bound decides which are worth naming.
+        clear = tests[tests["p_value"] * len(tests) < _LEVEL].groupby("factor").head(_MOST_ASSOCIATED)
+        words = {
+            factor: ", ".join(f"{row.column} ({row.explained:.0%})" for row in own.itertuples())
+            for factor, own in clear.groupby("factor")
+        }
+        tables["factors.csv"]["goes_with"] = [words.get(factor, "") for factor in factors.shares.index]
+        tables["factor_associations.csv"] = tests
+    return tables
 
 
 def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:

@@ -20,4 +20,9 @@ RESULT_FILES = (
     "group_frequencies.csv",
     "hubs.csv",
     "methods.csv",
+    "factors.csv",
+    "factor_associations.csv",
+    "factor_loadings.csv",
+    "factor_scores.csv",
+    "counts.csv",
 )

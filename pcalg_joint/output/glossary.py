@@ -8,6 +8,7 @@ import pandas as pd
 class Table(NamedTuple):
     heading: str
     about: str
+    is_open: bool = False
 
 
 class Column(NamedTuple):
@@ -17,15 +18,29 @@ class Column(NamedTuple):
     meaning: str
 
 
-# In the order of the page.
+# In the order of the page. Values of single samples are not among them, since the page is for passing on.
 TABLES = {
     "differences.csv": Table(
-        "Tests of each edge", "Whether an edge's weight is the same in all groups. The clearest come first."
+        "Tests of each edge",
+        "Whether an edge's weight is the same in all groups. The clearest come first.",
+        True,
     ),
     "edges.csv": Table(
         "Edges",
         "Two variables that stay related when the others are allowed for, in each group that kept them.",
+        True,
     ),
+    "factors.csv": Table(
+        "Hidden factors",
+        "Patterns that move many variables at once, such as a batch or a cell type's share. They were taken "
+        "out, since they would make false edges. One may be your biology: look at its leading variables.",
+        True,
+    ),
+    "factor_associations.csv": Table(
+        "Factors and the sample sheet",
+        "How far each column of the sheet explains each factor, within groups.",
+    ),
+    "factor_loadings.csv": Table("Factors and variables", "How closely each variable follows each factor."),
     "intervals.csv": Table(
         "Weights with intervals", "Every edge's weight in every group, whether or not the group kept it."
     ),
@@ -34,6 +49,7 @@ TABLES = {
     "frequencies.csv": Table("How often each edge was found", "In any group, over the subsamples."),
     "group_frequencies.csv": Table("How often in each group", "The same, for each group's own network."),
     "hubs.csv": Table("Hubs", "The variables with most stable edges."),
+    "counts.csv": Table("Counting noise", "A gene with little signal can show only its strongest edges."),
     "methods.csv": Table("Methods compared", "The stable edges that each method finds in these data."),
     "diagnostics.csv": Table("Convergence", "Whether the sampler ran long enough for each variable."),
 }
@@ -67,6 +83,14 @@ _COLUMNS = {
     "r_hat": Column("number", "near 1 if the chains agree"),
     "ess": Column("number", "independent draws that the chains are worth"),
     "method": Column("text", "how the edges were found"),
+    "factor": Column("choice", "numbered from the strongest"),
+    "share": Column("share", "of the variance within groups"),
+    "leading": Column("text", "variables that follow it most closely"),
+    "goes_with": Column("text", "sheet columns that clearly explain it, and by how much"),
+    "column": Column("choice", "of the sample sheet"),
+    "explained": Column("share", "share of the factor's variance"),
+    "mean_count": Column("number", "per sample"),
+    "signal": Column("share", "share of its variance that is not counting noise; blank if too sparse"),
     "samples": Column("number", "rows used"),
     "edges": Column("number", "kept"),
     "shared": Column("number", "edges found in every group"),
@@ -74,6 +98,8 @@ _COLUMNS = {
 }
 # Where a name means something else in one table. "groups" is the table at the top of the page.
 _OWN_COLUMNS = {
+    ("factors.csv", "factor"): Column("text", "numbered from the strongest"),
+    ("factor_associations.csv", "p_value"): Column("p_value", "chance of so close a match if there is none"),
     ("groups", "confident"): Column("number", "probability 0.9 or more"),
     ("groups", "directed"): Column("number", "with a known direction"),
 }
@@ -96,6 +122,8 @@ def column_of(file: str, name: str, cells: pd.Series | None = None) -> Column:
     """A column's kind and meaning. One that the user added is told by its ``cells``."""
     if known := _OWN_COLUMNS.get((file, name)) or _COLUMNS.get(name):
         return known
+    if file == "factor_loadings.csv":
+        return Column("size", "correlation with the variable")
     stem, _, label = name.partition("_")
     if stem in _BY_GROUP:
         kind, meaning = _COLUMNS[stem]

@@ -90,7 +90,9 @@ def _by_graph_distance(edges: np.ndarray, n_nodes: int) -> np.ndarray:
 
 def _apart(points: np.ndarray, halves: np.ndarray) -> np.ndarray:
     """Steps that part the boxes which are too close."""
-    offsets = points[:, None] - points
+    # Boxes that were pushed into one corner need a direction in which to part.
+    nudged = points + 1e-6 * np.arange(len(points))[:, None]
+    offsets = nudged[:, None] - nudged
     reach = halves[:, None] + halves + _NODE_GAP
     overlap = (reach - np.abs(offsets)).min(axis=2).clip(min=0)
     overlap[overlap < 1e-3] = 0

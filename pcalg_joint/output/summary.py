@@ -1,10 +1,13 @@
 """A result in a screenful of plain text."""
 
+import math
+import operator
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pcalg_joint.output.conclusion import conclusion_of
 from pcalg_joint.output.contents import Contents, contents_of
@@ -14,6 +17,7 @@ from pcalg_joint.output.networks import NetworkView
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
 _WIDTH = 100
+_LISTED = ("factors.csv", "methods.csv")
 
 
 def summarise(result: Any) -> str:
@@ -32,7 +36,7 @@ def summarise(result: Any) -> str:
         _aligned(networks.counts(), _MOST_GROUPS),
     ]
     if len(networks.ends):
-        legend = "A -> B: the direction is identified wherever the edge occurs. A -- B: it is not."
+        legend = "A -> B: the data support this direction wherever the edge occurs. A -- B: they do not."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
     if networks.differing:
         tests = contents.tables["differences.csv"]
@@ -41,9 +45,7 @@ def summarise(result: Any) -> str:
             for row in tests[tests["verdict"] == "differs"].itertuples()
         ]
         blocks.append(_aligned([["edge that differs", "p_value", "q_value"], *called], _MOST_EDGES))
-    if "methods.csv" in contents.tables:
-        methods = contents.tables["methods.csv"]
-        blocks.append(_aligned([list(methods), *methods.to_numpy().tolist()], _MOST_GROUPS))
+    blocks += [_listed(contents.tables[file]) for file in _LISTED if len(contents.tables.get(file, ()))]
     hubs = hubs_of(contents)
     if hubs:
         blocks.append("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
@@ -100,10 +102,23 @@ def _edge_rows(networks: NetworkView) -> list[Sequence[Any]]:
     return [["edge", *header], *rows]
 
 
-def _aligned(rows: list[Sequence[Any]], most: int, total: int | None = None) -> str:
-    """A header and the first rows in columns, the first to the left and the others to the right."""
+def _listed(table: pd.DataFrame) -> str:
+    """A table's first rows, with three digits of each number."""
+    rows = [
+        [("" if math.isnan(cell) else f"{cell:.3g}") if isinstance(cell, float) else cell for cell in row]
+        for row in table.head(_MOST_GROUPS).itertuples(index=False)
+    ]
+    are_text = [dtype.kind not in "iuf" for dtype in table.dtypes]
+    return _aligned([list(table), *rows], _MOST_GROUPS, len(table), are_text)
+
+
+def _aligned(
+    rows: list[Sequence[Any]], most: int, total: int | None = None, are_text: Sequence[bool] = ()
+) -> str:
+    """A header and the first rows in columns: text to the left, by default the first column alone."""
     cells = [[shortened(str(cell), 64) for cell in row] for row in rows[: 1 + most]]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    lines = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = [str.ljust if is_text else str.rjust for is_text in are_text or np.arange(len(widths)) == 0]
+    lines = ["  ".join(map(operator.call, sides, row, widths)).rstrip() for row in cells]
     left_out = (total or len(rows) - 1) - most
     return "\n".join([*lines, f"... and {left_out:,} more"] if left_out > 0 else lines)

@@ -12,7 +12,17 @@ import pyarrow.csv
 from pcalg_joint.data.files.formats import reading
 
 # The columns of any table that hold the user's names. They are text, even where they look like numbers.
-NAME_COLUMNS = ("source", "target", "group", "node", "versus", "present_in", "absent_in")
+NAME_COLUMNS = (
+    "source",
+    "target",
+    "group",
+    "node",
+    "versus",
+    "present_in",
+    "absent_in",
+    "condition",
+    "sample",
+)
 # What a spreadsheet would run as a formula, and the apostrophe itself, so that one can always be taken off.
 LIVE_TEXT = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
 

@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,11 +13,13 @@ from matplotlib.image import imread
 from pypdf import PdfReader
 
 from pcalg_joint import (
+    Dataset,
     Graph,
     JointGES,
     compare_groups,
     read_edges,
     stability_selection,
+    summarise,
     write_report,
     write_results,
 )
@@ -243,3 +246,34 @@ def test_a_variable_that_was_left_out_is_explained(browser, tmp_path):
     page.type("#finder", "FLAT")
     assert "FLAT is in the data, but could not be used" in page.find("#unknown").text
     assert "FLAT" in page.find("#notes").text
+
+
+@pytest.mark.parametrize("width", [390, 720, 1200])
+def test_long_names_do_not_overlap_in_the_overview(browser, tmp_path, width):
+    names = [f"AFFX-HUMISGF3A/M97935_{i}_at" for i in range(60)]
+    write_report(Graph(names, [(names[i // 20], names[i]) for i in range(1, 60)]), tmp_path / "report.html")
+    boxes = browser.open(tmp_path, width).each("#network .variable rect", "e.getBoundingClientRect()")
+    for a, b in combinations(boxes, 2):
+        assert (
+            max(
+                a["left"] - b["right"], b["left"] - a["right"], a["top"] - b["bottom"], b["top"] - a["bottom"]
+            )
+            > 0
+        )
+
+
+def test_hidden_factors_are_described(browser, tmp_path):
+    rng = np.random.default_rng(0)
+    sheet = pd.DataFrame({"batch": np.tile(["a", "b"], 100), "age": rng.normal(size=200)})
+    X = pd.DataFrame(rng.normal(size=(200, 40)) + np.outer(sheet["batch"] == "a", np.linspace(1, 3, 40)))
+    data = Dataset(X.add_prefix("G"), pd.Series(np.repeat(["x", "y"], 100)), None, (), annotations=sheet)
+    model = JointGES(engine="builtin").fit(data)
+    write_results(model, tmp_path)
+    page = browser.open(tmp_path)
+    ((name, share, leading, goes_with),) = page.rows('[data-file="factors.csv"]')
+    assert float(share) == pytest.approx(model.result_.factors.shares[name], abs=0.01)
+    assert leading.split(", ")[0] == model.loadings_[name].abs().idxmax()
+    assert re.fullmatch(r"batch \(9\d%\)", goes_with)
+    assert "Factor 1 goes with batch" in page.find("#conclusion").text
+    assert leading in summarise(model)
+    np.testing.assert_allclose(read_edges(tmp_path / "factor_scores.csv")[name], model.factors_[name])

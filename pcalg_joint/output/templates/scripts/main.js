@@ -6,7 +6,10 @@ const chosen = { variable: RESULT.first_variable, pair: undefined };
 const tables = new Map();
 let drawnWidth;
 
-function draw(width = byId("explore").clientWidth) {
+// A hidden window has no width to draw in.
+const screenWidth = () => Math.max(280, byId("explore").clientWidth);
+
+function draw(width = screenWidth()) {
   drawnWidth = width;
   drawOverview(byId("network"), width);
   drawNeighbourhood(byId("neighbourhood"), width);
@@ -77,7 +80,7 @@ for (const holder of document.querySelectorAll("details[data-file]")) {
   build();
 }
 
-addEventListener("resize", () => byId("explore").clientWidth !== drawnWidth && !matchMedia("print").matches && draw());
+addEventListener("resize", () => screenWidth() !== drawnWidth && !matchMedia("print").matches && draw());
 addEventListener("beforeprint", () => {
   draw(PRINTED_WIDTH);
   for (const [holder, table] of tables) if (holder.open) holder.append(printable(table));
