@@ -28,6 +28,7 @@ class RowFit(NamedTuple):
     weights: _Floats  # ... x d
     residuals: _Floats  # ... x n
     influence: _Floats  # ... x d x n: how far a unit of the child in each row moves each weight
+    inverse: _Floats  # ... x d x d: of the parents' sums of products
 
 
 def fit_moments(moments: _Floats, is_parent: NDArray[np.bool_] | None = None) -> MomentFit:
@@ -40,11 +41,18 @@ def fit_moments(moments: _Floats, is_parent: NDArray[np.bool_] | None = None) ->
     return MomentFit(weights, np.maximum(moments[..., -1, -1] - (weights * cross).sum(axis=-1), 0), gram)
 
 
-def fit_rows(parents: _Floats, child: _Floats) -> RowFit:
-    """Regress each child (... x n) on its parents (... x d x n)."""
-    influence = np.linalg.inv(_invertible(parents @ parents.swapaxes(-1, -2))) @ parents
+def fit_rows(parents: _Floats, child: _Floats, noise: _Floats | None = None) -> RowFit:
+    """Regress each child (... x n) on its parents (... x d x n).
+
+    ``noise`` (... x d) is the part of each parent's sum of squares that is error of measurement.
+    """
+    gram = parents @ parents.swapaxes(-1, -2)
+    if noise is not None:
+        gram -= noise[..., None] * np.eye(gram.shape[-1])
+    inverse = np.linalg.inv(_invertible(gram))
+    influence = inverse @ parents
     weights = (influence @ child[..., None])[..., 0]
-    return RowFit(weights, child - (weights[..., None, :] @ parents)[..., 0, :], influence)
+    return RowFit(weights, child - (weights[..., None, :] @ parents)[..., 0, :], influence, inverse)
 
 
 def _invertible(gram: _Floats) -> _Floats:

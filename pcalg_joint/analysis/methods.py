@@ -13,19 +13,20 @@ from pcalg_joint.analysis.stability import (
     MULTIPLIERS,
     THRESHOLD,
     Stability,
+    Step,
     count_edges,
-    stability_selection,
+    plan_steps,
 )
-from pcalg_joint.analysis.subsamples import Subsamples
 from pcalg_joint.analysis.workers import Workers
-from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups, mean_products
+from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.rsession.session import run, start
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.api import ges
-from pcalg_joint.settings import check_share, seed_from
+from pcalg_joint.settings import check_share, check_whole, seed_from
 
 MOST_HUBS = 5
 
@@ -39,6 +40,9 @@ def compare_methods(
     X: Any,
     y: Any = None,
     *,
+    subject: Any = None,
+    library_size: Any = None,
+    covariates: Any = None,
     n_subsamples: int = 100,
     alpha: float = 0.01,
     n_jobs: int | None = None,
@@ -53,8 +57,8 @@ def compare_methods(
 
     Parameters
     ----------
-    X, y, n_subsamples, n_jobs, scheduler, random_state, progress
-        As for `stability_selection`.
+    X, y, subject, library_size, covariates, n_subsamples, n_jobs, scheduler, random_state, progress
+        As for `stability_selection`. As in the paper, no hidden factors are taken out.
     alpha : float
         The level of PC's tests.
 
@@ -65,28 +69,29 @@ def compare_methods(
         nodes above the lowest degree in the union that leaves at most five.
     """
     check_share("alpha", alpha)
-    groups, seed = check_groups(X, y), seed_from(random_state)
+    check_whole("n_subsamples", n_subsamples, 1)
+    facts = {"subject": subject, "library_size": library_size, "covariates": covariates}
+    # The published form runs no stage that the caller did not ask for by giving one of these.
+    published = JointGES(1.0, refine=False, lasso="cv", counts=library_size is not None)
+    prepared, seed = published.prepared(X, y, **facts), seed_from(random_state)
+    groups = prepared.groups
     start()
     penalty = 2 * np.log(len(groups.names))
     # A false edge gains more with each group. This is as hard to pass as 2 log p is in the paper's two.
     joint_penalty = chdtri(max(len(groups.labels), 2), np.exp(-penalty)) / 2
-    joint = stability_selection(
-        JointGES(joint_penalty, refine=False, lasso="cv"),
-        groups,
-        n_subsamples=n_subsamples,
-        by_group=False,
-        n_jobs=n_jobs,
-        scheduler=scheduler,
-        random_state=seed,
-        progress=progress,
-    )
-    assert joint.model is not None
-    rows = [_row("JointGES", joint.graph, joint.model.graphs_)]
     subsamples, workers = Subsamples(groups, FRACTION, seed), Workers(n_jobs, scheduler, progress)
-    for method, fit, path in (("GES", _ges, [penalty * m for m in MULTIPLIERS]), ("PC", _pc, [alpha])):
-        steps = [partial(_each_alone, fit, value) for value in path]
+
+    def selected(steps: list[Step], labels: tuple[Hashable, ...]) -> Stability:
         tally = count_edges(steps, subsamples, int(n_subsamples), workers)
-        graphs = Stability(tally, groups, groups.labels, path, THRESHOLD).graphs
+        return Stability(
+            tally, groups.names, labels, groups.column_ranks, MULTIPLIERS[: len(steps)], THRESHOLD
+        )
+
+    prepared = prepared.on(groups, penalty=joint_penalty)
+    union = selected(plan_steps(prepared, [joint_penalty * m for m in MULTIPLIERS], False), ()).graph
+    rows = [_row("JointGES", union, estimate(prepared, union=union).graphs)]
+    for method, fit, path in (("GES", _ges, [penalty * m for m in MULTIPLIERS]), ("PC", _pc, [alpha])):
+        graphs = selected([partial(_each_alone, fit, value) for value in path], groups.labels).graphs
         rows.append(_row(method, _union(graphs.values()), graphs))
     return pd.DataFrame(rows)
 
@@ -106,7 +111,7 @@ def _pc(groups: Groups, group: int, alpha: float) -> Graph:
     correlation = mean_products(groups.block(group)[order])
     np.fill_diagonal(correlation, 1)
     return Graph.from_indices(
-        groups.names, order[np.argwhere(run(_PC, correlation, groups.sizes[group], alpha))]
+        groups.names, order[np.argwhere(run(_PC, correlation, groups.worth[group], alpha))]
     )
 
 

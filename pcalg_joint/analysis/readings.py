@@ -1,67 +1,92 @@
-"""The regressions that an edge may stand for, when its class leaves the parents of its ends open."""
+"""The regressions that an edge may stand for, when the data leave the parents of its ends open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from pcalg_joint.analysis.directions import Mask, cheap_reversals, firm_class
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.pattern import Pattern
-from pcalg_joint.selection.families import Families
 
 # A node in a clique of 11 has this many parent sets. Past it, the node's edges are not tested.
 MOST_PARENT_SETS = 1024
 
 
-class Readings:
-    """Every way in which some classes read the edges of one DAG: as a parent in a child's regression.
+class Readings(NamedTuple):
+    """Ways to read the edges of a DAG as a parent in a child's regression: edge by edge, the DAG's first."""
 
-    Attributes
-    ----------
-    families : Families
-        The regressions. The DAG's own come first, so its edges are the first arcs.
-    edges : ndarray of shape (n_edges, 2)
-    arcs, edge : ndarray of shape (n_readings,)
-        Each reading's position in ``families.arcs``, and the edge that it reads.
-    untestable : ndarray of bool, of shape (n_classes, n_edges)
-        Where a class has too many readings to list.
-    """
-
-    def __init__(self, groups: Groups, dag: Graph, classes: Sequence[Graph]) -> None:
-        numbers = {(child, frozenset(parents)): child for child, parents in enumerate(dag.parent_sets())}
-        crowded = np.zeros((len(classes), len(dag.nodes)), bool)
-        self._families_of_class = []
-        for graph, too_many in zip(classes, crowded, strict=True):
-            pattern, own = Pattern(graph.arcs.tolist(), graph.lines.tolist()), []
-            for child in np.unique(graph.ordered_pairs()[:, 1]).tolist():
-                bound = MOST_PARENT_SETS + len(pattern.neighbours[child])
-                sets = list(islice(parent_sets(pattern, child), bound + 1))
-                if len(sets) > bound:
-                    too_many[child] = True
-                else:
-                    own += [numbers.setdefault((child, parents), len(numbers)) for parents in sets]
-            self._families_of_class.append(own)
-        self.families = Families(groups, [(child, list(parents)) for child, parents in numbers])
-        self.edges = self.families.arcs[: dag.n_edges]
-        position = {frozenset(edge): number for number, edge in enumerate(self.edges.tolist())}
-        edge = np.array([position.get(frozenset(arc), -1) for arc in self.families.arcs.tolist()], np.int64)
-        self.arcs = np.flatnonzero(edge >= 0)
-        self.edge = edge[self.arcs]
-        self.untestable = crowded[:, self.edges].any(axis=-1)
-
-    def largest_by_class(self, values: Floats) -> Floats:
-        """The largest of the readings' values for each class and edge; -inf where it lacks the edge."""
-        family = self.families.family[self.arcs]
-        held = (np.flatnonzero(np.isin(family, own)) for own in self._families_of_class)
-        return np.array([largest_by_edge(values[own], self.edge[own], len(self.edges)) for own in held])
+    edge: Indices
+    source: Indices
+    child: Indices
+    # The child's other parents.
+    others: list[list[int]]
+    # Whether the child is read through its log odds.
+    is_logistic: Mask
+    # For each edge, whether it has too many readings to list.
+    untestable: Mask
 
 
-def largest_by_edge(values: Floats, edge: Indices, n_edges: int) -> Floats:
-    """The largest value for each edge, along the last axis."""
-    largest = np.full((*values.shape[:-1], n_edges), -np.inf)
-    np.maximum.at(largest.T, edge, values.T)
-    return largest
+class OpenFamilies(NamedTuple):
+    """The parent sets that the data allow each child, and the children that have too many to list."""
+
+    families: set[tuple[int, frozenset[int]]]
+    crowded: Mask
+
+    def joined(self, other: "OpenFamilies") -> "OpenFamilies":
+        return OpenFamilies(self.families | other.families, self.crowded | other.crowded)
+
+
+def open_families(groups: Groups, dag: Graph, penalty: float, constraints: Constraints) -> OpenFamilies:
+    """The families of the DAG's class, and those that open up when an arrow is not firm."""
+    turned = cheap_reversals(groups, dag, penalty, constraints)
+    families = {(turn.source, turn.parents_of_source) for turn in turned}
+    families |= {(turn.target, turn.parents_of_target) for turn in turned}
+    crowded = np.zeros(len(dag.nodes), bool)
+    own_class = class_of_arcs(dag.nodes, dag.arcs, constraints=constraints)
+    for graph in own_class, firm_class(dag, {turn[:2] for turn in turned}, constraints):
+        pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
+        for child in range(len(dag.nodes)):
+            bound = MOST_PARENT_SETS + len(pattern.neighbours[child])
+            sets = list(islice(parent_sets(pattern, child), bound + 1))
+            if len(sets) > bound:
+                crowded[child] = True
+            else:
+                families.update((child, parents) for parents in sets)
+    return OpenFamilies(families, crowded)
+
+
+def read_edges(dag: Graph, allowed: OpenFamilies, ranks: Indices, is_discrete: Mask) -> Readings:
+    """Every reading of the DAG's edges in its own families and in the others that are allowed."""
+    own = list(enumerate(map(frozenset, dag.parent_sets())))
+    families = [*own, *allowed.families.difference(own)]
+    rank = ranks.tolist().__getitem__
+    number = {pair: edge for edge, (a, b) in enumerate(dag.arcs.tolist()) for pair in ((a, b), (b, a))}
+    found = [
+        (number[source, child], source, child, is_logistic, sorted(parents - {source}, key=rank))
+        for child, parents in families
+        for source in parents
+        if (source, child) in number
+        for is_logistic in range(1 + is_discrete[child])
+    ]
+    found.sort(key=lambda reading: reading[0])
+    edge, source, child, logistic = np.array([reading[:4] for reading in found], np.int64).reshape(-1, 4).T
+    others = [reading[4] for reading in found]
+    return Readings(edge, source, child, others, logistic > 0, allowed.crowded[dag.arcs].any(axis=1))
+
+
+def first_of_edges(edge: Indices) -> Indices:
+    """Where each edge's readings start, which is the DAG's own reading."""
+    return np.flatnonzero(np.diff(edge, prepend=-1))
+
+
+def largest_by_edge(values: Floats, edge: Indices) -> Floats:
+    """The largest of each edge's readings, along the last axis."""
+    return np.maximum.reduceat(values, first_of_edges(edge), axis=-1)
 
 
 def parent_sets(pattern: Pattern, node: int) -> Iterator[frozenset[int]]:

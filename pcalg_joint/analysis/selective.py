@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from scipy.special import log_ndtr, ndtri, stdtrit
+from scipy.special import chdtri, log_ndtr, ndtri, stdtrit
 
+from pcalg_joint.analysis.readings import first_of_edges
 from pcalg_joint.analysis.regressions import Estimates
 from pcalg_joint.data.groups import Floats, Indices
 
@@ -49,14 +50,42 @@ def spare_evidence(estimates: Estimates, penalties: Floats) -> Floats:
         return wald * (1 - 2 * penalties / np.nansum(estimates.deviance, axis=0))
 
 
-def equality_p_values(estimates: Estimates, spare: Floats) -> Floats:
+def equality_p_values(estimates: Estimates, spare: Floats | float = np.inf) -> Floats:
     """Welch's (1951) test that an arc has one weight in all groups that have one; 1 without two of them."""
     n_groups = np.isfinite(estimates.weight).sum(axis=0)
     n_groups = np.where(n_groups > 1, n_groups, np.nan)
     doubt = np.nansum((1 - _shares(estimates.variance)) ** 2 / estimates.freedom, axis=0) / (n_groups**2 - 1)
-    ratio = _spread(estimates.weight, estimates.variance) / (n_groups - 1) / (1 + 2 * (n_groups - 2) * doubt)
-    least = _least_share(_spread(estimates.weight, estimates.classical_variance), spare)
+    if estimates.overlap is not None:
+        # Groups with the same subjects do not each bring degrees of freedom of their own.
+        doubt *= 1 + estimates.overlap.max()
+    spread = np.square(deviations(estimates)).sum(axis=0)
+    ratio = spread / (n_groups - 1) / (1 + 2 * (n_groups - 2) * doubt)
+    least = _least_share(_classical_spread(estimates), spare)
     return _truncated_f_tail(ratio, least, n_groups - 1, 1 / (3 * doubt))
+
+
+def least_different(estimates: Estimates, edge: Indices) -> tuple[Indices, Floats, Indices]:
+    """Each edge's least different reading, its chi-square and degrees of freedom. Selection is ignored."""
+    p_values = equality_p_values(estimates)
+    best = np.lexsort((-p_values, edge))[first_of_edges(edge)]
+    freedom = np.maximum(np.isfinite(estimates.weight[:, best]).sum(axis=0) - 1, 1)
+    return best, chdtri(freedom, np.maximum(p_values[best], np.finfo(float).tiny)), freedom
+
+
+def deviations(estimates: Estimates, z: Floats | None = None) -> Floats:
+    """Each group's distance from the common weight, scaled so that their squares sum to Wald's statistic.
+
+    ``z`` (... x groups x readings) stands in for the weights over their standard errors.
+    """
+    errors = np.sqrt(estimates.variance)
+    z, common = np.nan_to_num(estimates.weight / errors) if z is None else z, np.nan_to_num(1 / errors)
+    if estimates.overlap is not None and estimates.pairing is not None:
+        spectrum, axes = np.linalg.eigh(estimates.overlap)
+        stretch = (1 + spectrum[:, None] * estimates.pairing) ** -0.5
+        z, common = (axes @ (stretch * (axes.T @ values)) for values in (z, common))
+    length = np.linalg.norm(common, axis=0)
+    common /= np.where(length > 0, length, 1)
+    return z - common * (common * z).sum(axis=-2, keepdims=True)
 
 
 def weights(estimates: Estimates, spare: Floats) -> Statistic:
@@ -76,18 +105,26 @@ def differences(estimates: Estimates, spare: Floats, groups: Indices, versus: in
             estimates.variance**2 / estimates.freedom,
         )
     )
-    return Statistic(value, variance, variance**2 / spread, _least_share(value**2 / classical, spare))
+    freedom = variance**2 / spread
+    if estimates.overlap is not None and estimates.pairing is not None:
+        overlap = estimates.overlap[groups, versus, None]
+        covariance = (
+            overlap * estimates.pairing * np.sqrt(estimates.variance[groups] * estimates.variance[versus])
+        )
+        variance, freedom = variance - 2 * covariance, freedom / (1 + overlap)
+    return Statistic(value, variance, freedom, _least_share(value**2 / classical, spare))
 
 
 def _shares(variance: Floats) -> Floats:
     return 1 / variance / np.nansum(1 / variance, axis=0)
 
 
-def _spread(weight: Floats, variance: Floats) -> Floats:
+def _classical_spread(estimates: Estimates) -> Floats:
+    weight, variance = estimates.weight, estimates.classical_variance
     return np.nansum((weight - np.nansum(weight * _shares(variance), axis=0)) ** 2 / variance, axis=0)
 
 
-def _least_share(squared: Floats, spare: Floats) -> Floats:
+def _least_share(squared: Floats, spare: Floats | float) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.clip(1 - spare / squared, 0, 1)
 

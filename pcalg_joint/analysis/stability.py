@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, cast
 
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pcalg_joint.analysis.subsamples import Subsamples
 from pcalg_joint.analysis.tally import EVENTS, Tally, events
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.data.limits import within_memory
+from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.base import NetworkEstimator, SearchEstimator
@@ -22,6 +24,7 @@ from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.settings import check_number, check_share, check_whole
+from pcalg_joint.stored import UpgradedWhenUnpickled
 
 # The paper's protocol.
 FRACTION = 0.9
@@ -32,7 +35,8 @@ THRESHOLD = 0.6
 Step = Callable[[Groups], list[Graph]]
 
 
-class Stability:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(UpgradedWhenUnpickled):
     """How often each edge was found. `stability_selection` makes one.
 
     Every method takes a group's label, or None for the union.
@@ -51,28 +55,28 @@ class Stability:
     n_subsamples : int
     """
 
+    newer_field = "tally"
+
+    tally: Tally
+    nodes: tuple[Hashable, ...]
+    # The groups that were counted, and the ranks that settle ties among the nodes.
+    labels: tuple[Hashable, ...]
+    ranks: Indices
+    multipliers: tuple[float, ...]
+    threshold: float
     model: SearchEstimator | None = None
 
-    def __init__(
-        self,
-        tally: Tally,
-        groups: Groups,
-        labels: Sequence[Hashable],
-        multipliers: Sequence[float],
-        threshold: float,
-    ) -> None:
-        self._tally, self._labels, self._ranks = tally, tuple(labels), groups.column_ranks
-        self._names = name_index(groups.names)
-        self.multipliers, self.threshold, self.n_subsamples = (
-            tuple(multipliers),
-            threshold,
-            tally.n_subsamples,
-        )
-        self.graph = self._kept(None)
+    @property
+    def n_subsamples(self) -> int:
+        return self.tally.n_subsamples
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self._kept(None)
 
     @cached_property
     def graphs(self) -> dict[Hashable, Graph]:
-        return {label: self._kept(label) for label in self._labels}
+        return {label: self._kept(label) for label in self.labels}
 
     def frequencies(self, group: Hashable | None = None) -> pd.DataFrame:
         """The share of the subsamples that found each pair, at any penalty of the path.
@@ -99,43 +103,46 @@ class Stability:
         pairs, shares = self._shares(group)
         kept = shares[:, EVENTS.index("forward")] > self.threshold
         ends, steadiness = pairs[kept].ravel(), shares[kept, len(EVENTS) :].sum(axis=1).repeat(2)
-        degree, support = (np.bincount(ends, weights, len(self._names)) for weights in (None, steadiness))
-        order = np.lexsort((self._ranks, -support.round(9), -degree))
-        return pd.DataFrame({"node": self._names[order], "degree": degree[order]})
+        degree, support = (np.bincount(ends, weights, len(self.nodes)) for weights in (None, steadiness))
+        order = np.lexsort((self.ranks, -support.round(9), -degree))
+        return pd.DataFrame({"node": name_index(self.nodes)[order], "degree": degree[order]})
 
     def __repr__(self) -> str:
         kept = f"{self.graph.n_edges} edges kept above {self.threshold:g}"
         return f"Stability({self.n_subsamples} subsamples, {kept})"
 
     def _shares(self, group: Hashable | None) -> tuple[Indices, Floats]:
-        if group is not None and not self._labels:
+        if group is not None and not self.labels:
             raise InputError(
                 "Only the union was counted. Groups are, for JointGES and JESC with by_group=True."
             )
-        pairs, shares = self._tally.shares(
-            0 if group is None else 1 + NameIndex(self._labels, "group")[group]
-        )
+        pairs, shares = self.tally.shares(0 if group is None else 1 + NameIndex(self.labels, "group")[group])
         ways = slice(EVENTS.index("forward"), EVENTS.index("backward") + 1)
         forward, backward = shares[:, ways].T
-        turned = np.where(forward == backward, np.greater(*self._ranks[pairs].T), backward > forward)
+        turned = np.where(forward == backward, np.greater(*self.ranks[pairs].T), backward > forward)
         pairs[turned], shares[turned, ways] = pairs[turned, ::-1], shares[turned, ways][:, ::-1]
-        order = np.lexsort([*self._ranks[pairs].T, *-shares.T[::-1]])
+        order = np.lexsort([*self.ranks[pairs].T, *-shares.T[::-1]])
         return pairs[order], shares[order]
 
     def _kept(self, group: Hashable | None) -> Graph:
         pairs, shares = self._shares(group)
         forward, backward = (shares[:, EVENTS.index(way)] > self.threshold for way in ("forward", "backward"))
-        return Graph.from_indices(self._names.tolist(), pairs[forward & ~backward], pairs[backward])
+        return Graph.from_indices(self.nodes, pairs[forward & ~backward], pairs[backward])
 
     def _ends(self, pairs: Indices) -> dict[str, Any]:
-        return {"source": self._names[pairs[:, 0]], "target": self._names[pairs[:, 1]]}
+        names = name_index(self.nodes)
+        return {"source": names[pairs[:, 0]], "target": names[pairs[:, 1]]}
 
 
+@within_memory()
 def stability_selection(
     estimator: NetworkEstimator,
     X: Any,
     y: Any = None,
     *,
+    subject: Any = None,
+    library_size: Any = None,
+    covariates: Any = None,
     n_subsamples: int = 100,
     fraction: float = FRACTION,
     multipliers: Sequence[float] = MULTIPLIERS,
@@ -145,7 +152,6 @@ def stability_selection(
     scheduler: Any = None,
     random_state: int | None = 0,
     progress: bool | None = None,
-    **facts: Any,
 ) -> Stability:
     """Fit many subsamples along a path of penalties, and count the edges.
 
@@ -155,8 +161,8 @@ def stability_selection(
     ----------
     estimator : JointGES, GIES or JESC
         The settings to fit with. It is left as it is.
-    X, y
-        As for the estimator.
+    X, y, subject, library_size, covariates
+        As for the estimator's ``fit``. The data are prepared once, and a subsample keeps a subject whole.
     n_subsamples : int
     fraction : float
         The share of each group's rows in a subsample, drawn without replacement.
@@ -188,22 +194,28 @@ def stability_selection(
     check_share("fraction", fraction)
     check_share("threshold", threshold)
     multipliers, workers = _path(multipliers, estimator), Workers(n_jobs, scheduler, progress)
-    prepared = estimator.prepared(X, y, **facts)
+    prepared = estimator.prepared(X, y, subject=subject, library_size=library_size, covariates=covariates)
     groups = prepared.groups
     prepared, subsamples = prepared.on(groups), Subsamples(groups, fraction, random_state)
     labels = groups.labels if by_group and not isinstance(estimator, GIES) else ()
-    changes: list[dict[str, float]] = [{}]
+    penalties = [prepared.plan.penalty]
     if isinstance(estimator, SearchEstimator):
         # A fit to all rows settles the penalty, and meets any fault of the data before the workers do.
         penalty = cast(float, estimate(prepared, by_group=False).penalty)
-        changes = [{"penalty": multiple * penalty} for multiple in multipliers]
-    empty = groups.take([np.arange(3)] * len(groups.labels))
-    steps = [partial(_graphs_of, prepared.on(empty, **change), bool(labels)) for change in changes]
+        penalties = [multiple * penalty for multiple in multipliers]
+    steps = plan_steps(prepared, penalties, bool(labels))
     tally = count_edges(steps, subsamples, int(n_subsamples), workers)
-    selection = Stability(tally, groups, labels, multipliers, threshold)
-    if isinstance(estimator, SearchEstimator):
-        selection.model = clone(estimator).with_result(estimate(prepared, union=selection.graph))
-    return selection
+    selection = Stability(tally, groups.names, labels, groups.column_ranks, multipliers, threshold)
+    if not isinstance(estimator, SearchEstimator):
+        return selection
+    return replace(selection, model=clone(estimator).with_result(estimate(prepared, union=selection.graph)))
+
+
+def plan_steps(prepared: Prepared, penalties: Sequence[float | str], by_group: bool) -> list[Step]:
+    """The prepared plan at each penalty."""
+    # The steps go to the workers beside the subsamples, so they need no rows of their own.
+    empty = prepared.groups.take([np.arange(1)] * len(prepared.groups.labels))
+    return [partial(_graphs_of, prepared.on(empty, penalty=penalty), by_group) for penalty in penalties]
 
 
 def count_edges(steps: Sequence[Step], subsamples: Subsamples, n_subsamples: int, workers: Workers) -> Tally:

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
-from pcalg_joint.data.tables import name_index
+from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.base import SearchEstimator
-from pcalg_joint.pipeline.likelihood import log_likelihood
+from pcalg_joint.pipeline.likelihood import prepared_log_likelihood
 from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.small_groups import sit_out
-from pcalg_joint.selection.cross_validation import assign_folds
 from pcalg_joint.settings import check_whole, seed_from
 
 _MULTIPLES = 2 ** np.arange(-1, 2.5, 0.5)
@@ -26,24 +25,26 @@ def penalty_path(
     X: Any,
     y: Any = None,
     *,
+    subject: Any = None,
+    library_size: Any = None,
+    covariates: Any = None,
     penalties: ArrayLike | None = None,
     n_folds: int = 5,
     random_state: Any = 0,
     progress: bool | None = None,
-    **facts: Any,
 ) -> pd.DataFrame:
     """Cross-validate a JointGES or GIES at each of several penalties.
 
-    Folds are drawn within groups, and do not depend on the order of the rows. The penalty that predicts
-    best tends to keep more edges than the one that finds the graph best. No rows are held out of a group that
-    is too small to take part in the search.
+    Folds are drawn within groups, keep a subject whole, and do not depend on the order of the rows. The
+    penalty that predicts best tends to keep more edges than the one that finds the graph best. No rows are
+    held out of a group that is too small to take part in the search.
 
     Parameters
     ----------
     estimator : JointGES or GIES
         Its other settings are kept. It is not changed.
-    X, y
-        As for its ``fit``.
+    X, y, subject, library_size, covariates
+        As for its ``fit``. The data are prepared once, and the likelihood is that of the prepared rows.
     penalties : array-like, optional
         By default seven, from half to four times the estimator's own margin over what a false edge gains.
     n_folds : int, default 5
@@ -68,7 +69,7 @@ def penalty_path(
     if not isinstance(estimator, SearchEstimator):
         raise InputError(f"A penalty path needs a JointGES or a GIES, not {type(estimator).__name__}.")
     check_whole("n_folds", n_folds, 2)
-    prepared = estimator.prepared(X, y, **facts)
+    prepared = estimator.prepared(X, y, subject=subject, library_size=library_size, covariates=covariates)
     groups, is_joint = prepared.groups, not prepared.plan.shares_one_network
     left_out = is_joint & sit_out(prepared.plan.max_parents, groups.worth, len(groups.names))
     if penalties is None:
@@ -83,7 +84,7 @@ def penalty_path(
     folds = _folds(groups, int(n_folds), seed_from(random_state))
     # The noisy variances of a group that is not searched would outweigh all that the penalty changes.
     folds[np.repeat(left_out, groups.sizes)] = -1
-    n_rows = np.bincount(folds[folds >= 0])
+    numbers, n_rows = np.unique(folds[folds >= 0], return_counts=True)
     if len(n_rows) < 2:
         raise InputError("The groups are too small to hold rows out of.")
 
@@ -92,10 +93,11 @@ def penalty_path(
         for penalty in penalties.tolist():
             n_edges.append(estimate(prepared.on(groups, penalty=penalty)).graph.n_edges)
             bar.advance()
-        for fold, row in enumerate(scores):
+        for fold, row in zip(numbers, scores, strict=True):
             training, held_out = _split(groups, folds == fold)
             for column, penalty in enumerate(penalties.tolist()):
-                row[column] = log_likelihood(estimate(prepared.on(training, penalty=penalty)), held_out, None)
+                fit = estimate(prepared.on(training, penalty=penalty))
+                row[column] = prepared_log_likelihood(fit, held_out)
                 bar.advance()
     mean = np.average(scores, axis=0, weights=n_rows)
     error = (scores - scores[:, [mean.argmax()]]).std(axis=0, ddof=1) / np.sqrt(len(scores))
@@ -106,15 +108,16 @@ def penalty_path(
 
 def _folds(groups: Groups, n_folds: int, seed: int) -> np.ndarray:
     """Each sample's fold, or -1 in a group too small to spare a fold's rows."""
-    left = groups.sizes - np.ceil(groups.sizes / n_folds)
-    return np.where(np.repeat(left >= MIN_GROUP_ROWS, groups.sizes), assign_folds(groups, n_folds, seed), -1)
+    folds, group = Subsamples(groups, 1.0, seed).folds(n_folds), groups.group_of_rows
+    largest = (
+        np.bincount(group * n_folds + folds, minlength=len(groups.labels) * n_folds)
+        .reshape(-1, n_folds)
+        .max(axis=1)
+    )
+    return np.where((groups.sizes - largest >= MIN_GROUP_ROWS)[group], folds, -1)
 
 
-def _split(groups: Groups, is_held_out: np.ndarray) -> tuple[Groups, dict[Any, pd.DataFrame]]:
+def _split(groups: Groups, is_held_out: np.ndarray) -> tuple[Groups, list[Floats]]:
     masks = np.split(is_held_out, groups.offsets[1:-1])
-    names = name_index(groups.names)
-    held_out = {
-        label: pd.DataFrame(groups.values(k)[masks[k]], columns=names)
-        for k, label in enumerate(groups.labels)
-    }
+    held_out = [groups.values(group)[mask] for group, mask in enumerate(masks)]
     return groups.take([np.flatnonzero(~mask) for mask in masks]), held_out

@@ -72,6 +72,7 @@ _COLUMNS = {
     "q_value": Column("p_value", "false discovery rate if this row is called"),
     "verdict": Column("choice", "differs, same, or too few samples to tell"),
     "frequency": Column("share", "share of subsamples with the edge"),
+    "samples_needed": Column("number", "samples or subjects in all that would probably settle it"),
     "adjacency": Column("share", "share of subsamples with the edge"),
     "forward": Column("share", "share with it this way, or undirected"),
     "backward": Column("share", "share with it the other way, or undirected"),

@@ -37,6 +37,13 @@ def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     return float(total / n_rows)
 
 
+def prepared_log_likelihood(fit: Fit, tables: list[Floats]) -> float:
+    """The same for each group's prepared rows, which have no hidden factors left."""
+    nothing = np.empty((0, len(fit.nodes)))
+    total = sum(_log_density(fit.network_of(group), nothing, values) for group, values in enumerate(tables))
+    return float(total / sum(map(len, tables)))
+
+
 def _of_new_condition(fit: Fit, screen: Screen, label: Hashable, values: Floats) -> float:
     """The log density of a condition that was not fitted: about its own means, and then of those means."""
     (names,) = named_targets(fit.plan.targets, fit.plan.control, [label], fit.nodes)

@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csc_array, identity
 from scipy.sparse.linalg import splu
 
-from pcalg_joint.data.groups import Floats, batches
+from pcalg_joint.analysis.comparison import Evidence, GroupComparison
+from pcalg_joint.analysis.stability import Stability
+from pcalg_joint.data.groups import Floats, Groups, batches
 from pcalg_joint.estimators.gies import GIES
 from pcalg_joint.estimators.jesc import JESC
 from pcalg_joint.estimators.joint_ges import JointGES
@@ -24,8 +27,30 @@ _NOT_RUN: State = {"factors": 0, "resamples": 0, "counts": False, "replicates": 
 
 def upgraded(own: type, state: State) -> State:
     """The fields of an ``own`` that had ``state``."""
+    if own is GroupComparison:
+        return _comparison(state)
+    if own is Stability:
+        return _stability(state)
     method = next(method for method in (JointGES, GIES, JESC) if issubclass(own, method))
     return _estimator(method, state)
+
+
+def _comparison(state: State) -> State:
+    """Variables were not tested. The least q-value is Simes's test of the whole network."""
+    names = ("_labels", "_confidence", "_estimates", "_spare", "_edge", "_untestable")
+    return {name: state[name] for name in ("model", "edges", "weights")} | {
+        "variables": pd.DataFrame(columns=["node", "n_edges", "p_value", "q_value", "verdict"]),
+        "network_p_value": float(state["edges"]["q_value"].to_numpy().min(initial=1.0)),
+        "notes": (),
+        "settings": {"confidence": state["_confidence"]},
+        "evidence": Evidence(*(state[name] for name in names)).in_order(state["_order"]),
+    }
+
+
+def _stability(state: State) -> State:
+    fields = {name: state[f"_{name}"] for name in ("tally", "labels", "ranks")}
+    fields |= {name: state.get(name) for name in ("multipliers", "threshold", "model")}
+    return fields | {"nodes": tuple(state["_names"].tolist())}
 
 
 def _estimator(method: type, state: State) -> State:
@@ -49,10 +74,15 @@ def _estimator(method: type, state: State) -> State:
         networks=networks,
         penalty=state.get("penalty_"),
         engine=state.get("engine_"),
-        factors=Factors(0),
+        factors=Factors.none(_without_rows(state["nodes_"], state["labels_"])),
         posterior=state.get("posterior_"),
     )
     return others | vars(model.with_result(fit))
+
+
+def _without_rows(nodes: tuple[Any, ...], labels: tuple[Any, ...]) -> Groups:
+    offsets, zeros = np.zeros(len(labels) + 1, np.int64), np.zeros((len(labels), len(nodes)))
+    return Groups(nodes, labels, np.empty((len(nodes), 0)), offsets, zeros, zeros, offsets[:0])
 
 
 def _networks(method: type, state: State) -> Networks:

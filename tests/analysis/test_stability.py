@@ -5,9 +5,9 @@ import pytest
 import pcalg_joint
 from pcalg_joint import GIES, Graph, InputError, JointGES, compare_methods, stability_selection
 from pcalg_joint.analysis.stability import Stability
-from pcalg_joint.analysis.subsamples import Subsamples
 from pcalg_joint.analysis.tally import Tally, events
 from pcalg_joint.data.checks import check_groups
+from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.graphs.members import check_acyclic
 from pcalg_joint.simulate import sample, simulate_groups
 from tests.analysis.designs import collider, pairs, scrambled
@@ -23,7 +23,7 @@ T = graph("AC", "BC", "CD")
 def voted(*paths):
     """The result of subsamples that each found the given union graphs along the path."""
     tally = Tally([events([[union] for union in path]) for path in paths], 4, len(paths[0]))
-    return Stability(tally, check_groups(*collider()), (), range(1, len(paths[0]) + 1), 0.6)
+    return Stability(tally, tuple("ABCD"), (), np.arange(4), tuple(range(1, len(paths[0]) + 1)), 0.6)
 
 
 def test_frequencies_follow_the_papers_counting():
@@ -129,7 +129,7 @@ def test_bad_settings_are_named(settings):
 
 def test_the_papers_hubs(shared_data):
     table = pd.read_csv(shared_data / "ovarian" / "data.csv")
-    selection = stability_selection(JointGES(2 * np.log(76), refine=False), table, "group", by_group=False)
+    selection = stability_selection(JointGES(2 * np.log(76), refine=False, lasso="cv"), table, "group", by_group=False)
     assert set(selection.hubs()["node"][:5]) == {"CAPN1", "CTSD", "LMNB1", "CSF2RB", "BIRC3"}
 
 

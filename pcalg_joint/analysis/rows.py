@@ -1,0 +1,84 @@
+"""The prepared rows as the tests read them: in one set of units, with what is known of each value."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.data.subsamples import numbered_by_content
+
+# Sign flips give the mean and the spread of a sum of tests. This many pin the spread to a twentieth.
+N_FLIPS = 200
+# Stages, grades and questionnaire scales have no more levels than this.
+_MOST_LEVELS = 7
+_ROWS_FOR_EACH_LEVEL = 3
+# A variable that is nearly all counting noise would leave nothing to regress on.
+_MOST_NOISE = 0.9
+
+
+class Rows(NamedTuple):
+    """Samples sorted by group and then by unit. A unit is a subject, or else a row."""
+
+    groups: Groups
+    # p x n, in pooled standard deviations, and whether each was measured; None where all were.
+    values: Floats
+    seen: NDArray[np.bool_] | None
+    # K x p: the variance of the counting noise in ``values``.
+    noise: Floats
+    # For each yes/no or ordered variable, every sample's level from 0 up.
+    levels: dict[int, Floats]
+    units: Indices
+    # A row of random signs for each unit, which depend on its values and not on its place in the table.
+    signs: NDArray[np.float32]
+    # K x K: the share of their subjects that two groups have in common, with zeros on the diagonal.
+    overlap: Floats
+
+    @property
+    def is_discrete(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.values)), list(self.levels))
+
+
+def rows_of(groups: Groups, checked: Groups) -> Rows:
+    """``groups`` are prepared, with any counting noise still in. ``checked`` is the table as it came."""
+    group, scales = groups.group_of_rows, np.where(groups.pooled_scales > 0, groups.pooled_scales, 1.0)
+    subjects = np.arange(len(group)) if groups.subjects is None else groups.subjects
+    units = numbered_by_content(groups, subjects)
+    order = np.lexsort((units, group))
+    values = groups.columns.take(order, axis=1)
+    for block, own in zip(
+        np.split(values, groups.offsets[1:-1], axis=1), groups.scales / scales, strict=True
+    ):
+        block *= own[:, None]
+
+    by_row = np.argsort(checked.rows)
+    place = {name: variable for variable, name in enumerate(checked.names)}
+    samples = by_row[np.searchsorted(checked.rows, groups.rows[order], sorter=by_row)]
+    given = checked.columns[np.ix_([place[name] for name in groups.names], samples)]
+    seen = ~np.isnan(given)
+    noise = np.zeros_like(groups.scales) if groups.noise is None else groups.noise
+    noise = np.minimum(noise / scales / scales, _MOST_NOISE * (groups.scales / scales) ** 2)
+    levels = _levels(given, np.flatnonzero(~noise.any(axis=0)), groups.offsets)
+
+    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (units.max() + 1, N_FLIPS))
+    overlap = np.zeros((len(groups.labels),) * 2)
+    if groups.subjects is not None:
+        holds = np.zeros((len(groups.labels), len(signs)))
+        holds[group, units] = 1
+        holds /= np.sqrt(holds.sum(axis=1, keepdims=True))
+        overlap = holds @ holds.T * (1 - np.eye(len(holds)))
+    return Rows(groups, values, None if seen.all() else seen, noise, levels, units[order], signs, overlap)
+
+
+def _levels(given: Floats, candidates: Indices, offsets: Indices) -> dict[int, Floats]:
+    # A few rows rule out nearly every continuous variable.
+    first = np.sort(given[candidates, : min(offsets[1], 4 * _MOST_LEVELS)], axis=1)
+    levels = {}
+    for variable in candidates[(np.diff(first, axis=1) > 0).sum(axis=1) < _MOST_LEVELS].tolist():
+        parts = np.split(given[variable], offsets[1:-1])
+        parts = [np.nan_to_num(rankdata(part, "dense", nan_policy="omit") - 1) for part in parts]
+        counts = [part.max() + 1 for part in parts]
+        if max(counts) <= _MOST_LEVELS and _ROWS_FOR_EACH_LEVEL * sum(counts) <= offsets[-1]:
+            levels[variable] = np.concatenate(parts)
+    return levels
