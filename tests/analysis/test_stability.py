@@ -129,7 +129,9 @@ def test_bad_settings_are_named(settings):
 
 def test_the_papers_hubs(shared_data):
     table = pd.read_csv(shared_data / "ovarian" / "data.csv")
-    selection = stability_selection(JointGES(2 * np.log(76), refine=False, lasso="cv"), table, "group", by_group=False)
+    selection = stability_selection(
+        JointGES(2 * np.log(76), refine=False, lasso="cv"), table, "group", by_group=False
+    )
     assert set(selection.hubs()["node"][:5]) == {"CAPN1", "CTSD", "LMNB1", "CSF2RB", "BIRC3"}
 
 
