@@ -1,6 +1,7 @@
 """Save a result in one file, and open it again. docs/saving.md describes the format."""
 
 import json
+import pickle
 import zipfile
 from os import PathLike
 from pathlib import Path
@@ -81,8 +82,8 @@ def load(path: str | PathLike[str]) -> Any:
         if path.is_dir():
             return read_tables(path)
         with path.open("rb") as file:
-            is_archive = file.read(2) == b"PK"
-        return _read_archive(path) if is_archive else read_pickle(path)
+            is_pickle = file.read(1) == pickle.PROTO or path.suffix == ".gz"
+        return read_pickle(path) if is_pickle else _read_archive(path)
     except (PcalgJointError, PermissionError):
         raise
     except Exception as error:  # a damaged file can fail in any part of any library

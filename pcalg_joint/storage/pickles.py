@@ -51,7 +51,7 @@ class _Unpickler(pickle.Unpickler):
             return record
         raise InputError(
             f"This pickle would call {module}.{name}, which is no part of a result, so it was not opened. "
-            "If you trust the file, open it with pickle.load, and then save it."
+            "If you trust the file, open it with pickle.load or joblib.load, and then save it."
         )
 
 
