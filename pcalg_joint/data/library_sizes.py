@@ -17,9 +17,11 @@ _STEADIEST = 0.1
 # Genotypes, yes/no answers and short rating scales stay below this.
 _LEAST_MAXIMUM = 5
 # A rating scale has a ceiling that many values reach; counts thin out before their largest.
-_SHARE_AT_MAXIMUM = 0.002
+_SHARE_AT_MAXIMUM = 0.005
+# No gene's typical count comes near this. A mass spectrometer's whole-number intensities pass it.
+_LARGEST_MEDIAN = 1e5
 # Counts vary at least as Poisson's law does. The margin is for chance, and the share for the odd column.
-_LEAST_DISPERSION, _SHARE_DISPERSED = 0.6, 0.85
+_LEAST_DISPERSION, _SHARE_DISPERSED = 0.5, 0.85
 # Skewness over the coefficient of variation: 1 for Poisson counts, 2 to 3 for overdispersed ones, 0 for ages.
 _LEAST_SKEW = 0.5
 # Quantifiers share ambiguous reads among genes, which leaves some fractions.
@@ -41,7 +43,9 @@ def looks_like_counts(values: Any) -> bool:
         return False
     if (present == np.rint(present)).mean() < _SHARE_WHOLE or present.max() < _LEAST_MAXIMUM:
         return False
-    if (present == present.max()).sum() > 2 + _SHARE_AT_MAXIMUM * seen.size:
+    if (present == present.max()).sum() > 3 + _SHARE_AT_MAXIMUM * seen.size or np.median(
+        present
+    ) > _LARGEST_MEDIAN:
         return False
     seen = seen[:, (seen > 0).any(axis=0)]
     mean = np.nanmean(seen, axis=0)
@@ -49,8 +53,11 @@ def looks_like_counts(values: Any) -> bool:
     variance = np.nanmean(deviations * deviations, axis=0)
     third = np.nanmean(deviations * deviations * deviations, axis=0)
     dispersed = variance >= _LEAST_DISPERSION * mean
-    skewed = third * mean > _LEAST_SKEW * variance**2
-    return bool(dispersed.mean() >= _SHARE_DISPERSED and skewed.mean() >= 0.5)
+    variance = np.maximum(variance, np.finfo(float).eps)
+    spare_skew = third / variance**1.5 - _LEAST_SKEW * np.sqrt(variance) / mean
+    # Each column votes with up to two standard errors, so that a few very skewed ones cannot decide.
+    reach = 2 * np.sqrt(6 / len(seen))
+    return bool(dispersed.mean() >= _SHARE_DISPERSED and spare_skew.clip(-reach, reach).mean() > 0)
 
 
 def logged_counts_base(values: Any) -> float | None:

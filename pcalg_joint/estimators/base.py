@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import ClassifierTags, Tags
 
 from pcalg_joint.data.checks import collect_groups
+from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.limits import within_memory
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
@@ -76,7 +77,8 @@ class NetworkEstimator(UpgradedWhenUnpickled, BaseEstimator):
     def prepared(self, X: Any, y: Any = None, **facts: Any) -> Prepared:
         """The data as this estimator would search them. ``facts`` are the keywords of `fit`."""
         plan = self.make_plan()
-        return prepare(plan, collect_groups(X, y, plan.missing, plan.shares_one_network, **facts))
+        groups = collect_groups(X, y, plan.missing, plan.shares_one_network, **facts)
+        return prepare(plan, groups, overwrite=not isinstance(X, Groups))
 
     def with_result(self, fit: Fit) -> Self:
         """This estimator, holding a fit that was made or stored elsewhere."""

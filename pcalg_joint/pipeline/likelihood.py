@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, positions_by_name
@@ -14,6 +15,8 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.result import Fit
+from pcalg_joint.prepare.counts.levels import latent_levels
+from pcalg_joint.prepare.counts.noise import remove_noise
 from pcalg_joint.screens.design import named_targets
 from pcalg_joint.screens.record import Screen
 
@@ -21,8 +24,13 @@ from pcalg_joint.screens.record import Screen
 def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     """The mean log density of new rows, each under its own group's equations.
 
-    A variable that was constant in a group has no density there, and is left out.
+    A variable that was constant in a group has no density there, and is left out. Counts are scored as
+    log levels, which the new rows must be enough to show.
     """
+    if fit.counts is not None:
+        shared = fit.plan.shares_one_network
+        readings, _ = latent_levels(collect_groups(X, y, "drop", shared), True, shared)
+        X, y = remove_noise(readings, shared), None
     total, n_rows = 0.0, 0
     for label, group, values in _rows_by_group(fit, X, y):
         if group is not None:

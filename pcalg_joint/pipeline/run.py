@@ -28,14 +28,17 @@ from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 
 
-def prepare(plan: Plan, groups: Groups) -> Prepared:
-    """Turn the rows as they came into independent Gaussian ones, as far as the plan allows."""
+def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
+    """Turn the rows as they came into independent Gaussian ones, as far as the plan allows.
+
+    With ``overwrite`` the given groups are spent, which saves copies of a large table.
+    """
     names, shared = groups.names, plan.shares_one_network
     if plan.knowledge is not None and (unmeasured := plan.knowledge.unmeasured(names)):
         groups = groups.noted(unmeasured, warn=True)
     annotations, groups = groups.annotations, groups.with_facts(annotations=None)
     groups = usable_part(groups, plan.missing, bool(plan.outliers), shared)
-    groups, counts = latent_levels(groups, plan.counts, shared)
+    groups, counts = latent_levels(groups, plan.counts, shared, overwrite)
     groups = without_constants(groups, shared)
     groups = fill_gaps(groups, shared)
     sizes = groups.sizes
@@ -43,7 +46,7 @@ def prepare(plan: Plan, groups: Groups) -> Prepared:
         check_each_group_independent(groups, may_be_adjusted=True)
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
-    groups, factors = remove_factors(groups, plan.factors, shared)
+    groups, factors = remove_factors(groups, plan.factors, shared, overwrite)
     if factors.n and annotations is not None:
         factors = replace(factors, associations=factors.association(annotations))
     readings, groups = groups, remove_noise(groups, shared)

@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from pcalg_joint.data.checks import in_group
 from pcalg_joint.data.groups import Floats, Groups, batches
-from pcalg_joint.data.library_sizes import looks_like_counts
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, listed
+from pcalg_joint.prepare.counts.forms import form_of
 
 Mask = NDArray[np.bool_]
 
@@ -69,7 +69,8 @@ def _mostly_observed(groups: Groups, shared: bool) -> Groups:
 
 def _without_broken_samples(groups: Groups) -> Groups:
     """Without the few samples that are far from all others in most variables."""
-    if len(groups.names) < _FEWEST_VARIABLES:
+    # A deep library is far from the rest, and the count model allows for that.
+    if len(groups.names) < _FEWEST_VARIABLES or form_of(groups, insist=False) is not None:
         return groups
     sizes, counts = np.zeros((2, groups.offsets[-1]))
     for some in batches(*groups.columns.shape):
@@ -83,15 +84,8 @@ def _without_broken_samples(groups: Groups) -> Groups:
     is_broken = np.zeros(len(sizes), bool)
     for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
         is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group)
-    # A deep library is far from the rest, and the count model allows for that.
-    if is_broken.any() and _are_counts(groups):
-        return groups
     cause = "far from all others in most variables, as if zeroed or on another scale"
     return _without_samples(groups, is_broken, cause)
-
-
-def _are_counts(groups: Groups) -> bool:
-    return looks_like_counts(np.nan_to_num(groups.values(int(groups.sizes.argmax()))).round(6))
 
 
 def _broken_rows(groups: Groups, group: int) -> Mask:

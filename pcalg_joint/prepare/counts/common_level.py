@@ -16,38 +16,36 @@ _PILOT_ROWS = 2.0 ** np.arange(-1, 5)
 
 
 def with_common_level(groups: Groups, shared: bool) -> Groups:
-    """The same groups with a common level in each row, and with none in the differences of their means."""
+    """The groups with a common level in each row, and none in the differences of their means. In place."""
     pools = groups.pooled() if shared else groups
-    is_missing = np.isnan(pools.columns)
-    if is_missing.any():
-        pools = pools.with_columns(np.nan_to_num(pools.columns))
+    gaps = np.nonzero(np.isnan(pools.columns))
+    pools.columns[gaps] = 0
     draws = [
         np.random.default_rng(0).standard_normal(size)[np.argsort(pools.row_order(pool))]
         for pool, size in enumerate(pools.sizes)
     ]
-    columns = _drawn(pools, None, draws)
+    pools = _drawn(pools, None, draws)
     for rows in len(pools.names) ** 2 * _PILOT_ROWS:
         if (share := rows / pools.worth.sum()) < 1:
-            columns = _drawn(pools, fit_pilot(pools.with_columns(columns, share * pools.worth)), draws)
-    columns[is_missing] = np.nan
-    for scales, block in zip(pools.scales, np.split(columns, pools.offsets[1:-1], axis=1), strict=True):
-        block *= scales[:, None]
+            pools = _drawn(pools, fit_pilot(pools.with_facts(worth=share * pools.worth)), draws)
+    pools.columns[gaps] = np.nan
+    for pool, scales in enumerate(pools.scales):
+        pools.block(pool)[:] *= scales[:, None]
     shifts = groups.means - np.average(groups.means, axis=0, weights=groups.sizes)
     means = groups.means - np.median(shifts, axis=1, keepdims=True)
-    return groups.with_values(columns).with_facts(means=means)
+    return groups.with_values(pools.columns).with_facts(means=means)
 
 
-def _drawn(groups: Groups, pilot: Pilot | None, draws: list[Floats]) -> Floats:
-    """The columns with their common level drawn afresh. Without a pilot, the genes count as independent."""
-    columns = groups.columns.copy()
-    for group, block in enumerate(np.split(columns, groups.offsets[1:-1], axis=1)):
-        scales = groups.scales[group]
+def _drawn(groups: Groups, pilot: Pilot | None, draws: list[Floats]) -> Groups:
+    """Draw the common level afresh, in place. Without a pilot, the genes count as independent."""
+    for group, scales in enumerate(groups.scales):
         estimator = loadings = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
         if pilot is not None:
             white = whitening(pilot.arcs, pilot.coefficients[group], pilot.unexplained[group])
             estimator = white.T @ (white @ loadings)
         if information := estimator @ loadings:
+            block = groups.block(group)
             change = draws[group] / np.sqrt(information) - estimator @ block / information
             for loading, row in zip(loadings, block, strict=True):
                 row += loading * change
-    return columns
+    return groups.with_columns(groups.columns)

@@ -8,7 +8,7 @@ from pcalg_joint.data.groups import Floats, Groups, batches
 from pcalg_joint.data.library_sizes import logged_counts_base, looks_like_counts
 from pcalg_joint.errors import InputError
 
-_VALUES_SEEN = 2**20
+_VALUES_SEEN = 2**18
 _LARGEST_LOG = 30
 # What single precision, or four decimals, does to a multiple of one count.
 _ROUNDING = 0.01

@@ -47,10 +47,12 @@ class CountModel:
         return table.assign(mean_count=self.mean_counts.T.ravel(), signal=self.signal.T.ravel())
 
 
-def latent_levels(groups: Groups, wanted: bool | str, shared: bool) -> tuple[Groups, CountModel | None]:
+def latent_levels(
+    groups: Groups, wanted: bool | str, shared: bool, overwrite: bool = False
+) -> tuple[Groups, CountModel | None]:
     """Log levels plus noise of variance ``groups.noise``, if counts are ``wanted`` or "auto" finds them.
 
-    A gene that is too sparse in a group becomes a constant there.
+    A gene that is too sparse in a group becomes a constant there. ``overwrite`` spends the given columns.
     """
     form = form_of(groups, insist=wanted != "auto") if wanted else None
     if form is None:
@@ -59,7 +61,7 @@ def latent_levels(groups: Groups, wanted: bool | str, shared: bool) -> tuple[Gro
                 "The library sizes were not used, since the values are not counts.", warn=True
             )
         return groups, None
-    values = np.empty_like(groups.columns)
+    values = groups.columns if overwrite else np.empty_like(groups.columns)
     sizes = restore_counts(groups, form, values)
     sizes = groups.library_sizes if sizes is None else sizes
     are_own = sizes is None or _are_totals_of(values, sizes)

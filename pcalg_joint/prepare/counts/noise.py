@@ -5,15 +5,17 @@ genes. So each group's rows are multiplied by the matrix that would be right if 
 pilot's edges regain their full weights, and a pair that it leaves out keeps the evidence of the readings.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.groups import Floats, Groups, mean_products
 from pcalg_joint.prepare.counts.networks import LatentNetworks, fit_latent, whitening
 from pcalg_joint.prepare.counts.overdispersion import overdispersion
 from pcalg_joint.prepare.pilot import fit_pilot
 
-# The first pilot has the false edges that noise makes, and the second few. A third changes nothing.
-_ROUNDS = 2
+# A table is condensed to about this many values, while its groups keep this many rows for each gene.
+_VALUES_KEPT, _ROWS_A_GENE = 2**25, 5
 _ROWS_AT_ONCE = 2048
 
 
@@ -24,32 +26,38 @@ def remove_noise(groups: Groups, shared: bool) -> Groups:
     pools = groups.pooled() if shared else groups
     readings = _condensed(pools)
     pilot = fit_pilot(readings)
-    readings = readings.with_facts(noise=readings.noise + overdispersion(readings, pilot))
+    readings = readings.with_facts(noise=np.add(readings.noise, overdispersion(readings, pilot)))
     networks = fit_latent(readings, pilot.arcs)
-    for _ in range(_ROUNDS - 1):
-        networks = fit_latent(readings, fit_pilot(readings.with_columns(_mapped(readings, networks))).arcs)
+    # The first pilot has the false edges that noise makes, and the second few. A third would change nothing.
+    pilot = fit_pilot(readings.with_columns(_mapped(readings, networks)))
+    networks = fit_latent(readings, pilot.arcs)
+    # Each of the conditions needs its own rows.
+    groups, pools = (groups, pools) if shared else (readings, readings)
     values = _mapped(pools, networks)
-    for pool, block in enumerate(np.split(values, pools.offsets[1:-1], axis=1)):
-        block *= pools.scales[pool, :, None]
+    for scales, block in zip(pools.scales, np.split(values, pools.offsets[1:-1], axis=1), strict=True):
+        block *= scales[:, None]
     levels = groups.with_values(values, groups.worth / networks.inflation)
     return levels.with_facts(means=groups.means, noise=None)
 
 
 def _condensed(groups: Groups) -> Groups:
-    """Groups with the same second moments and worth in 2 p rows each, if that is far fewer."""
+    """A very large table in fewer of its rows, adjusted to have exactly the second moments of them all."""
     size = len(groups.names)
-    if groups.sizes.mean() < 20 * size or groups.correlations is None:
+    steps = np.minimum(groups.columns.size // _VALUES_KEPT, groups.sizes // (_ROWS_A_GENE * size)).clip(1)
+    if (steps == 1).all() or groups.correlations is None:
         return groups
-    values, vectors = np.linalg.eigh(groups.correlations)
-    roots = vectors * np.sqrt(size * values.clip(0))[:, None] @ vectors.swapaxes(1, 2)
-    roots *= groups.scales[..., None] > 0
-    columns = np.hstack([half for root in roots for half in (root, -root)])
-    offsets = 2 * size * np.arange(len(roots) + 1)
-    rows = np.arange(offsets[-1])
-    facts = groups.means, groups.scales, rows
-    return Groups(
-        groups.names, groups.labels, columns, offsets, *facts, worth=groups.worth, noise=groups.noise
-    )
+    part = groups.take([np.argsort(groups.block(k).sum(axis=0))[::step] for k, step in enumerate(steps)])
+    for group in np.flatnonzero(steps > 1):
+        block = part.block(group)
+        change = _power(groups.correlations[group], 0.5) @ _power(mean_products(block), -0.5)
+        block[:] = change * (groups.scales[group, :, None] > 0) @ block
+    return replace(part, means=groups.means, scales=groups.scales, worth=groups.worth, strict=groups.strict)
+
+
+def _power(matrix: Floats, power: float) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    kept = values > 1e-10
+    return vectors[:, kept] * values[kept] ** power @ vectors[:, kept].T
 
 
 def _mapped(groups: Groups, networks: LatentNetworks) -> Floats:

@@ -33,7 +33,9 @@ class _Removal(NamedTuple):
     refill: Floats  # K x p x r
 
 
-def remove_factors(groups: Groups, n: int | str = "auto", shared: bool = False) -> tuple[Groups, Factors]:
+def remove_factors(
+    groups: Groups, n: int | str = "auto", shared: bool = False, overwrite: bool = False
+) -> tuple[Groups, Factors]:
     """The groups without ``n`` hidden factors, or without as many as the data show, and what those were.
 
     With ``shared`` the groups are conditions of one network, and share the loadings. The groups' means stay.
@@ -50,7 +52,7 @@ def remove_factors(groups: Groups, n: int | str = "auto", shared: bool = False) 
     if removal is None:
         return groups if is_pooled else part, Factors.none(groups)
 
-    columns, size = whole.columns.copy(), removal.kept.shape[1]
+    columns, size = whole.columns if overwrite else whole.columns.copy(), removal.kept.shape[1]
     scores, counts = np.zeros((columns.shape[1], size)), np.zeros(len(worth), np.int64)
     loadings, effects = np.zeros((2, len(worth), len(columns), size))
     for k, filters, kept, refill in zip(fitted, *removal[1:], strict=True):
