@@ -50,17 +50,21 @@ class ScreenProblem(Problem):
     reading: Reading | None = None
 
 
-def pose(plan: Plan, groups: Groups, constraints: Constraints | None) -> Problem:
+def pose(plan: Plan, groups: Groups, constraints: Constraints | None, readings: Groups) -> Problem:
     """The conditions' score, after learning what they do unless the plan says that they cut their targets."""
     design = read_design(plan.targets, plan.control, groups.labels, groups.names)
     if design.unmeasured:
         absent = listed(dict.fromkeys(name for _, name in design.unmeasured))
         groups = groups.noted(f"Targets that are not among the variables: {absent}.", warn=True)
-    return (_learnt if plan.center == "auto" else _hard)(plan, groups, design, constraints)
+    if plan.center == "auto":
+        return _learnt(plan, groups, readings, design, constraints)
+    return _hard(plan, groups, design, constraints)
 
 
-def _learnt(plan: Plan, groups: Groups, design: Design, constraints: Constraints | None) -> Problem:
-    cells = Cells.of(groups)
+def _learnt(
+    plan: Plan, groups: Groups, readings: Groups, design: Design, constraints: Constraints | None
+) -> Problem:
+    cells = Cells.of(groups, readings)
     if groups.strict:
         products = None if cells.scatter is None else cells.scatter / cells.freedom.sum()
         check_independent(cells.within, cells.scale, int(cells.freedom.sum()), groups.names, "", products)
@@ -80,7 +84,7 @@ def _learnt(plan: Plan, groups: Groups, design: Design, constraints: Constraints
         return screen.vetted(_best_dag(scored(cells, done), plan, groups, screen.constraints))
 
     def rescore(part: Groups) -> GaussianScore:
-        return scored(Cells.of(part).with_batch_doubt(cells, done.batch), done)
+        return scored(Cells.of(part, readings).with_batch_doubt(cells, done.batch), done)
 
     with Progress("Finding what the conditions do") as bar:
         done, reading = learn_interventions(cells, design, best_dag, constraints, bar)

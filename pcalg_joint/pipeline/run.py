@@ -59,7 +59,10 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     """The networks of prepared groups: within a given ``union``, or without ``by_group`` the search alone."""
     plan, groups = prepared.plan, prepared.groups
     method = interventional if plan.shares_one_network else joint
-    problem = method.pose(plan, groups, prepared.constraints())
+    if plan.shares_one_network:
+        problem = interventional.pose(plan, groups, prepared.constraints(), prepared.readings)
+    else:
+        problem = joint.pose(plan, groups, prepared.constraints())
     if plan.order is not None:
         return _sampled(prepared, problem, None)
 

@@ -108,7 +108,7 @@ class Background(NamedTuple):
             scores /= np.sqrt(np.maximum(np.mean(scores**2, axis=axis, keepdims=True), 1))
         tall = scores if size > width else scores.T
         value, vector = eigh(tall.T @ tall, subset_by_index=[tall.shape[1] - 1] * 2)
-        if value[0] < (_ABOVE_NOISE * (np.sqrt(size) + np.sqrt(width))) ** 2 * np.mean(scores**2):
+        if value[0] < (_ABOVE_NOISE * (np.sqrt(size) + np.sqrt(width))) ** 2:
             return None
         direction = vector if size > width else scores.T @ vector
         strength = (usual * expected.excess) @ direction

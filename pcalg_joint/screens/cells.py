@@ -24,6 +24,10 @@ class Cells:
         Each condition's independent rows, and what centring leaves of them.
     means : ndarray of shape (K, p)
         About ``centre``, which with ``scale`` leads back to the user's units.
+    mean_rows : ndarray of shape (K,)
+        The independent rows behind each mean. For counts they are more than ``worth``, but noisier.
+    noise : ndarray of shape (p,)
+        The variance of the counting noise in each of those rows.
     scatter : ndarray of shape (p, p), or None
         The sums of products of ``within``, unless they are too many to keep.
     """
@@ -35,10 +39,13 @@ class Cells:
     means: Floats
     centre: Floats
     scale: Floats
+    mean_rows: Floats
+    noise: Floats
     scatter: Floats | None
 
     @classmethod
-    def of(cls, groups: Groups) -> Self:
+    def of(cls, groups: Groups, readings: Groups) -> Self:
+        """Of prepared groups, or a subsample of them. ``readings`` are all rows, with any counting noise."""
         sizes, worth = groups.sizes, np.asarray(groups.worth, np.float64)
         per_row = worth / sizes
         freedom = per_row * (sizes - 1)
@@ -54,11 +61,19 @@ class Cells:
         centre = np.median(groups.means, axis=0)
         means = (groups.means - centre) * inverse
         scatter = mean_products(within) * within.shape[1] if 8 * len(within) ** 2 <= STORED_BYTES else None
-        return cls(within, groups.offsets, worth, freedom, means, centre, scale, scatter)
+        noise = 0.0 if readings.noise is None else np.average(readings.noise, axis=0, weights=readings.sizes)
+        of_means = readings.worth * sizes / readings.sizes, noise * inverse**2
+        return cls(within, groups.offsets, worth, freedom, means, centre, scale, *of_means, scatter)
 
     @property
     def sizes(self) -> Indices:
         return np.diff(self.offsets)
+
+    @property
+    def mean_errors(self) -> Floats:
+        """The sampling variance of each mean in a typical equation, over that equation's noise."""
+        # Counting noise comes in with the variable, and about as much again with its parents.
+        return (1 + 2 * self.noise.mean()) / self.mean_rows
 
     def block(self, condition: int) -> Floats:
         return self.within[:, self.offsets[condition] : self.offsets[condition + 1]]
@@ -71,7 +86,9 @@ class Cells:
         """A subsample whose means stray from the ``whole``'s as if batch shifts, too, were drawn afresh."""
         unit = np.where(self.scale > 0, self.scale, np.inf)
         strayed = self.means - (whole.means * whole.scale + whole.centre - self.centre) / unit
-        return replace(self, means=self.means + strayed * (np.sqrt(1 + whole.worth * batch) - 1)[:, None])
+        return replace(
+            self, means=self.means + strayed * (np.sqrt(1 + batch / whole.mean_errors) - 1)[:, None]
+        )
 
     def without(self, conditions: Indices) -> Self:
         """The same, as if some conditions had no rows. Their samples stay, but nothing reads them."""

@@ -63,9 +63,10 @@ class Equation(NamedTuple):
         kurtosis = trust @ (fourth * (cells.sizes > 3)) / (trust @ cells.sizes)
         away = cells.means[:, parents] - np.median(cells.means[:, parents], axis=0)
         leverage = (away @ np.linalg.inv(gram) * away).sum(axis=1)
+        counting = cells.noise[family] @ np.append(weights**2, 1)
         departures = Departures(
             shifts=cells.means[:, family] @ np.append(-weights, 1) / np.sqrt(variance),
-            shift_errors=1 / cells.worth + leverage,
+            shift_errors=(1 + counting / variance) / cells.mean_rows + leverage,
             noise=sums / freedom / variance,
             own=cells.by_condition(np.square(rows[-1])) / freedom / variance,
             noise_errors=max(kurtosis - 1, 2) / freedom,

@@ -110,8 +110,8 @@ class Reading:
         Where a named target is taken to be cut, since the data could not show otherwise.
     escaped : ndarray of shape (K, p)
         The share of the cells that escape.
-    responses : ndarray of shape (q, p)
-        What each shared response does to the variables, on the cells' scale.
+    responses, uneven : ndarray of shape (q, p)
+        What each shared response does to the variables, and `Interventions.uneven`, on the cells' scale.
     """
 
     equations: list[Equation]
@@ -122,6 +122,7 @@ class Reading:
     is_blind: Mask
     escaped: Floats
     responses: Floats
+    uneven: Floats
 
     @classmethod
     def of(cls, cells: Cells, equations: list[Equation], model: Model, changes: Changes) -> Self:
@@ -143,10 +144,8 @@ class Reading:
         escaped = np.zeros(kinds.shape)
         escaped[conditions, nodes] = escapers.shares
         kinds[escaped > 0] = SHIFT
-        arcs = np.array([(i, own.node) for own in equations for i in own.parents], np.int64).reshape(-1, 2)
-        weights = np.concatenate([own.weights for own in equations])
-        responses = downstream(arcs, weights, changes.shifts.profiles[1:] * seen.sd)
-        return cls(equations, seen, model, changes, kinds, is_blind, escaped, responses)
+        responses, uneven = _responses(cells, equations, changes.shifts.profiles[1:], seen.sd)
+        return cls(equations, seen, model, changes, kinds, is_blind, escaped, responses, uneven)
 
     def described(self) -> Indices:
         """The kinds, but a variable without parents is not called cut: its mean or its noise changed."""
@@ -163,4 +162,24 @@ class Reading:
         weights = np.minimum((freedom + 2) / (freedom * noise + 2), _HEAVIEST)
         weights = np.select([kinds == NOISE, kinds == CUT], [weights, 0.0], 1.0)
         shared = self.model.shifts.strengths[:, 1:] @ self.responses * cells.scale
-        return Interventions(conditions, nodes, weights, self.model.shifts.batch, shared)
+        return Interventions(
+            conditions, nodes, weights, self.model.shifts.batch, shared, self.uneven * cells.scale
+        )
+
+
+def _responses(
+    cells: Cells, equations: list[Equation], profiles: Floats, sd: Floats
+) -> tuple[Floats, Floats]:
+    """The shared responses of the variables, and rows whose product is their covariance among cells."""
+    if not len(profiles):
+        return profiles, profiles
+    arcs = np.array([(i, own.node) for own in equations for i in own.parents], np.int64).reshape(-1, 2)
+    weights, axes = np.concatenate([own.weights for own in equations]), np.linalg.qr(profiles.T)[0].T
+    filters = axes / sd
+    np.subtract.at(filters.T, arcs[:, 0], (filters[:, arcs[:, 1]] * weights).T)
+    strengths, rows = filters @ cells.within, cells.freedom.sum()
+    # The residuals' own noise has a variance of 1 along any axis.
+    variances, turns = np.linalg.eigh(strengths @ strengths.T / rows)
+    is_uneven = variances > (1 + np.sqrt(len(axes) / rows)) ** 2 + _CLEAR * np.sqrt(2 / rows)
+    uneven = np.sqrt(variances[is_uneven, None] - 1) * turns.T[is_uneven] @ axes
+    return downstream(arcs, weights, profiles * sd), downstream(arcs, weights, uneven * sd)

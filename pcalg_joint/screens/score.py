@@ -33,6 +33,9 @@ class Interventions(NamedTuple):
         The variance of the shifts in each condition that have no cause in the network, over the noise's.
     shared : ndarray of shape (K, p)
         The part of each mean that is a response shared among conditions, in the user's units.
+    uneven : ndarray of shape (q, p)
+        Cells differ in how strongly they show those responses. The covariance that this adds within
+        conditions is the product of these rows, in the user's units.
     """
 
     conditions: Indices
@@ -40,12 +43,13 @@ class Interventions(NamedTuple):
     weights: Floats
     batch: Floats
     shared: Floats
+    uneven: Floats
 
     @classmethod
     def none(cls, n_conditions: int, n_variables: int) -> Self:
         """No equation changes, and the means say nothing."""
         empty, shared = np.empty(0, np.int64), np.zeros((n_conditions, n_variables))
-        return cls(empty, empty, np.empty(0), np.full(n_conditions, np.inf), shared)
+        return cls(empty, empty, np.empty(0), np.full(n_conditions, np.inf), shared, shared[:0])
 
     @classmethod
     def cutting(cls, is_cut: NDArray[np.bool_]) -> Self:
@@ -97,7 +101,8 @@ class ScreenScore(GaussianScore):
         )
         whole = whole * (cells.scale > 0) + squares.sum(axis=0)
         reweighted = np.unique(done.conditions[done.weights != 1])
-        variances = whole - freed @ squares - kept[:, None] * centres**2
+        uneven = np.sqrt(cells.freedom.sum()) * done.uneven / unit
+        variances = whole - freed @ squares - kept[:, None] * centres**2 - np.square(uneven).sum(axis=0)
         variances -= lost[:, reweighted] @ _sums_of_squares(cells, reweighted)
         variances[variances < _ROUNDING * whole] = 0
         largest = np.maximum(whole, variances.max(axis=0))
@@ -111,7 +116,7 @@ class ScreenScore(GaussianScore):
         fewest = max(rows[term_of_node[has_rows]].min(initial=rows.max()), _FEWEST_ROWS)
         cap = parent_cap(max_parents, int(fewest), len(nodes))
 
-        extra = np.vstack([np.sqrt(precision)[:, None] * means, np.sqrt(kept)[:, None] * centres]).T
+        extra = np.vstack([np.sqrt(precision)[:, None] * means, np.sqrt(kept)[:, None] * centres, uneven]).T
         columns, parts, matrices, sketches = _parts(cells, reweighted, extra, norm, changes)
         self.table = ScoreTable(
             node_terms,
@@ -133,7 +138,7 @@ Changes = tuple[tuple[int, float], ...]
 
 def _precisions(cells: Cells, means: Floats, batch: Floats) -> Floats:
     """The rows that each mean is worth."""
-    precision = 1 / (1 / np.maximum(cells.worth, _ROUNDING) + batch) * (cells.worth > 0)
+    precision = (cells.worth > 0) / (cells.mean_errors + batch)
     # No relation is exactly linear, so one far mean may not outweigh all of the cells.
     return np.minimum(precision, cells.freedom.sum() / np.maximum(np.square(means).max(axis=1), 1))
 
@@ -164,7 +169,10 @@ def _sums_of_squares(cells: Cells, conditions: Indices) -> Floats:
 def _parts(
     cells: Cells, reweighted: Indices, extra: Floats, norm: Floats, changes: list[Changes]
 ) -> tuple[Floats, list[list[Part]], Floats, NDArray[np.int16]]:
-    """Each term as all rows less a few. ``extra`` has a sample for each mean, and for each term's centre."""
+    """Each term as all rows less a few.
+
+    ``extra`` has a sample for each mean, then for each term's centre, and then any that all terms subtract.
+    """
     # Beside a stored matrix, the kernel reads only the cells that some term weighs otherwise.
     n_conditions = len(cells.worth)
     held = np.arange(n_conditions) if cells.scatter is None else reweighted
@@ -186,9 +194,13 @@ def _parts(
     def less(start: int, stop: int, share: float = 1.0) -> Part:
         return Part(start, stop, -share * size * (stop - start))
 
+    common = (
+        [less(n_rows + len(changes), columns.shape[1])] if columns.shape[1] > n_rows + len(changes) else []
+    )
     parts = [
         [
             whole,
+            *common,
             less(n_rows + term, n_rows + term + 1),
             *(less(first_mean + k, first_mean + k + 1) for k, _ in own),
             *(less(*ranges[k], 1 - weight) for k, weight in own if weight != 1),
