@@ -11,18 +11,33 @@ from pcalg_joint.output.networks import NetworkView
 from pcalg_joint.output.style import CONFIDENT
 
 _MOST_NAMED = 4
+_USUAL_LEVEL = 0.05
+# A smaller gain in the error of predictions could be luck, and is of no use in any case.
+_CLEARLY_BETTER = 0.95
 
 
 def conclusion_of(contents: Contents) -> list[str]:
     """Paragraphs, the first of which answers the question that the analysis asked."""
-    networks, tests = contents.networks, contents.tables.get("differences.csv")
+    networks, fit, tests = contents.networks, contents.parts.fit, contents.tables.get("differences.csv")
     if tests is not None:
-        paragraphs = [_differences(contents, tests), _data(networks), _edges(contents)]
+        paragraphs = [
+            _differences(contents, tests),
+            _pooled_tests(contents),
+            _data(networks),
+            _edges(contents),
+        ]
+    elif fit is not None and fit.screen is not None:
+        data = _data(networks).removesuffix(".") + f", under {counted(len(fit.labels), 'condition')}."
+        paragraphs = [
+            _edges(contents),
+            f"{data} {_targets(fit.screen.targets)}".strip(),
+            _check(fit.screen.check),
+        ]
     else:
         paragraphs = [_edges(contents), _data(networks), _untested(networks)]
-    if (factors := contents.tables.get("factors.csv")) is not None:
+    if (factors := contents.tables.get("hidden_factors.csv")) is not None:
         paragraphs.append(_factors(factors))
-    elif contents.parts.fit is not None and not contents.notes:
+    elif fit is not None and not contents.notes:
         paragraphs.append("This fit left nothing out, and adjusted for no covariate or hidden factor.")
     return [paragraph for paragraph in paragraphs if paragraph]
 
@@ -39,8 +54,12 @@ def in_words(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _have(n: int) -> str:
-    return f"{n:,} have" if n > 1 else "one has" if n else "none has"
+def _have(n: int, total: int) -> str:
+    return "all have" if n == total > 1 else f"{n:,} have" if n > 1 else "one has" if n else "none has"
+
+
+def _were(n: int) -> str:
+    return "was" if n == 1 else "were"
 
 
 def _groups(networks: NetworkView) -> str:
@@ -73,9 +92,9 @@ def _edges(contents: Contents) -> str:
         sentences.append(
             f"Each was found in more than {selection.threshold:.0%} of {selection.n_subsamples:,} subsamples."
         )
-    directed = _have(n_edges - networks.n_pairs(~networks.directed))
+    directed = _have(n_edges - networks.n_pairs(~networks.directed), n_edges)
     if "probability" in networks.numbers:
-        confident = _have(networks.n_pairs(networks.numbers["probability"] >= CONFIDENT))
+        confident = _have(networks.n_pairs(networks.numbers["probability"] >= CONFIDENT), n_edges)
         sentences.append(
             f"Of these edges, {confident} a probability of {CONFIDENT} or more, and {directed} a direction "
             "that the data support."
@@ -112,9 +131,62 @@ def _differences(contents: Contents, tests: pd.DataFrame) -> str:
     )
     rate = f", at a false discovery rate of {100 * fdr:g}%" if (fdr := contents.settings.get("fdr")) else ""
     found = f"{n_called:,} of {counted(len(tests), 'edge')}" if n_called else "No edge"
-    sentences = [f"{found} {'were' if n_called > 1 else 'was'} shown to differ {between}{rate}."]
+    sentences = [f"{found} {_were(n_called or 1)} shown to differ {between}{rate}."]
     if n_same:
-        sentences.append(f"{counted(n_same, 'edge')} {'were' if n_same > 1 else 'was'} shown to be alike.")
+        sentences.append(f"{counted(n_same, 'edge')} {_were(n_same)} shown to be alike.")
     if n_open:
         sentences.append(f"For {counted(n_open, 'edge')} these samples cannot tell.")
+    if (comparison := contents.parts.comparison) is not None and np.isfinite(p := comparison.network_p_value):
+        verdict = "differ" if p <= (fdr or _USUAL_LEVEL) else "were not shown to differ"
+        sentences.append(f"Taken as a whole, the networks {verdict} ({_p_value(p)}).")
     return " ".join(sentences)
+
+
+def _p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def _pooled_tests(contents: Contents) -> str:
+    if (tests := contents.tables.get("variable_tests.csv")) is None:
+        return ""
+    names = [shortened(str(name)) for name in tests.loc[tests["verdict"] == "differs", "node"]]
+    if not names:
+        return "No single variable was shown to be regulated differently."
+    found = f"{counted(len(names), 'variable')} {_were(len(names))}"
+    return f"{found} shown to be regulated differently: {in_words(names)}."
+
+
+def _targets(targets: pd.DataFrame) -> str:
+    kinds, n_found = targets.loc[targets["named"], "kind"], int((~targets["named"]).sum())
+    # The published method takes every named target to be cut, and so gives it no probability.
+    is_seen = kinds.isin(["shift", "noise", "cut"]) & targets.loc[kinds.index, "probability"].notna()
+    outcomes = {
+        "clearly affected": is_seen,
+        "not affected": kinds == "failed",
+        "unclear": kinds == "unclear",
+        "assumed to be affected": kinds.isin(["assumed", "cut"]) & ~is_seen,
+        "not measured": kinds == "not measured",
+    }
+    each = [f"{n:,} {_were(n)} {words}" for words, own in outcomes.items() if (n := int(own.sum()))]
+    sentences = [f"Of the {counted(len(kinds), 'named target')}, {in_words(each)}."] if each else []
+    if n_found or not each:
+        sentences.append(
+            f"{counted(n_found, 'target')} that nobody named {_were(n_found)} found in the data."
+        )
+    return " ".join(sentences)
+
+
+def _check(check: pd.DataFrame | None) -> str:
+    if check is None:
+        return "How well the network predicts other conditions was not checked."
+    network, unchanged, typical = check.set_index("prediction")["error"][
+        ["network", "no change", "mean response"]
+    ]
+    verdict = (
+        "better than" if network < _CLEARLY_BETTER * min(unchanged, typical) else "not clearly better than"
+    )
+    return (
+        f"On conditions that were left out of the fit, the network's predictions were {verdict} simple "
+        f"guesses. Its error was {network:#.2g} standard deviations, against {unchanged:#.2g} for no change "
+        f"and {typical:#.2g} for the mean response."
+    )

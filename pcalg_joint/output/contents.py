@@ -17,6 +17,7 @@ from pcalg_joint.output.parts import Parts, parts_of
 from pcalg_joint.pipeline.result import Fit
 from pcalg_joint.prepare.factors import Factors
 from pcalg_joint.rsession.session import run
+from pcalg_joint.screens.record import Screen
 from pcalg_joint.storage.folders import ResultTables
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
@@ -111,8 +112,11 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
     contents.tables["union.csv"] = fit.graph.edges()
     if fit.factors.n:
         contents.tables |= _factor_tables(fit.factors)
+    if fit.screen is not None:
+        contents.title = "The network under interventions"
+        contents.tables |= _screen_tables(fit.screen)
     if fit.counts is not None:
-        contents.tables["counts.csv"] = fit.counts.table()
+        contents.tables["counting_noise.csv"] = fit.counts.table()
     if fit.penalty is not None:
         contents.facts["penalty per edge"] = f"{fit.penalty:.4g}"
     if fit.engine is not None:
@@ -129,7 +133,7 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
 
 def _factor_tables(factors: Factors) -> dict[str, pd.DataFrame]:
     tables = {
-        "factors.csv": factors.table(),
+        "hidden_factors.csv": factors.table(),
         "factor_loadings.csv": factors.loadings.rename_axis("node").reset_index(),
         "factor_scores.csv": factors.scores.rename_axis("sample").reset_index(),
     }
@@ -140,14 +144,27 @@ def _factor_tables(factors: Factors) -> dict[str, pd.DataFrame]:
             factor: ", ".join(f"{row.column} ({row.explained:.0%})" for row in own.itertuples())
             for factor, own in clear.groupby("factor")
         }
-        tables["factors.csv"]["goes_with"] = [words.get(factor, "") for factor in factors.shares.index]
+        tables["hidden_factors.csv"]["goes_with"] = [words.get(factor, "") for factor in factors.shares.index]
         tables["factor_associations.csv"] = tests
+    return tables
+
+
+def _screen_tables(screen: Screen) -> dict[str, pd.DataFrame]:
+    tables = {"target_effects.csv": screen.targets, "condition_summary.csv": screen.conditions}
+    if screen.check is not None:
+        tables["held_out_check.csv"] = screen.check
+    if screen.responses.shape[1]:
+        tables["shared_responses.csv"] = screen.responses.rename_axis("node").reset_index()
     return tables
 
 
 def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:
     contents.title = "Differences between the groups"
     contents.tables |= {"differences.csv": comparison.edges, "intervals.csv": comparison.weights}
+    if len(comparison.variables):
+        contents.tables["variable_tests.csv"] = comparison.variables
+    contents.settings |= comparison.settings
+    contents.notes += comparison.notes
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:
         contents.tables["contrasts.csv"] = comparison.contrasts()
 

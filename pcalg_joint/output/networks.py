@@ -29,6 +29,7 @@ class Leading(NamedTuple):
     directed: Flags
     differs: Flags
     weights: Floats
+    probabilities: Floats
     total: int
 
 
@@ -104,19 +105,27 @@ class NetworkView:
         return len(np.unique(self._pair_codes(self.ends[chosen])))
 
     def leading(self, most: int, among: Flags | bool = True) -> Leading:
-        """First the edges that differ, then those in most groups, then those of hubs."""
+        """First the edges that differ, then the likeliest, those in most groups, and the strongest."""
         rows = np.flatnonzero(np.broadcast_to(among, self.group.shape))
         codes = self.ends[rows] @ [len(self.nodes), 1]
         _, first, edge = np.unique(codes, return_index=True, return_inverse=True)
         first = rows[first]
-        keys = self.degrees[self.ends[first]].sum(axis=1), self.holders[first], self.differs[first]
-        order = np.lexsort(-np.array(keys, np.int64))
+        strengths, probabilities = np.zeros((2, len(first)))
+        if "weight" in self.numbers:
+            np.fmax.at(strengths, edge, np.abs(self.standardised(self.numbers["weight"], self.ends))[rows])
+        if "probability" in self.numbers:
+            np.fmax.at(probabilities, edge, self.numbers["probability"][rows])
+        hubs = self.degrees[self.ends[first]].sum(axis=1)
+        keys = hubs, strengths.round(9), self.holders[first], probabilities.round(2), self.differs[first]
+        order = np.lexsort(-np.array(keys, float))
         place, shown = np.argsort(order)[edge], first[order[:most]]
         rows, place = rows[place < most], place[place < most]
         weights = np.full((len(shown), len(self.labels)), np.nan)
         weights[place, self.group[rows]] = self.numbers["weight"][rows] if "weight" in self.numbers else 1
         directed = np.bincount(place, ~self.directed[rows]) == 0
-        return Leading(self.ends[shown], directed, self.differs[shown], weights, len(first))
+        return Leading(
+            self.ends[shown], directed, self.differs[shown], weights, probabilities[order[:most]], len(first)
+        )
 
     def counts(self) -> list[Sequence[Any]]:
         """A header, then a row per group with its numbers of samples and of edges of each kind."""
@@ -167,8 +176,8 @@ def _of_stored(stored: ResultTables, differences: pd.DataFrame | None) -> Networ
 def _of_fit(fit: Fit) -> NetworkView:
     table, sizes = fit.edge_table(), fit.sizes.tolist()
     if fit.plan.shares_one_network:
-        table = table.drop_duplicates(["source", "target"]).assign(group="all conditions")
-        view = replace(_of_table(table, fit.nodes, ["all conditions"]), sizes=[sum(sizes)])
+        once = table.drop_duplicates(["source", "target"]).assign(group="all conditions")
+        view = replace(_of_table(once, fit.nodes, ["all conditions"]), table=table, sizes=[sum(sizes)])
     else:
         view = replace(_of_table(table, fit.nodes, fit.labels), sizes=sizes)
     return replace(

@@ -17,7 +17,7 @@ from pcalg_joint.output.networks import NetworkView
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
 _WIDTH = 100
-_LISTED = ("factors.csv", "methods.csv")
+_LISTED = ("target_effects.csv", "hidden_factors.csv", "methods.csv")
 
 
 def summarise(result: Any) -> str:
@@ -48,7 +48,9 @@ def summarise(result: Any) -> str:
     blocks += [_listed(contents.tables[file]) for file in _LISTED if len(contents.tables.get(file, ()))]
     hubs = hubs_of(contents)
     if hubs:
-        blocks.append("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
+        blocks.append(
+            _wrapped("Hubs (neighbours): " + ", ".join(f"{shortened(name)} ({n})" for name, n in hubs))
+        )
     if ran := what_ran(contents):
         blocks.append(
             _wrapped("What ran: " + "; ".join(f"{name} {value}" for name, value in ran.items()) + ".")
@@ -95,6 +97,11 @@ def _edge_rows(networks: NetworkView) -> list[Sequence[Any]]:
     else:
         present = np.char.mod("%.3g", edges.weights) if "weight" in networks.numbers else "yes"
         header, cells = networks.labels, np.where(absent, ".", present)
+    if "probability" in networks.numbers:
+        header, cells = (
+            [*header, "probability"],
+            np.column_stack([cells, np.char.mod("%.2f", edges.probabilities)]),
+        )
     rows = [
         [_edge_name(networks.nodes[a], networks.nodes[b], directed), *own]
         for (a, b), directed, own in zip(edges.ends, edges.directed, cells, strict=True)

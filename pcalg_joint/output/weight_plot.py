@@ -46,7 +46,7 @@ def plot_weights(
     differences : DataFrame, optional
         The table of `differential_edges`. The edges that differ come first, in bold.
     max_edges : int
-        The most edges to draw. After those that differ come those in most groups, and then those of hubs.
+        The most edges to draw. After those that differ come the likeliest, and then the strongest.
 
     Returns
     -------

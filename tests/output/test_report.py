@@ -13,6 +13,7 @@ from matplotlib.image import imread
 from pypdf import PdfReader
 
 from pcalg_joint import (
+    GIES,
     Dataset,
     Graph,
     JointGES,
@@ -270,10 +271,49 @@ def test_hidden_factors_are_described(browser, tmp_path):
     model = JointGES(engine="builtin").fit(data)
     write_results(model, tmp_path)
     page = browser.open(tmp_path)
-    ((name, share, leading, goes_with),) = page.rows('[data-file="factors.csv"]')
+    ((name, share, leading, goes_with),) = page.rows('[data-file="hidden_factors.csv"]')
     assert float(share) == pytest.approx(model.result_.factors.shares[name], abs=0.01)
     assert leading.split(", ")[0] == model.loadings_[name].abs().idxmax()
     assert re.fullmatch(r"batch \(9\d%\)", goes_with)
     assert "Factor 1 goes with batch" in page.find("#conclusion").text
     assert leading in summarise(model)
     np.testing.assert_allclose(read_edges(tmp_path / "factor_scores.csv")[name], model.factors_[name])
+
+
+def test_variables_and_the_whole_network_are_tested(page, folder):
+    tests = read_edges(folder / "variable_tests.csv")
+    assert tests.loc[tests["verdict"] == "differs", "node"].tolist() == ["X6"]
+    assert "at a false discovery rate of 5%" in page.each("main p")[0]
+    assert "Taken as a whole, the networks differ" in page.each("main p")[0]
+    assert "1 variable was shown to be regulated differently: X6." in page.each("main p")
+    page.type("#finder", "X6")
+    assert "Its regulation was shown to differ" in page.find("#neighbourhood .finding").text
+
+
+def test_an_open_edge_names_the_samples_that_it_needs(page, folder):
+    tests = read_edges(folder / "differences.csv")
+    edge = tests[
+        np.isfinite(tests["samples_needed"]) & tests["source"].isin([f"X{j}" for j in range(20, 58)])
+    ].iloc[0]
+    page.type("#finder", edge["source"])
+    assert f"about {edge['samples_needed']:,.0f} in all" in page.find("#edge .finding").text
+
+
+def test_a_screen_shows_its_targets_its_check_and_each_edge_once(browser, tmp_path):
+    """A chain of seven genes, each knocked down by 2, but for G3, whose guide fails."""
+    names, guide = [f"G{j}" for j in range(7)], np.repeat(np.arange(-1, 7), 400)
+    X = np.random.default_rng(0).normal(size=(len(guide), 7))
+    for gene in range(7):
+        X[:, gene] += 0.7 * X[:, gene - 1] * (gene > 0) - 2 * (guide == gene) * (gene != 3)
+    labels = np.array([*names, "NT"])[guide]
+    model = GIES("labels", control="NT", engine="builtin").fit(pd.DataFrame(X, columns=names), labels)
+    write_results(model, tmp_path)
+    page = browser.open(tmp_path)
+    assert len(page.rows(EDGES)) == len(read_edges(tmp_path / "edges.csv")) == 6
+    effects = {row[1]: number(row[5]) for row in page.rows('[data-file="target_effects.csv"]')}
+    assert effects == pytest.approx({name: -2 * (name != "G3") for name in names}, abs=0.3)
+    conclusion = page.find("#conclusion").text
+    assert "Of the 7 named targets, 6 were clearly affected and 1 was" in conclusion
+    network, unchanged, typical = read_edges(tmp_path / "held_out_check.csv")["error"]
+    assert f"were better than simple guesses. Its error was {network:#.2g}" in conclusion
+    assert f"{unchanged:#.2g} for no change and {typical:#.2g} for the mean response" in conclusion

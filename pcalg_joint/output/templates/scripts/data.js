@@ -16,6 +16,10 @@ function rowOf(file, row) {
   return Object.fromEntries(RESULT.tables[file].columns.map(({ name, values }) => [name, values[row]]));
 }
 
+function rowsWhere(file, name, value) {
+  return (columnOf(file, name)?.values ?? []).flatMap((own, row) => (own === value ? [rowOf(file, row)] : []));
+}
+
 // A pair is two variables that are joined in some group, or whose joining was tested.
 const PAIRS = new Map();
 const NEIGHBOURS = Array.from({ length: RESULT.n_variables }, () => []);

@@ -25,10 +25,28 @@ function describeNeighbours(node, spokes) {
   return `${nameOf(node)} has ${counted(spokes.length, "neighbour")}: ${kinds.filter(Boolean).join(", ")}.`;
 }
 
+// What the other tables say of a variable.
+function describeVariable(node) {
+  const tests = rowsWhere("variable_tests.csv", "node", node).map(({ verdict, q_value }) => {
+    const finding = WORDS[verdict] === "differs" ? "was shown" : "was not shown";
+    return `Its regulation ${finding} to differ between the groups (q\u00a0=\u00a0${rounded(q_value, 2)}).`;
+  });
+  const conditions = rowsWhere("target_effects.csv", "target", node).map(({ condition, kind, effect }) => {
+    return `${nameOf(condition)} (${WORDS[kind]}${effect === null ? "" : `, ${rounded(effect, 2)}`})`;
+  });
+  const sparse = rowsWhere("counting_noise.csv", "node", node).filter(({ signal }) => signal === null);
+  const named = (names) => names.slice(0, 8).join(", ") + (names.length > 8 ? ` and ${count(names.length - 8)} more` : "");
+  return [
+    ...tests,
+    conditions.length && `Conditions that target it: ${named(conditions)}.`,
+    sparse.length && `It has too few counts for any edge in ${named(sparse.map(({ group }) => nameOf(group)))}.`,
+  ].filter(Boolean);
+}
+
 function drawNeighbourhood(holder, width, showsAll = false) {
   const node = chosen.variable;
   const spokes = spokesOf(node);
-  holder.querySelector(".finding").textContent = describeNeighbours(node, spokes);
+  holder.querySelector(".finding").textContent = [describeNeighbours(node, spokes), ...describeVariable(node)].join(" ");
   holder.querySelector("figure").hidden = !spokes.length;
   if (!spokes.length) return holder.querySelector(".drawing").replaceChildren();
   const most = showsAll ? Infinity : Math.max(1, Math.min(MOST_PANELS, Math.floor(MOST_SPOKES / spokes.length)));

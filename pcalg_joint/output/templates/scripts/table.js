@@ -8,7 +8,7 @@ class Table {
     this.file = holder.dataset.file;
     ({ columns: this.columns, total: this.total } = RESULT.tables[this.file]);
     // The leading names say what a row is about, so they stay in view.
-    this.nPinned = this.columns[0].name === "source" ? 2 : 1;
+    this.nPinned = this.columns[1]?.name === "target" ? 2 : 1;
     this.order = [...this.columns[0].values.keys()];
     this.filters = [];
     this.status = html("output");
@@ -101,7 +101,7 @@ class Table {
     const cells = this.columns.map((column) => {
       const [value, text] = [column.values[row], cellText(column, row)];
       const isVariable = column.kind === "variable" && value !== null && value < RESULT.n_variables;
-      const content = isVariable ? button(text, () => chooseVariable(value, pair), { class: "name" }) : text;
+      const content = isVariable ? button(text, () => chooseVariable(value, pair), { class: "name" }) : html("span", {}, text);
       return html("td", { class: column.kind, style: column.kind === "share" ? `--share: ${value ?? 0}` : null }, content);
     });
     return html("tr", { class: WORDS[verdict] === "differs" ? "differs" : null }, cells);

@@ -13,8 +13,9 @@ function describePair(pair) {
   if (sureness.length) {
     sentences[0] += ` (${nameOf(pair.source)} to ${nameOf(pair.target)} has probability ${Math.min(...sureness).toFixed(2)})`;
   }
-  if (test) sentences.push(`${VERDICTS[WORDS[test.verdict]]} (q = ${rounded(test.q_value, 2)})`);
-  else if (GROUPS.length > 1) sentences.push("No test of a difference between the groups was run");
+  if (test) sentences.push(`${VERDICTS[WORDS[test.verdict]]} (q\u00a0=\u00a0${rounded(test.q_value, 2)})`);
+  else if (GROUPS.length > 1) sentences.push("Whether it differs between the groups was not tested");
+  if (Number.isFinite(test?.samples_needed)) sentences.push(`A study of about ${count(test.samples_needed)} in all would probably settle that`);
   return `${sentences.join(". ")}.`;
 }
 
