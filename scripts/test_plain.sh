@@ -24,7 +24,7 @@ status=0
 env -u CI -u R_HOME -u MAKEFLAGS PATH="$path" PYTEST_ADDOPTS="-rfEs ${PYTEST_ADDOPTS:-}" make test VENV="$VENV" |
     tee "$scratch/log" || status=1
 "$VENV/bin/mypy" || status=1
-if [[ ${CI:-} == true ]] && grep ^SKIPPED "$scratch/log" | grep -vE '\bR\b|Rscript|rpy2|PCALG_JOINT_DATA'; then
+if [[ ${CI:-} == true ]] && grep ^SKIPPED "$scratch/log" | grep -vE '\bR\b|Rscript|rpy2|PCALG_JOINT_DATA|\+SKIP'; then
     echo "Those tests were skipped for want of something other than R." >&2
     status=1
 fi

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.storage.tables import read_edges
 
@@ -74,9 +75,22 @@ def read_tables(folder: Path) -> ResultTables:
     import networkx as nx
 
     paths = [folder / f"{name}.csv" for name in _TABLES.split()]
-    tables = {path.name: read_edges(path) for path in paths if path.is_file()}
+    tables = {path.name: _as_written(path) for path in paths if path.is_file()}
     edges = pd.concat([tables.get(name, pd.DataFrame()) for name in ("edges.csv", "union.csv")])
     drawn = [name for _, name in nx.read_graphml(folder / "networks.graphml").nodes(data="name")]
     nodes = tuple(dict.fromkeys([*drawn, *edges["source"], *edges["target"]]))
     run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     return ResultTables(tables, nodes, run["settings"], run["versions"], run["notes"], run["command"])
+
+
+def _as_written(path: Path) -> pd.DataFrame:
+    table = read_edges(path)
+    if path.stem in ("edges", "union") and len(table):
+        has_columns = {"source", "target", "directed"} <= set(table) and table["directed"].dtype == bool
+        numbers = table.filter(["weight", "probability"])
+        has_numbers = all(column.dtype.kind in "if" and not column.hasnans for _, column in numbers.items())
+        if not (has_columns and has_numbers):
+            raise InputError(
+                f"{path} has been edited, or saved again by a spreadsheet. Put the original file back."
+            )
+    return table

@@ -124,21 +124,15 @@ def test_the_job_is_sent_once(cluster):
 
 
 def test_a_worker_that_ends_mid_run_changes_nothing(cluster, tmp_path):
-    parent, fits, ended = os.getpid(), tmp_path / "fits", tmp_path / "ended"
+    def task(ended, number):
+        if number == 7 and not ended.exists():
+            ended.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number
 
-    class Doomed(JointGES):
-        def fit(self, X, y=None):
-            with fits.open("a") as log:
-                log.write(".")
-                is_time = log.tell() > 10
-            if is_time and os.getpid() != parent and not ended.exists():
-                ended.touch()
-                os.kill(os.getpid(), signal.SIGKILL)
-            return super().fit(X, y)
-
-    table = frequencies(Doomed, scheduler=cluster.scheduler_address)
-    assert ended.exists()
-    pd.testing.assert_frame_equal(table, frequencies())
+    workers = Workers(None, cluster.scheduler_address, False)
+    assert list(workers.run(task, tmp_path / "ended", 12, "Working")) == list(range(12))
+    assert (tmp_path / "ended").exists()
 
 
 def test_a_cluster_without_workers_says_so_and_waits(monkeypatch, capsys):

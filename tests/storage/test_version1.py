@@ -87,6 +87,14 @@ def test_a_folder_opens_and_gets_its_report_without_loss(name, tmp_path):
     assert_same(load(folder), result)
 
 
+@pytest.mark.parametrize(("old", "new"), [(",", ";"), ("0.844", "about 0.844"), ('"TRUE"', "")])
+def test_a_folder_whose_table_was_edited_is_refused(tmp_path, old, new):
+    path = shutil.copytree(STORED / "folders" / "joint", tmp_path / "edited") / "edges.csv"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(InputError, match=r"edges\.csv has been edited"):
+        load(path.parent)
+
+
 def test_a_folder_without_edges_opens(tmp_path):
     folder = shutil.copytree(STORED / "folders" / "joint", tmp_path / "empty")
     for path in folder.glob("*.csv"):
