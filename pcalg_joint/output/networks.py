@@ -112,7 +112,9 @@ class NetworkView:
         first = rows[first]
         strengths, probabilities = np.zeros((2, len(first)))
         if "weight" in self.numbers:
-            np.fmax.at(strengths, edge, np.abs(self.standardised(self.numbers["weight"], self.ends))[rows])
+            # The weakest group's, or else a small group's luck would decide what is shown.
+            strengths += np.inf
+            np.fmin.at(strengths, edge, np.abs(self.standardised(self.numbers["weight"], self.ends))[rows])
         if "probability" in self.numbers:
             np.fmax.at(probabilities, edge, self.numbers["probability"][rows])
         hubs = self.degrees[self.ends[first]].sum(axis=1)

@@ -287,7 +287,7 @@ def test_variables_and_the_whole_network_are_tested(page, folder):
     assert "Taken as a whole, the networks differ" in page.each("main p")[0]
     assert "1 variable was shown to be regulated differently: X6." in page.each("main p")
     page.type("#finder", "X6")
-    assert "Its regulation was shown to differ" in page.find("#neighbourhood .finding").text
+    assert "to its regulators was shown to differ" in page.find("#neighbourhood .finding").text
 
 
 def test_an_open_edge_names_the_samples_that_it_needs(page, folder):

@@ -29,7 +29,7 @@ function describeNeighbours(node, spokes) {
 function describeVariable(node) {
   const tests = rowsWhere("variable_tests.csv", "node", node).map(({ verdict, q_value }) => {
     const finding = WORDS[verdict] === "differs" ? "was shown" : "was not shown";
-    return `Its regulation ${finding} to differ between the groups (q\u00a0=\u00a0${rounded(q_value, 2)}).`;
+    return `Its response to its regulators ${finding} to differ between the groups (q\u00a0=\u00a0${rounded(q_value, 2)}).`;
   });
   const conditions = rowsWhere("target_effects.csv", "target", node).map(({ condition, kind, effect }) => {
     return `${nameOf(condition)} (${WORDS[kind]}${effect === null ? "" : `, ${rounded(effect, 2)}`})`;
