@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array
 
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.dataset import Dataset
@@ -17,6 +18,7 @@ from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.result import Fit
 from pcalg_joint.prepare.counts.levels import latent_levels
 from pcalg_joint.prepare.counts.noise import remove_noise
+from pcalg_joint.prepare.gaps import fill_gaps
 from pcalg_joint.screens.design import named_targets
 from pcalg_joint.screens.record import Screen
 
@@ -25,14 +27,17 @@ def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     """The mean log density of new rows, each under its own group's equations.
 
     A variable that was constant in a group has no density there, and is left out. Counts are scored as
-    log levels, which the new rows must be enough to show.
+    log levels, which the new rows must be enough to show. Missing values are integrated out.
     """
     if fit.counts is not None:
         shared = fit.plan.shares_one_network
-        readings, _ = latent_levels(collect_groups(X, y, "drop", shared), True, shared)
-        X, y = remove_noise(readings, shared), None
+        readings, _ = latent_levels(collect_groups(X, y, fit.plan.missing, shared), True, shared)
+        X, y = remove_noise(fill_gaps(readings, shared), shared), None
     total, n_rows = 0.0, 0
     for label, group, values in _rows_by_group(fit, X, y):
+        if group is None:
+            # A new group has no equations of its own to integrate its gaps under.
+            values = np.where(np.isnan(values), np.ma.masked_invalid(values).mean(axis=0).filled(0), values)
         if group is not None:
             total += _log_density(fit.network_of(group), fit.factors.effects_in(group).T, values)
         elif fit.screen is not None:
@@ -63,18 +68,32 @@ def _of_new_condition(fit: Fit, screen: Screen, label: Hashable, values: Floats)
 
 
 def _log_density(network: Networks, effects: Floats, values: Floats) -> float:
-    matrix = network.matrix(0)
+    matrix, is_gap = network.matrix(0), np.isnan(values)
+    values = np.where(is_gap, network.intercepts[0], values)
     residuals = values - values @ matrix - network.intercepts[0]
     varies = network.variances[0] > 0
     scales = np.sqrt(network.variances[0, varies])
     # The hidden factors are integrated out: each adds variance along one axis of the standardised residuals.
     standardised = residuals[:, varies] / scales
     _, sizes, axes = np.linalg.svd((effects - effects @ matrix)[:, varies] / scales, full_matrices=False)
-    squares = (
-        np.square(standardised).sum() - np.square(standardised @ axes.T * sizes / np.hypot(1, sizes)).sum()
-    )
+    axes *= (sizes / np.hypot(1, sizes))[:, None]
+    whitening = csr_array((eye_array(len(varies)) - matrix).tocsc()[:, varies] / scales)
+    gained = _integrate_gaps(standardised, is_gap & varies, whitening, axes)
+    squares = np.square(standardised).sum() - np.square(standardised @ axes.T).sum()
     log_determinant = 2 * np.log(np.sqrt(2 * np.pi) * scales).sum() + np.log1p(sizes**2).sum()
-    return -(len(values) * log_determinant + squares) / 2
+    return gained - (len(values) * log_determinant + squares) / 2
+
+
+def _integrate_gaps(residuals: Floats, is_gap: np.ndarray, whitening: csr_array, axes: Floats) -> float:
+    """Move each row's gaps to their likeliest values, and return the log of the volume around those."""
+    total = 0.0
+    for row in np.flatnonzero(is_gap.any(axis=1)):
+        moves = whitening[np.flatnonzero(is_gap[row])].toarray()
+        pulls = moves - moves @ axes.T @ axes
+        precision = pulls @ moves.T
+        residuals[row] -= np.linalg.solve(precision, pulls @ residuals[row]) @ moves
+        total -= np.linalg.slogdet(precision / (2 * np.pi))[1] / 2
+    return total
 
 
 def _evidence(networks: Networks, values: Floats) -> float:
@@ -101,10 +120,11 @@ def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[Hashable, int | N
         names, labels, tables = X.names, X.labels, map(X.values, range(len(X.labels)))
     else:
         table = labelled_rows(X, y)
-        rows = np.flatnonzero(np.isfinite(table.values).all(axis=1) & (table.codes >= 0))
+        is_usable = ~np.isinf(table.values) if fit.plan.missing == "estimate" else np.isfinite(table.values)
+        rows = np.flatnonzero(is_usable.all(axis=1) & (table.codes >= 0))
         if fit.plan.missing != "drop" and len(rows) < len(table.codes):
             raise InputError(
-                f"{len(table.codes) - len(rows)} row(s) to score have a missing value or label. "
+                f"{len(table.codes) - len(rows)} row(s) to score lack a value or a label, or are infinite. "
                 "Fill them in, or leave them out with missing='drop'."
             )
         rows = rows[np.argsort(table.codes[rows], kind="stable")]

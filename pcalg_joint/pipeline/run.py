@@ -22,7 +22,7 @@ from pcalg_joint.prepare.counts.noise import remove_noise
 from pcalg_joint.prepare.covariates import remove_covariates
 from pcalg_joint.prepare.factors import remove_factors
 from pcalg_joint.prepare.gaps import fill_gaps
-from pcalg_joint.prepare.subjects import allow_for_subjects
+from pcalg_joint.prepare.subjects import allow_for_subjects, independent_shares, recounted
 from pcalg_joint.prepare.usable import usable_part
 from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
@@ -40,13 +40,15 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     groups = usable_part(groups, plan.missing, bool(plan.outliers), shared)
     groups, counts = latent_levels(groups, plan.counts, shared, overwrite)
     groups = without_constants(groups, shared)
-    groups = fill_gaps(groups, shared)
+    groups = fill_gaps(groups, shared, plan.factors)
     sizes = groups.sizes
     if groups.strict and not shared:
         check_each_group_independent(groups, may_be_adjusted=True)
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
+    shares = independent_shares(groups)
     groups, factors = remove_factors(groups, plan.factors, shared, overwrite)
+    groups = recounted(groups, shares) if factors.n else groups
     if factors.n and annotations is not None:
         factors = replace(factors, associations=factors.association(annotations))
     readings, groups = groups, remove_noise(groups, shared)

@@ -62,7 +62,7 @@ def _read(column: pd.Series, groups: Groups) -> pd.Series:
         column = column.mask(column.astype(str).str.strip() == "").astype("category")
     if groups.subjects is not None and column.hasnans:
         by_subject = column.groupby(groups.subjects)
-        if by_subject.nunique().max() == 1 and by_subject.count().max() > 1:
+        if by_subject.nunique().max() == 1:
             column = by_subject.transform("first")
     if groups.strict and column.groupby(groups.group_of_rows).nunique().max() <= 1:
         raise InputError(

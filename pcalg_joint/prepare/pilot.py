@@ -27,9 +27,13 @@ class Pilot(NamedTuple):
         return groups.columns - np.hstack([own @ groups.block(k) for k, own in enumerate(matrices)])
 
 
-def fit_pilot(groups: Groups, max_parents: int | None = None) -> Pilot:
-    """Search once, without refinement. For conditions that share a network, pass ``groups.pooled()``."""
+def fit_pilot(groups: Groups, max_parents: int | None = None, cost: float = 1.0) -> Pilot:
+    """Search once, without refinement, at a multiple of the usual ``cost`` of an edge.
+
+    For conditions that share a network, pass ``groups.pooled()``.
+    """
     score = JointBIC(groups.with_facts(strict=False), max_parents=max_parents)
+    score = score.with_cost(cost * score.table.cost[: score.max_parents + 1])
     families = Families.of_dag(groups, member_dag(ges(score, "builtin"), groups.column_ranks))
     coefficients = lasso(families, 0.0)
     return Pilot(families.arcs, coefficients, families.unexplained(coefficients))

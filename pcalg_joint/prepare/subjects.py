@@ -33,21 +33,37 @@ def allow_for_subjects(groups: Groups, learn: bool, shared: bool = False) -> Gro
     n_subjects = len(np.unique(groups.subjects))
     if n_subjects == len(groups.subjects):
         return groups
-    # The square of the deviate that a false edge must reach.
-    threshold = chdtri(1, false_edge_level(len(groups.names), int(groups.worth.sum())))
+    threshold = _threshold(groups)
     shares, is_technical = np.ones(len(groups.labels)), False
     if blocks.sizes.max() > 1:
         is_technical = _are_technical(groups, blocks, threshold)
         groups = _reweighted(groups, blocks, is_technical)
-        shares = _worth(groups, blocks, threshold) / groups.sizes
+        shares = independent_shares(groups)
     if n_subjects < len(blocks.sizes):
         shares /= _echo_between_groups(groups, blocks, shares * groups.sizes, threshold)
     groups = groups.with_facts(worth=groups.worth * shares)
     averaged = " A subject's rows differ as technical replicates do, and were averaged." * is_technical
     return groups.noted(
         f"The {len(blocks.codes):,} rows come from {n_subjects:,} subjects, and count as "
-        f"{groups.worth.sum():,} independent rows.{averaged}"
+        f"{np.average(shares, weights=groups.sizes):.0%} as many independent ones.{averaged}"
     )
+
+
+def independent_shares(groups: Groups) -> Floats:
+    """What each group's rows are worth, as they are now, over their number."""
+    if groups.subjects is None:
+        return np.ones(len(groups.labels))
+    return _worth(groups, Blocks.of(groups.group_of_rows, groups.subjects), _threshold(groups)) / groups.sizes
+
+
+def recounted(groups: Groups, earlier_shares: Floats) -> Groups:
+    """The worth once factors are out, which may have hidden how alike a subject's rows are."""
+    return groups.with_facts(worth=groups.worth * np.minimum(independent_shares(groups) / earlier_shares, 1))
+
+
+def _threshold(groups: Groups) -> float:
+    """The square of the deviate that a false edge must reach."""
+    return chdtri(1, false_edge_level(len(groups.names), int(groups.worth.sum())))
 
 
 def _with_found_subjects(groups: Groups) -> Groups:

@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from pcalg_joint.data.checks import in_group
 from pcalg_joint.data.groups import Floats, Groups, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, listed
@@ -116,10 +115,10 @@ def _without_variables(groups: Groups, is_scarce: Mask, is_lost: Mask) -> Groups
         groups, is_scarce = groups.take_variables(np.flatnonzero(~is_lost)), is_scarce[:, ~is_lost]
     if not is_scarce.any():
         return groups
-    for group in np.flatnonzero(is_scarce.any(axis=1)):
-        names = listed(groups.names[variable] for variable in np.flatnonzero(is_scarce[group]))
-        where = in_group(groups.labels[group])
-        groups = groups.noted(f"More than half missing{where}, and so without edges there: {names}.", True)
+    names = listed(groups.names[variable] for variable in np.flatnonzero(is_scarce.any(axis=0)))
+    groups = groups.noted(
+        f"More than half missing in some groups, and so held constant there: {names}.", True
+    )
     return groups.with_columns(np.where(is_scarce.T[:, groups.group_of_rows], 0, groups.columns))
 
 

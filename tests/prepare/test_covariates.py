@@ -2,6 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.samples import true_and_false_edges
+from benchmarks.workloads import noise
+from benchmarks.workloads.counts import latent
+from benchmarks.workloads.samples import replicated
 from pcalg_joint import GIES, Graph, InputError, JointGES, adjust_covariates, differential_edges
 from tests.analysis.designs import collider
 
@@ -91,3 +95,54 @@ def test_names_lengths_and_missing_values(study):
     X.loc[0, "batch"] = None
     with pytest.warns(UserWarning, match="lack a covariate: row 1 "):
         assert adjust_covariates(X, y, covariates=NAMES, missing="drop").worth.tolist() == [195, 196]
+
+
+def test_whole_numbers_are_categories_only_under_a_batch_s_name(study):
+    X, y = study
+    numbers = X["batch"].map(dict(zip("wxyz", [3, 1, 4, 2], strict=True)))
+    expected = adjust_covariates(X, y, covariates=NAMES)
+    for batch in numbers, numbers.astype(float):
+        assert adjust_covariates(X.assign(batch=batch), y, covariates=NAMES).columns == pytest.approx(
+            expected.columns
+        )
+    as_dose = adjust_covariates(X[list("ABCD")], y, covariates=numbers.rename("dose"))
+    assert expected.notes == ("Adjusted for 'batch' (4 categories), 'age' (a slope).",)
+    assert as_dose.notes == ("Adjusted for 'dose' (a slope).",)
+
+
+def test_a_covariate_with_gaps_is_still_taken_out():
+    data, rng = latent(30, [200, 200]), np.random.default_rng(0)
+    sheet = pd.DataFrame({"batch": rng.integers(4, size=400), "age": rng.normal(size=400)})
+    X = data.X + rng.normal(size=(4, 30))[sheet["batch"]] + np.outer(sheet["age"], rng.normal(size=30))
+    sheet = sheet.mask(rng.random(sheet.shape) < 0.15)
+    model = JointGES(engine="builtin", factors=0).fit(X, data.y, covariates=sheet)
+    true, false = true_and_false_edges(model, data)
+    assert (true, model.n_samples_) == (30, 400)
+    assert false <= 1
+    with pytest.raises(InputError, match="by covariate: 'batch'"):
+        JointGES(missing="error").fit(X, data.y, covariates=sheet)
+
+
+def test_a_covariate_of_subjects_costs_subjects():
+    data, subject = replicated(noise(20, [40, 40]), 3, error=0.1)
+    sheet = pd.DataFrame({"batch": subject // 4}).mask(np.arange(240)[:, None] % 3 > 0)
+    groups = JointGES().prepared(data.X, data.y, subject=subject, covariates=sheet).groups
+    assert groups.worth.tolist() == [31, 31]
+
+
+def test_conditions_share_one_fit_and_their_means_are_corrected():
+    rng = np.random.default_rng(0)
+    condition = np.repeat(np.arange(30), 4)
+    sheet = pd.DataFrame(
+        {"lane": (condition // 10 + rng.integers(2, size=120)), "size": rng.normal(size=120)}
+    )
+    X = (
+        rng.normal(size=(120, 3))
+        + rng.normal(0, 3, (4, 3))[sheet["lane"]]
+        + rng.normal(size=(30, 3))[condition]
+    )
+    adjusted = adjust_covariates(X, condition, covariates=sheet, targets={k: [] for k in range(30)})
+    own = pd.get_dummies(sheet, columns=["lane"], drop_first=True).to_numpy(float)
+    slopes = np.linalg.lstsq(np.hstack([own, np.eye(30)[condition]]), X, rcond=None)[0][:4]
+    expected = pd.DataFrame(X - (own - own.mean(axis=0)) @ slopes).groupby(condition).mean()
+    assert adjusted.means == pytest.approx(expected.to_numpy())
