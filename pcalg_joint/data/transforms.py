@@ -85,10 +85,10 @@ def holds_logarithms(matrix: Any, is_marked: bool) -> bool:
     return any(np.ptp(own[own > 0]) < 1e-3 * own.max() for own in totals) or bool(logged_counts_base(seen))
 
 
-def logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
+def logarithm(values: np.ndarray, method: str, names: pd.Index, out: np.ndarray | None = None) -> np.ndarray:
     """One of the `LOGARITHMS`, or an error that names the variables outside its domain."""
     function, bound = LOGARITHMS[method]
-    undefined = np.asarray((values <= bound).any(axis=0))
+    undefined = np.asarray(np.fmin.reduce(values, initial=np.inf) <= bound)
     if undefined.any():
         lowest = np.nanmin(values[:, undefined])
         hint = "For counts with zeros, use 'log1p'." if lowest == 0 else "Are the values logarithms already?"
@@ -96,7 +96,7 @@ def logarithm(values: np.ndarray, method: str, names: pd.Index) -> np.ndarray:
             f"The transform {method!r} needs values above {bound:g}, but {listed(names[undefined])} go down "
             f"to {lowest:g}. {hint}"
         )
-    return function(values)
+    return function(values, out=out)
 
 
 def _normal_scores(values: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -86,19 +86,23 @@ def _sparse_spread(
     n_groups, width = int(codes.max()) + 1, matrix.shape[1]
     check_memory(8.0 * n_groups * width, f"Ranking {width:,} variables in {n_groups:,} groups")
     sums, squares, noise = np.zeros(n_groups * width), np.zeros(width), np.zeros(width)
-    depths = None if library_sizes is None else library_sizes / np.nanmean(library_sizes)
+    if library_sizes is not None:
+        units = np.where(library_sizes > 0, np.nanmean(library_sizes) / library_sizes, 0).astype(np.float32)
     for rows in row_blocks(matrix):
         block = scipy.sparse.csr_array(matrix[rows])
         lengths, columns = np.diff(block.indptr), block.indices.astype(np.intp)
-        counted = np.repeat(codes[rows] >= 0, lengths) & ~np.isnan(block.data)
-        stored = np.where(counted, block.data, 0).astype(float)
-        if depths is None:
+        stored = block.data
+        if (codes[rows] < 0).any() or np.isnan(stored.sum()):
+            stored = np.where(np.repeat(codes[rows] >= 0, lengths) & ~np.isnan(stored), stored, 0)
+        if library_sizes is None:
             values = _logged(stored, transform)
         else:
-            depth = np.repeat(np.where(depths[rows] > 0, depths[rows], np.inf), lengths)
-            values = np.log1p(stored / depth)
-            step = np.log1p(np.minimum(stored, 1) / (depth + np.maximum(stored - 1, 0)))
+            # Logarithms in single precision take a fifth of the time, and rank the genes alike.
+            stored, unit = stored.astype(np.float32, copy=False), np.repeat(units[rows], lengths)
+            values = np.log(1 + stored * unit)
+            step = values - np.log(1 + np.maximum(stored - 1, 0) * unit)
             noise += np.bincount(columns, stored * step * step, width)
+            values = values.astype(float)
         squares += np.bincount(columns, values * values, width)
         np.add.at(sums, np.repeat(codes[rows].clip(0) * width, lengths) + columns, values)
     sizes = np.bincount(codes[codes >= 0], minlength=n_groups).clip(1)

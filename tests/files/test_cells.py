@@ -78,7 +78,7 @@ def test_top_goes_by_biological_variance_and_depth_by_all_genes(tmp_path, monkey
     if storage != "table":
         source = cells_of(scipy.sparse.csr_matrix(COUNTS) if "sparse" in storage else COUNTS)
     if "disk" in storage:
-        monkeypatch.setattr(h5ad, "_MOST_VALUES_HELD", 0)
+        monkeypatch.setitem(h5ad._MOST_BYTES_HELD, "plain", 0)
         source.write_h5ad(source := tmp_path / "t.h5ad")
     data = read_data(source, "type", top=10, transform=method, exclude="G50")
     assert list(data.X) == GENES[:10]

@@ -237,7 +237,9 @@ def _transformed(
     depths: np.ndarray | None,
 ) -> pd.DataFrame:
     if method in transforms.LOGARITHMS:
-        values = transforms.logarithm(values, str(method), pd.Index(names))
+        # Only a large table that was just made dense is in single precision.
+        out = values if values.dtype == np.float32 else None
+        values = transforms.logarithm(values, str(method), pd.Index(names), out)
     elif method is not None:
         values = transforms.transform(values, method, y).to_numpy(copy=True)
     elif depths is None and names and (suggested := transforms.suggested_log(values)):

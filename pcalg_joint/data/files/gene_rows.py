@@ -69,9 +69,9 @@ def genes_in_rows(
     is_sample = np.array([j in stated for j in found.numeric], bool) | ~np.isnan(found.values).all(axis=0)
     samples = [titles[j] for j in np.compress(is_sample, found.numeric)]
     refuse_repeats(table.origin, samples, "sample")
-    if not stated and all(map(str.isdecimal, samples)) and not is_heading(table.names[naming]):
+    if not stated and samples and all(map(NUMBER.fullmatch, samples)) and not is_heading(table.names[naming]):
         raise InputError(
-            f"{table.origin} may have no header: its first row holds {titles[naming]!r} and whole numbers. "
+            f"{table.origin} may have no header: its first row holds {titles[naming]!r} and numbers. "
             "Add a header, and call the column of names 'gene'."
         )
 

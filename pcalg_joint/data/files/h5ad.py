@@ -15,8 +15,8 @@ from pcalg_joint.data.transforms import holds_logarithms
 from pcalg_joint.errors import InputError, unknown_name
 
 _BYTES_PER_STORED_VALUE = 16
-# A sparse matrix is read several times, so one that takes under a gigabyte is better held in memory.
-_MOST_VALUES_HELD = 1 << 27
+# A sparse matrix is read four times. Up to these sizes it is held in memory, which saves more if it is packed.
+_MOST_BYTES_HELD = {"plain": 1 << 30, "packed": 1 << 32}
 # The matrix from before genes were chosen and scaled. It has variables of its own.
 _RAW = "raw"
 
@@ -48,14 +48,21 @@ def open_h5ad(file: FilePath, layer: str | None, request: Request) -> Iterator[M
         holder = store[_RAW] if is_raw else store
         matrix = _matrix(path.name, holder.get("X"), layers, None if is_raw else layer)
         if isinstance(matrix, h5py.Group):
-            n_stored, matrix = matrix["data"].shape[0], anndata.io.sparse_dataset(matrix)
-            if n_stored <= _MOST_VALUES_HELD or matrix.format == "csc":
-                limits.check_memory(
-                    _BYTES_PER_STORED_VALUE * n_stored, f"A matrix of {n_stored:,} stored values"
-                )
-                matrix = matrix.to_memory().tocsr()
+            matrix = _sparse(matrix)
         obs, var = anndata.io.read_elem(store["obs"]), anndata.io.read_elem(holder["var"])
         yield _measurements(path.name, matrix, obs, var, "uns/log1p" in store, request)
+
+
+def _sparse(stored: Any) -> Any:
+    """The matrix in memory, unless it is large and can be read a block of rows at a time."""
+    import anndata.io
+
+    matrix, values = anndata.io.sparse_dataset(stored), stored["data"]
+    most = min(_MOST_BYTES_HELD["packed" if values.compression else "plain"], limits.memory_limit() / 3)
+    if matrix.format == "csr" and values.nbytes + stored["indices"].nbytes > most:
+        return matrix
+    limits.check_memory(_BYTES_PER_STORED_VALUE * values.size, f"A matrix of {values.size:,} stored values")
+    return matrix.to_memory().tocsr()
 
 
 def _matrix(origin: str, main: Any, layers: Any, layer: str | None) -> Any:

@@ -16,6 +16,7 @@ _FRACTION = re.compile(r"[-+\u2212]?\d*[.,]\d+([eE][-+]?\d+)?")
 # These many cells tell what kind of row it is, however wide the table.
 _CELLS_SEEN = 500
 _MOST_FOOTNOTES = 20
+_CBIOPORTAL_IDS = frozenset({"PATIENT_ID", "SAMPLE_ID"})
 
 
 def usual_width(widths: Sequence[int]) -> int:
@@ -34,6 +35,12 @@ def find_header(origin: str, head: Sequence[Sequence[str]], expected: Sequence[s
     width = usual_width(filled)
     if not width:
         raise InputError(f"{origin} is empty.")
+    # cBioPortal puts each column's title, description, type and priority above the header, as comments.
+    for position, row in enumerate(head):
+        if not _CBIOPORTAL_IDS.isdisjoint(row) and any(
+            cell[:1] == "#" for above in rows[:position] for cell in above
+        ):
+            return position
     wanted = set(map(folded, expected))
 
     ranks: dict[int, tuple[bool, int]] = {}

@@ -89,12 +89,13 @@ def _match(cells: pa.Array, pattern: str) -> pa.Array:
 
 
 def _shown_notation(cells: pa.Array) -> Notation | None:
-    """The notation of the cells whose mark can only be decimal, if there are any."""
+    """The notation of the cells whose marks leave no doubt, if there are any."""
     if not len(cells):
         return None
     points, commas = (
         _match(cells, rf"(\d{{1,3}}([{other}]\d{{3}})+|(\d|{_SPACES})*)[{mark}]\d+([eE][-+]?\d+)?").true_count
         - _match(cells, _UNCLEAR.format(mark)).true_count
+        + _match(cells, rf"[1-9]\d{{0,2}}([{other}]\d{{3}}){{2,}}").true_count
         for mark, other in (".,", ",.")
     )
     if not points and not commas:

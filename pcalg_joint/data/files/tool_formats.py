@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from pcalg_joint.data.files.formats import (
     tidied,
 )
 from pcalg_joint.data.files.measurements import Measurements, Request, distinct_names
+from pcalg_joint.data.files.numbers import NUMBER
 from pcalg_joint.data.files.orientation import is_heading
 from pcalg_joint.data.files.table import Table, table_of_rows
 from pcalg_joint.errors import InputError
@@ -32,8 +33,6 @@ _GCT = re.compile(r'(?:ï»¿)?"?#1\.([23])\W*')
 _CLS = re.compile(r"(?:ï»¿)?(\d+\s+\d+\s+1|#numeric)\s*")
 _COUNTS_ROW = re.compile(r"(?!ï»¿\t)[^\t]+(\t[^\t]*)?(\t\d+)+\s*")
 _HTSEQ_TOTALS = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
-_CLINICAL_HEADER = re.compile(r"(.*\t)?(PATIENT|SAMPLE)_ID\s")
-_CLINICAL_COMMENTS = 6
 _FEATURE_COUNTS = ("Geneid", "Chr", "Start", "End", "Strand", "Length")
 _CBIOPORTAL = ("Hugo_Symbol", "Entrez_Gene_Id")
 # Best first.
@@ -87,8 +86,6 @@ def read_source(
                 return _gct(path, version[1])
             if _is_htseq(path, first):
                 return _htseq(path)
-            if (table := _clinical(path, request.labels)) is not None:
-                return table
     table = read_table(source, request.labels, sheet, check_shape)
     if {*_FEATURE_COUNTS} <= {*table.names}:
         samples = [name for name in table.names if name and name not in _FEATURE_COUNTS]
@@ -101,7 +98,7 @@ def read_source(
 
 
 def read_sample_sheet(source: FilePath | pd.DataFrame, expected: Sequence[str]) -> Table:
-    """Any table, a CLS file, cBioPortal's clinical data, or the annotations of a GEO series matrix."""
+    """Any table, a CLS file, or the annotations of a GEO series matrix."""
     if not isinstance(source, pd.DataFrame):
         with reading(source) as path:
             first, second, *_ = _first_lines(path)
@@ -109,8 +106,6 @@ def read_sample_sheet(source: FilePath | pd.DataFrame, expected: Sequence[str]) 
                 return _geo_samples(path)[0]
             if _CLS.fullmatch(first) and second.startswith("#"):
                 return _cls(path)
-            if (table := _clinical(path, expected)) is not None:
-                return table
     return read_table(source, expected)
 
 
@@ -123,7 +118,7 @@ def _first_lines(path: Path) -> list[str]:
 def _with_numbers(table: Table, names: list[str]) -> list[str]:
     """featureCounts puts any extra attributes, such as gene_name, beside the samples."""
     first = dict(zip(table.names, (str(column[0].as_py()).strip() for column in table.columns), strict=True))
-    return [name for name in names if re.fullmatch(r"[\d.,]+", first[name])]
+    return [name for name in names if NUMBER.fullmatch(first[name])]
 
 
 def _geo(path: Path) -> Export:
@@ -215,24 +210,10 @@ def _is_htseq(path: Path, first: str) -> bool:
 def _htseq(path: Path) -> Export:
     table = tidied(read_delimited(path, (), check_cells, has_header=False))
     table = table.take(np.flatnonzero(~table.text(0).str.lstrip("_").isin(_HTSEQ_TOTALS)))
-    counts = [j for j in range(1, len(table.names)) if table.text(j).str.isdecimal().any()]
+    counts = [j for j in range(1, len(table.names)) if any(map(NUMBER.fullmatch, table.text(j).head()))]
     file = path.name.removesuffix(".gz")
     samples = [file] if len(counts) == 1 else [f"{file}, column {j + 1}" for j in counts]
     return Export(replace(table.select([0, *counts]), names=["gene", *samples]), samples, genes="gene")
-
-
-def _clinical(path: Path, expected: Sequence[str]) -> Table | None:
-    """cBioPortal puts each column's title, description, type and priority above the header, as comments."""
-    lines: Iterator[str] = read_lines(path, "latin-1") if is_text_file(path) else iter(())
-    above: list[str] = []
-    for line in islice(lines, _CLINICAL_COMMENTS):
-        if above and _CLINICAL_HEADER.match(line):
-            start = Start().after(above, "latin-1")
-            return tidied(read_delimited(path, ["PATIENT_ID", "SAMPLE_ID", *expected], check_cells, start))
-        if not line.removeprefix("ï»¿").startswith("#"):
-            break
-        above.append(line)
-    return None
 
 
 def _cbioportal(table: Table) -> Export:
