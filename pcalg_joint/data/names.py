@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _SEPARATORS = re.compile(r"[\s_.-]+")
+# Each name in a header is asked about several times.
+_NAMES_REMEMBERED = 1 << 16
 _DIGITS = re.compile(r"\d+")
 
 # The table of columns that are no variables, which docs/files.md repeats. Whole folded names are matched.
@@ -31,6 +34,7 @@ _SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|level_\d+|__index_le
 _ANY_ID = re.compile("|".join(f"({kind.pattern})" for kind in (_SUBJECT_ID, _SAMPLE_ID, _OTHER_ID)))
 
 
+@lru_cache(_NAMES_REMEMBERED)
 def folded(name: str) -> str:
     """A name without the differences of case, spacing and Unicode form that typing brings."""
     name = unicodedata.normalize("NFKC", name).casefold()
@@ -58,6 +62,7 @@ def is_id_name(name: str) -> bool:
     return bool(_SAYS_ID.fullmatch(name))
 
 
+@lru_cache(_NAMES_REMEMBERED)
 def is_label_name(name: str) -> bool:
     """Whether the name says that the column identifies a row, a sample or a batch."""
     return is_index_name(name) or bool(_ANY_ID.fullmatch(folded(name))) or is_id_name(name)

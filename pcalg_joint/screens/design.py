@@ -1,6 +1,5 @@
 """What the user says of the conditions: which are controls, and what each is aimed at."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,19 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.tables import ONLY_GROUP
-from pcalg_joint.data.targets import targets_by_condition
+from pcalg_joint.data.targets import spellings, targets_by_condition, targets_in
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.lookup import NameIndex, as_list
 
 Mask = NDArray[np.bool_]
-
-# How guide libraries decorate a gene's name: sgTP53, TP53_2, TP53-sg1, TP53g1, TP53_KO.
-_DECORATIONS = (
-    re.compile(r"[-_. ]?(?:(?:sg|g|sh|si)(?:rna)?|guide)[-_. ]?\d+$", re.IGNORECASE),
-    re.compile(r"[-_. ](?:\d+|ko|kd|oe)$", re.IGNORECASE),
-    re.compile(r"^(?:sg|sh|si)[-_]?"),
-)
-_BETWEEN_TARGETS = re.compile(r"\s*[+,;|&]\s*")
 
 
 class Design(NamedTuple):
@@ -76,7 +67,7 @@ def named_targets(
 ) -> list[list[Hashable] | None]:
     """The names at which each condition is aimed: an empty list for a control, and None if nobody knows."""
     controls = {str(label) for label in as_list(control)}
-    perturbed = [label for label in labels if not _spellings(str(label)).keys() & controls]
+    perturbed = [label for label in labels if not spellings(str(label)).keys() & controls]
     aims: Sequence[list[Hashable] | None]
     if isinstance(targets, Mapping):
         aims = targets_by_condition(targets, perturbed)
@@ -84,7 +75,7 @@ def named_targets(
         aims = [None] * len(perturbed)
     elif isinstance(targets, str) and targets == "labels":
         position = _positions(names)
-        aims = [_targets_in(str(label), position, controls) for label in perturbed]
+        aims = [targets_in(str(label), position, controls) for label in perturbed]
     else:
         raise InputError(
             "targets must be 'labels' if each label names its target, 'unknown', or a mapping from each "
@@ -96,27 +87,3 @@ def named_targets(
 
 def _positions(names: Sequence[Hashable]) -> dict[str, int]:
     return {str(name): index for index, name in enumerate(names)}
-
-
-def _spellings(label: str) -> dict[str, None]:
-    """A label, and what is left as a guide's decorations come off it."""
-    found = [label]
-    for decoration in _DECORATIONS:
-        found += [decoration.sub("", spelling) for spelling in found]
-    return dict.fromkeys(found)
-
-
-def _targets_in(label: str, variables: Mapping[str, int], controls: set[str]) -> list[Hashable]:
-    """The genes in a label such as TP53_sg2, KLF1+MAP2K6 or KLF1_MAP2K6."""
-
-    def known(part: str) -> str | None:
-        return next((name for name in _spellings(part) if name in variables or name in controls), None)
-
-    parts = [label] if known(label) else _BETWEEN_TARGETS.split(label)
-    found: list[str] = []
-    for part in parts:
-        if name := known(part):
-            found.append(name)
-        else:
-            found += [name for name in map(known, part.split("_")) if name] or [part]
-    return [name for name in dict.fromkeys(found) if name not in controls]

@@ -216,6 +216,22 @@ def test_a_report_needs_only_the_saved_result(folder):
     assert "not a result of the command gies" in run("predict-shift out --shift A=1", status=1)
 
 
+@pytest.mark.parametrize("targets", ["labels", "unknown"])
+def test_a_screen_predicts_a_shift(targets):
+    genes = np.array(list("ABCDEFGH"))
+    guides = np.repeat(["NT"] * 4 + [f"{gene}_1" for gene in genes], 100)
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1200, 8)), columns=genes)
+    table -= 2 * (guides[:, None] == np.char.add(genes, "_1"))
+    table.assign(B=table["A"] + table["B"], guide=guides).to_csv("s.csv")
+    run(f"gies s.csv --group guide --targets {targets} --control NT --engine builtin --no-report --out out")
+    assert edge_set() == {("A", "B", True)}
+    assert "2 of 8 variables" in run("predict-shift out --shift A=-1 --out shift.csv")
+    shifts = read_edges("shift.csv").set_index("node")["shift"]
+    np.testing.assert_allclose(shifts[["A", "B", "C"]], [-1, -1, 0], atol=0.15)
+    assert "--overwrite" in run("predict-shift out --shift A=-2 --out shift.csv", status=1)
+    assert "as in TP53=-1.4" in run("predict-shift out --shift A", status=1)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

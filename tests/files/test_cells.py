@@ -90,8 +90,9 @@ def test_top_goes_by_biological_variance_and_depth_by_all_genes(tmp_path, monkey
 
 
 def test_a_screens_targets_stay_beside_the_top():
-    table = pd.DataFrame(COUNTS, columns=GENES).assign(guide=np.where(TYPES == "B", "NT", "G70"))
+    table = pd.DataFrame(COUNTS, columns=GENES).assign(guide=np.where(TYPES == "B", "NT", "G70_sg2"))
     assert list(read_data(table, "guide", top=10).X) == [*GENES[:10], "G70"]
+    assert list(read_data(table.replace("G70_sg2", "G70+ cell"), "guide", top=10).X) == GENES[:10]
 
 
 def test_library_sizes_may_be_a_column():

@@ -1,7 +1,7 @@
 """The groups and variables that a user chooses or leaves out."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from pcalg_joint.data.files.labels import read_groups
 from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
 from pcalg_joint.data.matrices import part_of
+from pcalg_joint.data.targets import targets_in
 from pcalg_joint.data.variance import most_variable
 from pcalg_joint.errors import InputError, listed, unknown_name
 from pcalg_joint.lookup import as_list
@@ -133,9 +134,15 @@ def choose_variables(
         varying = most_variable(
             candidates, [names[j] for j in offered], codes, request.top, transform, library_sizes
         )
-        kept = {*request.keep, *(() if y is None else y.cat.categories)}
+        kept = {*request.keep, *(() if y is None else _screened_genes(y.cat.categories, set(names)))}
         chosen = sorted({*(offered[i] for i in varying), *(j for j in offered if names[j] in kept)})
         beyond = "" if library_sizes is None else ", beyond depth and counting noise"
         data.note(f"Kept {len(chosen):,} of {len(offered):,} variables, by variance within groups{beyond}.")
     refuse_repeats(data.origin, names, "variable", among=[names[j] for j in chosen])
     return chosen
+
+
+def _screened_genes(labels: Collection[str], names: set[str]) -> set[Hashable]:
+    """The genes that a screen's labels name. A screen has a control, and many labels that are only genes."""
+    aims = [own for label in labels if names.issuperset(own := targets_in(label, names, set()))]
+    return set().union(*aims) if len(labels) / 3 < len(aims) < len(labels) else set()

@@ -62,7 +62,7 @@ def read_data(
         The variables to read, or a file that lists them.
     top : int, optional
         Keep this many variables: those that vary most within groups, after a log transform if there is one.
-        In counts, depth and counting noise are no variance. A variable that names a group is kept too.
+        In counts, depth and counting noise are no variance. A screen's targets are kept too.
     groups : list of str or path, optional
         The groups to read, or a file that lists them.
     exclude : list of str or path

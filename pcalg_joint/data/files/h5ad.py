@@ -15,7 +15,7 @@ from pcalg_joint.data.transforms import holds_logarithms
 from pcalg_joint.errors import InputError, unknown_name
 
 _BYTES_PER_STORED_VALUE = 16
-# A sparse matrix is read four times. Up to these sizes it is held in memory, which saves more if it is packed.
+# A sparse matrix is read four times. Up to these sizes it is held in memory: unpacking is slow.
 _MOST_BYTES_HELD = {"plain": 1 << 30, "packed": 1 << 32}
 # The matrix from before genes were chosen and scaled. It has variables of its own.
 _RAW = "raw"
