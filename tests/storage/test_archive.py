@@ -50,6 +50,14 @@ RESULTS = {
         X, Y
     ),
     "gies": lambda: GIES({"g0": [], "g1": ["X1"]}, engine="builtin").fit(X, Y),
+    "factors and facts": lambda: joint(factors=1).fit(
+        X.mask(np.eye(*X.shape, dtype=bool)),
+        Y,
+        subject=np.arange(len(X)) // 2,
+        covariates=X[["X0"]].abs().add_prefix("abs"),
+    ),
+    "counts": lambda: joint(counts=True).fit(np.random.default_rng(0).poisson(20 * np.exp(X / 4)), Y),
+    "screen": lambda: GIES("unknown", control="g0", engine="builtin").fit(X, Y),
     "jesc": lambda: JESC().fit(X, Y),
     "stability": lambda: stability_selection(joint(), X, Y, n_subsamples=4),
     "comparison": lambda: compare_groups(joint(), X, Y),
