@@ -19,6 +19,7 @@ from pcalg_joint.selection.families import Families
 from pcalg_joint.selection.lasso import lasso
 from pcalg_joint.selection.members import sparsest_member
 from pcalg_joint.selection.sharing.fit import select_by_sharing
+from pcalg_joint.selection.sharing.model import Setting
 
 
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None) -> Problem:
@@ -39,7 +40,8 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
     with Progress("Fitting each group") as bar:
         if problem.plan.lasso == "informed":
             surcharge = _surcharge(problem) if revise else 0.0
-            fits = select_by_sharing(groups, problem.score, graph, revise, surcharge, constraints, bar)
+            setting = Setting(groups.column_ranks, constraints, bar)
+            fits = select_by_sharing(groups, problem.score.table, graph, revise, surcharge, setting).fits
             arcs, coefficients, unexplained, probabilities = fits
         else:
             arcs, coefficients, unexplained = _lasso(problem, graph, bar)

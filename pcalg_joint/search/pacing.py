@@ -12,9 +12,9 @@ _GROWTH = 8
 class Pacer:
     """Sizes each slice of one kind of work by how long the caller took over the last."""
 
-    def __init__(self, bar: Progress) -> None:
+    def __init__(self, bar: Progress, first_length: int = 4) -> None:
         self._bar = bar
-        self._length = 4
+        self._length = first_length
 
     def slices(self, count: int) -> Iterator[slice]:
         """Slices that cover ``range(count)``."""

@@ -15,7 +15,6 @@ from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
-from pcalg_joint.search.parent_sets import ParentSets
 from pcalg_joint.selection.sharing.patterns import Sharing, add_chances, sum_over_patterns
 from pcalg_joint.selection.sharing.prior import ALIKE, N_FORMS, N_KNOTS, EdgeCounts, Prior
 
@@ -29,7 +28,7 @@ class Fits(NamedTuple):
     Attributes
     ----------
     arcs : ndarray of shape (E, 2)
-        The union DAG.
+        Parent and child, family after family.
     coefficients : ndarray of shape (K, E)
         Least squares on the arcs that the group keeps, and zero on the others.
     unexplained : ndarray of shape (K, p)
@@ -61,8 +60,8 @@ class Scratch(NamedTuple):
     sharing: Sharing
 
     @classmethod
-    def for_sets(cls, sets: ParentSets, prior: Prior) -> Self:
-        width, n_groups = sets.members.shape[1] + 1, len(prior.chances)
+    def for_families(cls, most_parents: int, prior: Prior) -> Self:
+        width, n_groups = most_parents + 1, len(prior.chances)
         return cls(
             members=np.empty(width, np.int64),
             matrices=np.empty((n_groups, width, width)),
@@ -89,17 +88,21 @@ def family_evidence(
     Unless ``counted`` is empty, counts go to it, and ``work`` is left with the groups' fits.
     """
     size = len(parents)
-    score = 0.0
+    score, first = 0.0, table.node_terms[node, 0]
+    if first == table.node_terms[node, 1]:
+        for parent in range(size):
+            work.probabilities[parent, 0] = 0.0
+        return -math.inf if size else 0.0
     members = work.members[: size + 1]
     members[size] = node
     for parent in range(size):
         members[parent], work.strengths[parent] = parents[parent], 0.0
     for group in range(len(work.n_fitted)):
-        matrix, freedom = work.matrices[group], table.terms[group].freedom
-        covariances(table, group, members, members, TRIANGLE, matrix)
+        matrix, freedom = work.matrices[group], table.terms[first + group].freedom
+        covariances(table, first + group, members, members, TRIANGLE, matrix)
         for row in range(size + 1):
-            matrix[row, row] = table.variances[group, members[row]]
-        fitted = 0
+            matrix[row, row] = table.variances[first + group, members[row]]
+        fitted, variance = 0, matrix[size, size]
         for parent in range(size):
             pivot = matrix[parent, parent]
             left = matrix[size, size] * pivot - matrix[size, parent] ** 2
@@ -113,7 +116,7 @@ def family_evidence(
                 matrix[parent, parent] = 2.0
         work.n_fitted[group] = fitted
         if fitted:
-            score -= 0.5 * (freedom - 1.5) * math.log(matrix[size, size])
+            score -= 0.5 * (freedom - 1.5) * math.log(matrix[size, size] / variance)
             for parent in range(size):
                 work.strengths[parent] += freedom * _lost(matrix, size, parent)
     for turn in range(size):
@@ -122,7 +125,7 @@ def family_evidence(
             if work.strengths[parent] < work.strengths[weakest]:
                 weakest = parent
         work.strengths[weakest] = math.inf
-        change, is_apart, is_alike = _weigh(table, prior, size, weakest, weakest < n_required, work)
+        change, is_apart, is_alike = _weigh(table, first, prior, size, weakest, weakest < n_required, work)
         score += change
         # The score does not depend on which groups keep the last parent.
         if turn < size - 1 or len(counted.kinds):
@@ -154,7 +157,7 @@ def _lost(matrix: Floats, size: int, parent: int) -> float:
 
 @inlined
 def _weigh(
-    table: ScoreTable, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch
+    table: ScoreTable, first: int, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch
 ) -> tuple[float, float, float]:
     """Weigh one parent against the others that each group still holds.
 
@@ -165,7 +168,7 @@ def _weigh(
     gain = log_scale = pooled = pooled_freedom = 0.0
     fits_everywhere = True
     for group in range(len(groups)):
-        matrix, freedom, own = work.matrices[group], table.terms[group].freedom, groups[group]
+        matrix, freedom, own = work.matrices[group], table.terms[first + group].freedom, groups[group]
         effect = math.log(1 + _lost(matrix, size, parent))
         # With Bartlett's correction this root of the likelihood ratio is close to normal in small groups too.
         left = freedom - work.n_fitted[group] - 0.5
@@ -230,26 +233,30 @@ def _choose_groups(
 def fit_families(
     table: ScoreTable,
     prior: Prior,
-    sets: ParentSets,
-    nodes: Indices,
+    parents: Indices,
     starts: Indices,
+    n_required: Indices,
     work: Scratch,
     counted: EdgeCounts,
     fits: Fits,
 ) -> float:
-    """Fill in the fits of some nodes, whose first arcs are at ``starts``, and return their evidence."""
+    """Fill in the fits of the families that lie between ``starts``, and return their evidence.
+
+    ``parents`` is the first column of ``fits.arcs``. A child's ``n_required`` parents come first.
+    """
     evidence = 0.0
-    for node in nodes:
-        size = sets.sizes[node]
+    for family in range(len(starts) - 1):
+        start, size = starts[family], starts[family + 1] - starts[family]
+        node = fits.arcs[start, 1]
         evidence += family_evidence(
-            table, prior, node, sets.members[node, :size], sets.n_required[node], work, counted
+            table, prior, node, parents[start : start + size], n_required[node], work, counted
         )
         for group in range(len(work.n_fitted)):
             fits.unexplained[group, node] = work.matrices[group, size, size]
             for parent in range(size):
                 is_held = work.matrices[group, parent, parent] < 0
-                fits.coefficients[group, starts[node] + parent] = (
+                fits.coefficients[group, start + parent] = (
                     work.matrices[group, size, parent] if is_held else 0.0
                 )
-                fits.probabilities[group, starts[node] + parent] = min(work.probabilities[parent, group], 1.0)
+                fits.probabilities[group, start + parent] = min(work.probabilities[parent, group], 1.0)
     return evidence

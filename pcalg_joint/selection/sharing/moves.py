@@ -1,4 +1,4 @@
-"""Simulated annealing of the union DAG under the sharing prior, in compiled code.
+"""A Markov chain on the union DAG under the sharing prior, in compiled code. Cooled, it anneals.
 
 A move adds, drops, replaces or reverses an edge. Rows p and p + 1 of the parent sets hold the proposal.
 """
@@ -12,7 +12,7 @@ from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.hashing import scramble
 from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
-from pcalg_joint.search.memo import slot_of
+from pcalg_joint.search.memo import family_key, slot_of
 from pcalg_joint.search.parent_sets import ParentSets, append, copy_row, place_of, remove_at
 from pcalg_joint.selection.sharing.evidence import Scratch, family_evidence
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior
@@ -31,7 +31,7 @@ class Chain(NamedTuple):
     temperatures : ndarray
         One for each sweep.
     keys : ndarray of shape (p, 2)
-        Random numbers for each node, as a child and as a parent. Their sum names a family.
+        Random numbers for each node, as a tail and as a head. They seed the moves.
     memo : records
         The scores of the families met so far.
     degrees : ndarray of shape (p, 2)
@@ -78,10 +78,10 @@ def make_moves(
         for term in range(2 * n_changed):
             node, is_new = changed[term >> 1], term & 1
             row = len(chain.keys) + (term >> 1) if is_new else node
-            key = chain.keys[node, 0] + _key_of(sets, chain, row)
+            parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
+            key = family_key(node, parents)
             known = slot_of(chain.memo, key)
             if known.key != key:
-                parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
                 known.key = key
                 known.value = family_evidence(table, prior, node, parents, n_required, work, no_counts)
             gain += known.value if is_new else -known.value
@@ -130,7 +130,10 @@ def _propose(
     copy_row(sets, tail, new_tail)
     if keeps_class:
         # Only an edge whose ends have the same other parents can turn within the class.
-        if _key_of(sets, chain, new_head) != _key_of(sets, chain, new_tail):
+        first, second = sets.members[new_head], sets.members[new_tail]
+        if family_key(head, first[: sets.sizes[new_head]]) != family_key(
+            head, second[: sets.sizes[new_tail]]
+        ):
             return 0
     elif (choice == 2 and not _reassign(sets, tail, head, pick)) or sets.sizes[new_tail] >= most_parents:
         return 0
@@ -157,14 +160,6 @@ def _recount(sets: ParentSets, chain: Chain, node: int, old_row: int, new_row: i
                 factor *= chance if step > 0 else 1 / chance
                 own[side] += step > 0
     return factor
-
-
-@inlined
-def _key_of(sets: ParentSets, chain: Chain, row: int) -> int:
-    key = 0
-    for place in range(sets.sizes[row]):
-        key += chain.keys[sets.members[row, place], 1]
-    return key
 
 
 @inlined

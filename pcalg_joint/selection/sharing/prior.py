@@ -7,6 +7,7 @@ edge also has a *form*, a sign and a rough level, which each group's effect foll
 some edges are *alike*: every group holds them, with one and the same effect.
 """
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -100,9 +101,7 @@ class PriorLearner:
     def __init__(self, freedom: Indices, n_variables: int, n_edges: int, surcharge: float = 0.0) -> None:
         self._surcharge = surcharge
         self._n_pairs = n_variables * (n_variables - 1) / 2 + _EMPTY_PAIRS
-        self._z_per_effect = np.sqrt(np.append(freedom - 1.5, (freedom - 1.5).sum()))
-        self._knot_step = math.log1p(self._z_per_effect.max() * _LARGEST_EFFECT) / (N_KNOTS - 1)
-        self._z = np.expm1(self._knot_step * np.arange(N_KNOTS))
+        self._place_knots(freedom)
         self._typical = _typical_chances(len(freedom))
         self._typical_trials = _TYPICAL_EDGES / _seen(self._typical)
         self._place_shapes(_FIRST_MEDIAN)
@@ -110,6 +109,15 @@ class PriorLearner:
         self._added[[0, -2]] = _PRIVATE_EDGES, _SHARED_EDGES
         self._allowed = np.ones(len(self._added))
         self._set(n_edges, 0.5, self._added, self._typical)
+
+    def prior_for(self, freedom: Indices) -> Prior:
+        """The present prior, tabulated for groups of other sizes."""
+        other = copy.copy(self)
+        other._place_knots(freedom)
+        other._place_shapes(self._median)
+        other._shapes = self._shapes
+        other._set(*self._learnt)
+        return other.prior
 
     def empty_counts(self) -> EdgeCounts:
         shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)
@@ -124,9 +132,12 @@ class PriorLearner:
             median = effects[order[np.searchsorted(counts, counts[-1] / 2)]]
             self._place_shapes(float(np.clip(median, 1 / self._z_per_effect[:-1].max(), _LARGEST_EFFECT / 2)))
 
-    def simplify(self) -> None:
-        """From now on, all but rule out the kinds between private and shared."""
-        self._allowed[1:-2] = _RULED_OUT
+    def simplified(self) -> "PriorLearner":
+        """A learner that goes on from here, and all but rules out the kinds between private and shared."""
+        other = copy.copy(self)
+        other._shapes, other._allowed = self._shapes.copy(), self._allowed.copy()
+        other._allowed[1:-2] = _RULED_OUT
+        return other
 
     def update(self, counted: EdgeCounts) -> None:
         """One step, from counts made under the current prior."""
@@ -141,12 +152,19 @@ class PriorLearner:
         counts = np.append(counted.kinds, counted.totals[ALIKE])
         self._set(counts.sum(), agreement, (counts + self._added) * self._allowed, chances)
 
+    def _place_knots(self, freedom: Indices) -> None:
+        left = np.maximum(freedom - 1.5, 0.5)
+        self._z_per_effect = np.sqrt(np.append(left, left.sum()))
+        self._knot_step = math.log1p(self._z_per_effect.max() * _LARGEST_EFFECT) / (N_KNOTS - 1)
+        self._z = np.expm1(self._knot_step * np.arange(N_KNOTS))
+
     def _place_shapes(self, median: float) -> None:
         """Tabulate the density of z, times the root of 2 pi, under each shape of the mixture.
 
         Above the median each bump is a shape. Below it the shapes are plateaus that reach up to the median,
         so the density cannot rise towards zero, where it would pass absent edges off as weak ones.
         """
+        self._median = median
         effects = median * _BUMP_RATIO ** np.arange(
             -_BUMPS_BELOW_MEDIAN, math.log(_LARGEST_EFFECT / median, _BUMP_RATIO)
         )
@@ -167,6 +185,7 @@ class PriorLearner:
 
     def _set(self, n_edges: float, agreement: float, counts: Floats, chances: Floats) -> None:
         """``counts`` has the edges of each kind, and last those that are alike."""
+        self._learnt = n_edges, agreement, counts, chances
         shapes, shares = self._shapes / self._shapes.sum(), counts / counts.sum()
         density = self._either @ shapes
         bumps_by_level = (self._bumps_of_shape @ shapes)[:, None] * self._levels_of_bump

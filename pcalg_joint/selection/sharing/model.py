@@ -1,0 +1,143 @@
+"""A union DAG and a prior on sharing, and the compiled work that improves and weighs them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.progress import Progress
+from pcalg_joint.scores.table import ScoreTable
+from pcalg_joint.search.memo import new_memo
+from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.search.parent_sets import ParentSets
+from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
+from pcalg_joint.selection.sharing.moves import Chain, make_moves
+from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
+
+_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
+_PRICE_OF_PARTIAL_SHARING = 1.5
+_ROOM_TO_GROW = 8
+_MOST_REMEMBERED = 2**22
+_NO_COUNTS = EdgeCounts(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
+
+
+class Setting(NamedTuple):
+    """What stays the same while DAGs, priors and resamples change. ``ranks`` is `Groups.column_ranks`."""
+
+    ranks: Indices
+    constraints: Constraints | None
+    bar: Progress
+
+    def sets_of(self, arcs: Indices) -> ParentSets:
+        """A DAG in the form that the moves edit."""
+        width = int(np.bincount(arcs[:, 1], minlength=1).max()) + _ROOM_TO_GROW
+        return ParentSets.of_arcs(arcs, self.ranks, width, 2, self.constraints)
+
+    def in_rank_order(self, pairs: Indices) -> Indices:
+        """Each unordered pair once, in an order that does not depend on the columns'."""
+        size = len(self.ranks)
+        codes = np.unique(np.sort(self.ranks[pairs], axis=1) @ [size, 1])
+        return np.argsort(self.ranks)[np.column_stack(np.divmod(codes, size))]
+
+    def sweep_of(self, candidates: Indices, arcs: Indices) -> Indices:
+        """The pairs to visit. Edges come twice, since most of the moves that succeed are theirs."""
+        return np.concatenate(
+            [self.in_rank_order(np.concatenate([candidates, arcs])), self.in_rank_order(arcs)[:, ::-1]]
+        )
+
+
+def freedom_of(table: ScoreTable) -> Indices:
+    """Each group's degrees of freedom. Where nodes have terms of their own, those of the median node."""
+    first, last = table.node_terms[table.node_terms[:, 0] < table.node_terms[:, 1]].T
+    terms = np.unique(first)[:, None] + np.arange(last[0] - first[0])
+    return np.median(table.terms["freedom"][terms], axis=0).astype(np.int64)
+
+
+def weigh(
+    table: ScoreTable, learner: PriorLearner, arcs: Indices, sizes: Indices, n_required: Indices, pacer: Pacer
+) -> tuple[float, Fits, EdgeCounts]:
+    """The log evidence of some families, their fits, and the edges that the prior expects among them.
+
+    ``arcs`` holds family after family, of the given ``sizes``.
+    """
+    prior, counted, n_groups = learner.prior, learner.empty_counts(), len(learner.prior.chances)
+    fits = Fits(
+        arcs,
+        np.empty((n_groups, len(arcs))),
+        np.ones((n_groups, len(n_required))),
+        np.empty((n_groups, len(arcs))),
+    )
+    parents, starts = np.ascontiguousarray(arcs[:, 0]), np.append(0, sizes[sizes > 0].cumsum())
+    work = Scratch.for_families(int(sizes.max(initial=0)), prior)
+    evidence = sum(
+        fit_families(
+            table, prior, parents, starts[some.start : some.stop + 1], n_required, work, counted, fits
+        )
+        for some in pacer.slices(len(starts) - 1)
+    )
+    return evidence, fits, counted
+
+
+def learn_prior(
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int = _LEARNING_STEPS
+) -> tuple[float, Fits]:
+    """Fit the learner's prior to a DAG. Returns the DAG's log evidence and the groups' fits."""
+    arcs, pacer = sets.arcs(), Pacer(bar)
+    for step in range(n_steps):
+        evidence, fits, counted = weigh(table, learner, arcs, sets.sizes, sets.n_required, pacer)
+        if step == 0:
+            learner.rescale(counted)
+        learner.update(counted)
+    return evidence, fits
+
+
+def settle_prior(
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
+) -> tuple[PriorLearner, Fits]:
+    """The final prior, and the fits under it.
+
+    A weak effect can pass for an absent one, so sharing by only some groups must earn its parameters.
+    """
+    evidence, fits = learn_prior(table, learner, sets, bar)
+    if len(learner.prior.kinds) <= 2:
+        return learner, fits
+    simpler = learner.simplified()
+    simpler_evidence, simpler_fits = learn_prior(table, simpler, sets, bar, _STEPS_WHEN_SIMPLIFIED)
+    return (
+        (simpler, simpler_fits)
+        if simpler_evidence + _PRICE_OF_PARTIAL_SHARING > evidence
+        else (learner, fits)
+    )
+
+
+def walk(
+    table: ScoreTable,
+    prior: Prior,
+    sets: ParentSets,
+    pairs: Indices,
+    stretches: list[Floats],
+    setting: Setting,
+    seed: list[int],
+    keeps_class: bool = False,
+) -> Iterator[Indices]:
+    """Move ``sets`` through one sweep of the pairs at each temperature, and yield its arcs after each stretch."""
+    size = len(setting.ranks)
+    chain = Chain(
+        pairs=np.ascontiguousarray(pairs),
+        temperatures=np.concatenate(stretches),
+        keys=np.random.default_rng(seed).integers(-(2**63), 2**63, (size, 2))[setting.ranks],
+        memo=new_memo(16 * len(pairs) + 1, _MOST_REMEMBERED),
+        degrees=np.column_stack([np.bincount(ends, minlength=size) for ends in sets.arcs().T]),
+        marks=np.zeros(size, np.int64),
+        stack=np.empty(size, np.int64),
+    )
+    work, pacer, made = Scratch.for_families(sets.members.shape[1], prior), Pacer(setting.bar, 4096), 0
+    for stretch in stretches:
+        for some in pacer.slices(len(pairs) * len(stretch)):
+            make_moves(
+                table, prior, sets, chain, made + some.start, made + some.stop, keeps_class, work, _NO_COUNTS
+            )
+        made += len(pairs) * len(stretch)
+        yield sets.arcs()
