@@ -43,6 +43,10 @@ def check_share(name: str, value: Any) -> None:
     check_number(name, value, "a number between 0 and 1, both excluded", lambda share: 0 < share < 1)
 
 
+def check_probability(name: str, value: Any) -> None:
+    check_number(name, value, "a probability", lambda chance: 0 <= chance <= 1)
+
+
 def check_time_limit(seconds: Any) -> None:
     if seconds is not None:
         check_number("time_limit", seconds, "a positive number of seconds", lambda limit: limit > 0)

@@ -25,6 +25,7 @@ LAYERS = [
     "scores",
     "search",
     "selection",
+    "support",
     "prepare",
     "screens",
     "jesc",

@@ -21,6 +21,7 @@ from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.result import Fit, Prepared
 from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
+from pcalg_joint.settings import check_probability
 from pcalg_joint.stored import UpgradedWhenUnpickled
 
 
@@ -108,6 +109,18 @@ class NetworkEstimator(UpgradedWhenUnpickled, BaseEstimator):
     def edges_(self) -> pd.DataFrame:
         """A row for each edge of each group: source, target, group, weight, directed and probabilities."""
         return self._result().edge_table()
+
+    def edge_probabilities(self, minimum: float = 0.05) -> pd.DataFrame:
+        """Every candidate edge with a probability above ``minimum``, best first.
+
+        Returns
+        -------
+        DataFrame
+            source, target, group, probability, directed, direction_probability, and whether ``edges_`` has
+            ``kept`` it. Equal probabilities are ranked by their evidence.
+        """
+        check_probability("minimum", minimum)
+        return self._result().edge_probabilities(minimum)
 
     def to_networkx(self, group: Hashable | None = None) -> Any:
         """One group's network, or the union, as a DiGraph with weights and probabilities."""

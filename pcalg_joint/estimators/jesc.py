@@ -20,7 +20,7 @@ from pcalg_joint.jesc.sampling import RunLength
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.scores.jesc import Hyperparameters
-from pcalg_joint.settings import check_number, check_share, check_whole
+from pcalg_joint.settings import check_probability, check_share, check_whole
 
 
 class JESC(NetworkEstimator):
@@ -196,7 +196,7 @@ class JESC(NetworkEstimator):
 
     def edge_probabilities(self, minimum: float = 0.05) -> pd.DataFrame:
         """The edges with a probability above ``minimum``: source, target, group, probability and directed."""
-        _check_minimum(minimum)
+        check_probability("minimum", minimum)
         return self._with_directions(self.posterior_.edge_table(minimum))
 
     def differences(self, groups: Sequence[Hashable] | None = None, minimum: float = 0.05) -> pd.DataFrame:
@@ -213,7 +213,7 @@ class JESC(NetworkEstimator):
         DataFrame
             source, target, present_in, absent_in, probability and directed, the likeliest first.
         """
-        _check_minimum(minimum)
+        check_probability("minimum", minimum)
         posterior = self.posterior_
         chosen = np.unique(
             NameIndex(self.labels_, "group").several(self.labels_ if groups is None else groups)
@@ -233,7 +233,7 @@ class JESC(NetworkEstimator):
             source, target, group, probability, median, low, high and directed.
         """
         check_share("level", level)
-        _check_minimum(minimum)
+        check_probability("minimum", minimum)
         return self._with_directions(parameters.weight_intervals(self.posterior_, level, minimum))
 
     def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
@@ -272,7 +272,3 @@ class JESC(NetworkEstimator):
         rows = n_draws * (networks.weights.size + networks.variances.size)
         check_memory(100 * rows, f"A table of {n_draws:,.0f} draws", "Ask for fewer.")
         return int(n_draws)
-
-
-def _check_minimum(minimum: float) -> None:
-    check_number("minimum", minimum, "a probability", lambda value: 0 <= value <= 1)

@@ -1,6 +1,5 @@
 """GIES's own parts: what the conditions do, their score, and one network for all of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -45,7 +44,6 @@ class ScreenProblem(Problem):
 
     design: Design
     done: Interventions
-    rescore: Callable[[Groups], GaussianScore]
     cells: Cells | None = None
     reading: Reading | None = None
 
@@ -151,6 +149,11 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
     equations = weights[None], intercepts[None], variances[None], np.ones((1, len(weights)), bool)
     network = Networks(groups.names, (design.control,), dag.arcs, *equations)
     return network.directed_as([problem.class_of(dag)])
+
+
+def fit_voted(problem: Problem, dag: Graph, is_kept: Mask) -> Networks:
+    """The one network, on the edges of a vote."""
+    return fit_each_group(problem, dag, revise=False)
 
 
 def with_screen(problem: Problem, fit: Fit) -> Fit:

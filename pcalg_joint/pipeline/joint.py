@@ -1,6 +1,7 @@
 """JointGES's own parts: the joint score, and step 2 in each group."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.essential import class_of_arcs
@@ -24,14 +25,20 @@ from pcalg_joint.selection.sharing.model import Setting
 
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None) -> Problem:
     """The joint BIC of the groups, and their screen."""
-    score = JointBIC(groups, penalty=plan.penalty, max_parents=plan.max_parents)
-    if (out := sit_out(plan.max_parents, groups.worth, len(groups.names))).any():
-        score = score.with_cost(
-            joint_cost(plan.penalty, plan.max_parents, groups.worth[~out], len(groups.names))
-        )
+    out = sit_out(plan.max_parents, groups.worth, len(groups.names))
+
+    def scored(part: Groups) -> JointBIC:
+        score = JointBIC(part, penalty=plan.penalty, max_parents=plan.max_parents)
+        if not out.any():
+            return score
+        return score.with_cost(joint_cost(plan.penalty, plan.max_parents, part.worth[~out], len(part.names)))
+
+    score = scored(groups)
     blocks = [groups.block(group) for group in range(len(groups.labels))]
     screen = RankScreen(groups, constraints, Coincidences(blocks) if plan.rank_screen else None)
-    return Problem(plan, groups, score, score.of_groups(~out), screen)
+    return Problem(
+        plan, groups, score, score.of_groups(~out), screen, lambda part: scored(part).of_groups(~out)
+    )
 
 
 def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
@@ -39,7 +46,7 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
     groups, constraints = problem.groups, problem.screen.constraints
     with Progress("Fitting each group") as bar:
         if problem.plan.lasso == "informed":
-            surcharge = _surcharge(problem) if revise else 0.0
+            surcharge = problem.surcharge if revise else 0.0
             setting = Setting(groups.column_ranks, constraints, bar)
             fits = select_by_sharing(groups, problem.score.table, graph, revise, surcharge, setting).fits
             arcs, coefficients, unexplained, probabilities = fits
@@ -51,13 +58,14 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
     return networks.unbiased(groups.worth).directed_as(classes)
 
 
-def _surcharge(problem: Problem) -> float:
-    """How much more than "auto" the user's penalty charges for an edge. The revision charges it too."""
-    plan, groups = problem.plan, problem.groups
-    if plan.penalty == "auto" or not problem.score.max_parents:
-        return 0.0
-    searched = groups.worth[~sit_out(plan.max_parents, groups.worth, len(groups.names))]
-    return problem.penalty - joint_cost("auto", plan.max_parents, searched, len(groups.names))[1]
+def fit_voted(problem: Problem, dag: Graph, is_kept: NDArray[np.bool_]) -> Networks:
+    """Least squares in each group, on the arcs of a DAG that it keeps."""
+    groups, families = problem.groups, Families.of_dag(problem.groups, dag)
+    is_kept = is_kept[:, np.searchsorted(dag.arcs @ [len(dag.nodes), 1], families.arcs @ [len(dag.nodes), 1])]
+    coefficients = families.least_squares(is_kept)
+    order = np.lexsort(families.arcs.T)
+    fitted = families.arcs[order], coefficients[:, order], families.unexplained(coefficients)
+    return Networks.from_standardised(groups, *fitted).unbiased(groups.worth)
 
 
 def _lasso(problem: Problem, graph: Graph, bar: Progress) -> tuple[Indices, Floats, Floats]:

@@ -1,5 +1,6 @@
 """What the stages from the search on share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pcalg_joint.data.groups import Groups
@@ -8,7 +9,9 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.selection.sharing.model import freedom_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +19,7 @@ class Problem:
     """Prepared groups with their score.
 
     ``searched`` is the score that the search reads: ``score`` without any group too small to take part.
+    ``rescore`` gives the same for a part of the rows.
     """
 
     plan: Plan
@@ -23,6 +27,7 @@ class Problem:
     score: GaussianScore
     searched: GaussianScore
     screen: RankScreen
+    rescore: Callable[[Groups], GaussianScore]
 
     @property
     def penalty(self) -> float:
@@ -30,6 +35,14 @@ class Problem:
         if not isinstance(self.plan.penalty, str):
             return float(self.plan.penalty)
         return float(self.score.table.cost[1]) if self.score.max_parents else 0.0
+
+    @property
+    def surcharge(self) -> float:
+        """How much more than "auto" the user's penalty charges for an edge. A revision charges it too."""
+        if self.plan.penalty == "auto":
+            return 0.0
+        rows = freedom_of(self.searched.table) + 1
+        return self.penalty - edge_costs("auto", rows, len(self.groups.names), 1)[1]
 
     def class_of(self, dag: Graph) -> Graph:
         return class_of_arcs(dag.nodes, dag.arcs, self.score.targets, self.screen.constraints)

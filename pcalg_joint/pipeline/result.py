@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.exceptions import NotFittedError
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.networks import Networks
@@ -20,6 +21,7 @@ from pcalg_joint.prepare.counts.levels import CountModel
 from pcalg_joint.prepare.factors import Factors
 from pcalg_joint.screens.conditions import ByCondition
 from pcalg_joint.screens.record import Screen
+from pcalg_joint.support.record import Support
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ class Fit:
         The cost of a node's first parent and the engine that ran, where there was a search.
     counts, factors, posterior
         The count model if there was one, the hidden factors, and JESC's posterior.
+    support : Support or None
+        The vote on every candidate edge, unless ``resamples`` was 0.
     notes : tuple of str
         What was left out or allowed for.
     """
@@ -93,14 +97,15 @@ class Fit:
     counts: CountModel | None = None
     factors: Factors
     posterior: Posterior | None = None
+    support: Support | None = None
     screen: Screen | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, prepared: Prepared, graph: Graph, networks: Networks | None, **found: Any) -> "Fit":
-        groups = prepared.groups
+        groups, support = prepared.groups, found.get("support")
         return cls(
-            plan=prepared.plan,
+            plan=replace(prepared.plan, resamples=support.n_resamples if support else 0),
             nodes=groups.names,
             labels=groups.labels,
             left_out=prepared.left_out,
@@ -145,6 +150,12 @@ class Fit:
     def edge_table(self) -> pd.DataFrame:
         """A row for each edge of each group; of a screen's one network, under its control."""
         return self.fitted.edge_table()
+
+    def edge_probabilities(self, minimum: float) -> pd.DataFrame:
+        """The candidate edges above a probability, kept or not, best first."""
+        if self.support is None:
+            raise InputError("This fit has no probabilities for its candidates. They need resamples above 0.")
+        return self.support.table(self.fitted, minimum)
 
     def to_networkx(self, group: Hashable | None = None) -> Any:
         """A DiGraph of one group, or of the union. An undirected edge goes both ways.

@@ -15,6 +15,7 @@ from pcalg_joint.pipeline import bayesian, interventional, joint
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.result import Fit, Prepared
+from pcalg_joint.pipeline.support import voted_dag, weigh_support
 from pcalg_joint.pipeline.union import given_union, reorder_union, search_union
 from pcalg_joint.prepare.constants import without_constants
 from pcalg_joint.prepare.counts.levels import latent_levels
@@ -78,12 +79,25 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         graph = problem.class_of(problem.screen.vetted(problem.member_of(graph)))
         return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
 
-    networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and union is None)
-    if union is None and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):
-        networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
+    # JESC takes only an order from the search, and has a posterior of its own.
+    is_weighed = plan.resamples != 0 and union is None and plan.method != "JESC"
+    if is_weighed and plan.revise:
+        support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
+        networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)
+        graph = support.union_of(dag)
+    else:
+        networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and union is None)
+        if union is None and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):
+            networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
+        graph = problem.class_of(networks.dag)
+        support = weigh_support(problem, graph) if is_weighed else None
+        if support is not None:
+            networks = support.annotate(networks, arrows=False)
+        elif plan.resamples == 0:
+            networks = replace(networks, probabilities=None)
     if plan.method == "JESC":
         return _sampled(prepared, problem, networks.dag)
-    fit = Fit.of(prepared, problem.class_of(networks.dag), networks, penalty=problem.penalty, engine=engine)
+    fit = Fit.of(prepared, graph, networks, support=support, penalty=problem.penalty, engine=engine)
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
 
 

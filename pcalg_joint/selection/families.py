@@ -10,6 +10,7 @@ from pcalg_joint.compiled import entry
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.least_squares import fit_moments
 
 Family = tuple[int, Sequence[int]]
 
@@ -88,6 +89,17 @@ class Families:
         square = np.empty((n_parts, *members.shape, members.shape[1]))
         square[..., first, second] = square[..., second, first] = sums.T.reshape(n_parts, len(members), -1)
         return square
+
+    def least_squares(self, is_parent: np.ndarray | None = None) -> np.ndarray:
+        """Each group's coefficients on all of the arcs, or on those that are its parents: K x n_edges."""
+        coefficients = np.zeros(self.shape)
+        for edges, gram, cross in self.blocks:
+            moments = np.ones((*cross.shape[:2], cross.shape[2] + 1, cross.shape[2] + 1))
+            moments[..., :-1, :-1], moments[..., :-1, -1] = gram, cross
+            coefficients[:, edges] = fit_moments(
+                moments, None if is_parent is None else is_parent[:, edges]
+            ).weights
+        return coefficients
 
     def unexplained(self, coefficients: np.ndarray) -> np.ndarray:
         """The share of each variable's variance that the coefficients leave: K x p. For a DAG's families."""

@@ -8,8 +8,9 @@ from scipy.special import expit
 from pcalg_joint import Graph, JointBIC, JointGES, Knowledge, ges
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.metrics import shd
-from pcalg_joint.search.parent_sets import ParentSets
-from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
+from pcalg_joint.progress import Progress
+from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.selection.sharing.model import weigh
 from pcalg_joint.selection.sharing.prior import N_KNOTS, PriorLearner
 from pcalg_joint.simulate import random_arcs, random_weights, sample, simulate_groups
 
@@ -53,12 +54,11 @@ def test_probabilities_agree_with_enumeration(seed):
     sizes = rng.integers(10, 200, size=1 + seed)
     data = sample(2, sizes.tolist(), [(0, 1)], rng.normal(0, 0.25, (len(sizes), 1)), random_state=rng)
     groups = check_groups(data.X, data.y)
-    learner, sets = PriorLearner(sizes - 1, 2, 20), ParentSets.of_arcs(data.arcs, np.arange(2), 1, 0, None)
-    fits = Fits(data.arcs, *(np.empty((len(sizes), width)) for width in (1, 2, 1)))
-    work, nodes, starts = Scratch.for_sets(sets, learner.prior), np.array([1]), np.zeros(2, np.int64)
-    fit_families(
-        JointBIC(groups).table, learner.prior, sets, nodes, starts, work, learner.empty_counts(), fits
-    )
+    learner = PriorLearner(sizes - 1, 2, 20)
+    with Progress("Weighing") as bar:
+        fits = weigh(JointBIC(groups).table, learner, data.arcs, np.arange(2), np.zeros(2, int), Pacer(bar))[
+            1
+        ]
     expected = enumerated_probabilities(learner.prior, groups.correlations[:, 0, 1], sizes)
     np.testing.assert_allclose(fits.probabilities[:, 0], expected, atol=1e-6)
 

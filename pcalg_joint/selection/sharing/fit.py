@@ -10,7 +10,14 @@ from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.selection.sharing.candidates import candidate_pairs
 from pcalg_joint.selection.sharing.evidence import Fits
-from pcalg_joint.selection.sharing.model import Setting, freedom_of, learn_prior, settle_prior, walk
+from pcalg_joint.selection.sharing.model import (
+    Setting,
+    freedom_of,
+    learn_prior,
+    new_family_memo,
+    settle_prior,
+    walk,
+)
 from pcalg_joint.selection.sharing.prior import PriorLearner
 
 # From drawing graphs from the posterior, through cooling, to taking gains alone.
@@ -51,7 +58,8 @@ def select_by_sharing(
         candidates = candidate_pairs(groups, table, sets, fits.coefficients, setting.bar)
         pairs = setting.sweep_of(candidates, fits.arcs)
     # The seed is fixed, so the data alone decide the result.
-    next(walk(table, learner.prior, sets, pairs, [_TEMPERATURES], setting, [0], keeps_class=not revise))
+    memo = new_family_memo(len(pairs))
+    next(walk(table, learner.prior, sets, pairs, [_TEMPERATURES], setting, [0], memo, keeps_class=not revise))
     learner, (arcs, coefficients, unexplained, probabilities) = settle_prior(
         table, learner, sets, setting.bar
     )

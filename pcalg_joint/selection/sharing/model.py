@@ -8,6 +8,7 @@ import numpy as np
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.progress import Progress
+from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.search.memo import new_memo
 from pcalg_joint.search.pacing import Pacer
@@ -17,7 +18,8 @@ from pcalg_joint.selection.sharing.moves import Chain, make_moves
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
 
 _LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
-_PRICE_OF_PARTIAL_SHARING = 1.5
+# In log evidence. Where no edge is shared in part, chance earns this in one data set of twenty-five.
+_PRICE_OF_PARTIAL_SHARING = 2.5
 _ROOM_TO_GROW = 8
 _MOST_REMEMBERED = 2**22
 _NO_COUNTS = EdgeCounts(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
@@ -84,9 +86,9 @@ def learn_prior(
     table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int = _LEARNING_STEPS
 ) -> tuple[float, Fits]:
     """Fit the learner's prior to a DAG. Returns the DAG's log evidence and the groups' fits."""
-    arcs, pacer = sets.arcs(), Pacer(bar)
+    arcs, sizes, pacer = sets.arcs(), sets.sizes[: len(sets.n_required)], Pacer(bar, 64)
     for step in range(n_steps):
-        evidence, fits, counted = weigh(table, learner, arcs, sets.sizes, sets.n_required, pacer)
+        evidence, fits, counted = weigh(table, learner, arcs, sizes, sets.n_required, pacer)
         if step == 0:
             learner.rescale(counted)
         learner.update(counted)
@@ -112,6 +114,11 @@ def settle_prior(
     )
 
 
+def new_family_memo(n_pairs: int) -> Records:
+    """Room for the families that chains meet, if they all have one table and one prior."""
+    return new_memo(16 * n_pairs + 1, _MOST_REMEMBERED)
+
+
 def walk(
     table: ScoreTable,
     prior: Prior,
@@ -120,15 +127,16 @@ def walk(
     stretches: list[Floats],
     setting: Setting,
     seed: list[int],
+    memo: Records,
     keeps_class: bool = False,
 ) -> Iterator[Indices]:
-    """Move ``sets`` through one sweep of the pairs at each temperature, and yield its arcs after each stretch."""
+    """Sweep the pairs once at each temperature, and yield the arcs of ``sets`` after each stretch."""
     size = len(setting.ranks)
     chain = Chain(
         pairs=np.ascontiguousarray(pairs),
         temperatures=np.concatenate(stretches),
         keys=np.random.default_rng(seed).integers(-(2**63), 2**63, (size, 2))[setting.ranks],
-        memo=new_memo(16 * len(pairs) + 1, _MOST_REMEMBERED),
+        memo=memo,
         degrees=np.column_stack([np.bincount(ends, minlength=size) for ends in sets.arcs().T]),
         marks=np.zeros(size, np.int64),
         stack=np.empty(size, np.int64),

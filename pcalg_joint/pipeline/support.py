@@ -1,0 +1,113 @@
+"""The last stage: how sure the data are of each edge and arrow, and the graph that follows."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.pipeline.problem import Problem
+from pcalg_joint.pipeline.union import reorder_union, search_union
+from pcalg_joint.progress import Progress
+from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.selection.members import nearest_dag
+from pcalg_joint.selection.sharing.fit import select_by_sharing
+from pcalg_joint.selection.sharing.model import Setting
+from pcalg_joint.support.draws import draw_dags
+from pcalg_joint.support.halves import Split, agreement, search_halves
+from pcalg_joint.support.record import Support
+from pcalg_joint.support.vote import Voter
+
+# Where the model holds and rows suffice, halves agree at least this well and the posterior is calibrated.
+_AGREEMENT_OF_A_SOUND_FIT = 0.75
+# Below that the log odds are divided, by about 5 on tumour cohorts of a hundred. There it takes that much for
+# three in four of the edges above 0.9 to come back in another hundred.
+_CAUTION_PER_DISAGREEMENT = 9
+# The chains count each row as caution to this power. At -0.5 halves of a cohort still reverse some arrows.
+_TRUST_POWER = -0.7
+_MOST_SPLITS = 6
+# Splits times variables that "auto" spends, where the halves agree and where they do not.
+_EFFORT_IF_SOUND, _EFFORT = 120, 8000
+# A direction that fewer of the draws take is left to follow from the others.
+_CLEAR_MAJORITY = 0.7
+
+
+def weigh_support(problem: Problem, graph: Graph) -> Support:
+    """Search halves of the rows, draw DAGs from where those searches end, and let them vote."""
+    plan, groups = problem.plan, problem.groups
+    pooled = groups.pooled() if plan.shares_one_network else groups
+    with Progress("Weighing the doubt") as bar:
+        setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
+        selection = select_by_sharing(pooled, problem.score.table, graph, True, problem.surcharge, setting)
+        start = problem.screen.vetted(Graph.from_indices(groups.names, selection.fits.arcs)).arcs
+        setting = setting._replace(constraints=problem.screen.constraints)
+        splits = _search_splits(problem, graph.n_edges)
+        agreed = agreement(splits, graph.n_edges, len(groups.names))
+        caution = 1 + _CAUTION_PER_DISAGREEMENT * max(_AGREEMENT_OF_A_SOUND_FIT - agreed, 0)
+        starts = [start, *(arcs for split in splits for arcs in split)]
+        dags = draw_dags(problem.score.table, selection, starts, caution**_TRUST_POWER, setting, plan.seed)
+        candidates = np.concatenate([selection.candidates, graph.arcs, graph.lines])
+        voter = Voter(problem.score, selection.learner, setting)
+        support = voter.vote(dags, candidates, caution, agreed, 2 * len(splits))
+    return support.only_where((pooled.scales[:, support.pairs] > 0).all(axis=-1))
+
+
+def _search_splits(problem: Problem, n_edges: int) -> list[Split]:
+    plan, size = problem.plan, len(problem.groups.names)
+
+    def split(number: int, refine: bool) -> Split:
+        def search(part: Groups) -> Indices:
+            score = problem.rescore(part)
+            screen = RankScreen(part, problem.screen.constraints, None)
+            own = Problem(
+                replace(plan, engine="builtin", restarts=0),
+                problem.groups,
+                score,
+                score,
+                screen,
+                problem.rescore,
+            )
+            found = search_union(own).graph
+            return own.member_of(reorder_union(own, found) if refine else found).arcs
+
+        return search_halves(problem.groups, search, _MOST_SPLITS * plan.seed + number)
+
+    splits = [split(0, plan.refine)]
+    is_sound = agreement(splits, n_edges, size) >= _AGREEMENT_OF_A_SOUND_FIT
+    if plan.resamples == "auto":
+        n_splits = min((_EFFORT_IF_SOUND if is_sound else _EFFORT) // size, _MOST_SPLITS)
+    else:
+        n_splits = -(-int(plan.resamples) // 2)
+    # Where the halves disagree, reordering would only fit their chance structure, and slowly.
+    return splits + [split(number, plan.refine and is_sound) for number in range(1, n_splits)]
+
+
+def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArray[np.bool_]]:
+    """A DAG of the edges that some group more likely has than not, and which of its arcs each group has.
+
+    The support comes back without the edges that turn out to be coincidences.
+    """
+    groups, best = problem.groups, support.probabilities.max(axis=0)
+    pairs, is_clear = support.pairs[best > 0.5], support.forward[best > 0.5] >= _CLEAR_MAJORITY
+    pattern = Graph.from_indices(groups.names, pairs[is_clear], pairs[~is_clear])
+    dag = problem.screen.vetted(nearest_dag(pattern, groups.column_ranks, problem.screen.constraints))
+    if (known := problem.screen.constraints) is not None:
+        support = support.only_where(known.allows(*support.pairs.T) | known.allows(*support.pairs.T[::-1]))
+    places = support.places_of(dag.arcs)
+    # Each drawn DAG heeds the cap on parents, but a vote among them need not.
+    turn = _turns(dag.arcs[:, 1], -best[places], -support.evidence.max(axis=0)[places])
+    is_kept = (support.probabilities[:, places] > 0.5) & (turn < problem.score.max_parents)
+    if not problem.plan.shares_one_network:
+        for group in np.flatnonzero(groups.worth - 2 <= turn.max(initial=0)):
+            is_kept[group] &= (
+                _turns(dag.arcs[:, 1], -support.evidence[group, places]) < groups.worth[group] - 2
+            )
+    in_union = is_kept.any(axis=0)
+    return support, Graph.from_indices(groups.names, dag.arcs[in_union]), is_kept[:, in_union]
+
+
+def _turns(children: Indices, *keys: NDArray[np.float64]) -> Indices:
+    """Each arc's place among those into its child, by rising keys."""
+    counts = np.bincount(children)
+    return np.argsort(np.lexsort((*keys[::-1], children))) - (counts.cumsum() - counts)[children]

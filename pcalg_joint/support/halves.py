@@ -1,0 +1,44 @@
+"""Searching each half of the rows alone, as two cohorts would."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.selection.cross_validation import assign_folds
+
+# Half of a smaller group could not be searched, so both halves get all of it.
+_LEAST_ROWS_TO_SPLIT = 8
+_LEAST_ROWS_IN_A_HALF = 3
+
+
+class Split(NamedTuple):
+    """A DAG's arcs for each half."""
+
+    first: Indices
+    second: Indices
+
+
+def search_halves(groups: Groups, search: Callable[[Groups], Indices], seed: int) -> Split:
+    """Split every group at random, with its subjects whole, and search both halves."""
+    folds = np.split(assign_folds(groups, 2, seed), groups.offsets[1:-1])
+    return Split(*(search(groups.take([_half(own, half) for own in folds])) for half in (0, 1)))
+
+
+def _half(folds: Indices, half: int) -> Indices:
+    is_split = (
+        len(folds) >= _LEAST_ROWS_TO_SPLIT and np.bincount(folds, minlength=2).min() >= _LEAST_ROWS_IN_A_HALF
+    )
+    return np.flatnonzero((folds == half) | (not is_split))
+
+
+def agreement(splits: list[Split], n_edges: int, n_variables: int) -> float:
+    """The edges that both halves find, as a share of those that one finds and of the ``n_edges`` of all rows.
+
+    It is the mean of the two. Halves of a weak study can agree by finding next to nothing.
+    """
+    codes = [[np.sort(arcs) @ [n_variables, 1] for arcs in split] for split in splits]
+    both = np.mean([len(np.intersect1d(*split)) for split in codes])
+    each = np.mean([len(half) for split in codes for half in split])
+    return float(min((both + 1) / (each + 1) + (both + 1) / (n_edges + 1), 2) / 2)

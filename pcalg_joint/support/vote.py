@@ -1,0 +1,130 @@
+"""Weighing every candidate edge on all of the rows, given each drawn DAG in turn."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.graphs.essential import class_of_arcs
+from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.selection.sharing.model import Setting, weigh
+from pcalg_joint.selection.sharing.prior import PriorLearner
+from pcalg_joint.support.record import Support
+
+# A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
+_NEGLIGIBLE = 0.01
+# A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
+_FEW_HOLDERS = 0.3
+_LEAST_CHANCE = 1e-300
+
+
+class Ballot(NamedTuple):
+    """What one DAG says of some pairs: the log odds (K, m), and which it holds and points forward (m,).
+
+    ``arrows`` has a row for each group's class and the union's: 0 without the edge, 1 for a line, 2 for an
+    arrow forward and 3 backward.
+    """
+
+    log_odds: Floats
+    is_held: NDArray[np.bool_]
+    is_forward: NDArray[np.bool_]
+    arrows: NDArray[np.int8]
+
+
+class Voter:
+    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them."""
+
+    def __init__(self, score: GaussianScore, learner: PriorLearner, setting: Setting) -> None:
+        self.score, self.learner, self.setting = score, learner, setting
+        self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
+
+    def vote(
+        self, dags: Sequence[Indices], candidates: Indices, caution: float, agreement: float, n_resamples: int
+    ) -> Support:
+        """Average over the DAGs. ``caution`` divides the log odds, wherever that lowers a probability."""
+        seen = np.concatenate(dags)
+        pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
+        first = self.ballot(dags[0], pairs)
+        evidence, probabilities = first.log_odds, expit(first.log_odds)
+        is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
+        is_open |= probabilities.max(axis=0) > _NEGLIGIBLE
+        ballots = [self.ballot(dag, pairs[is_open]) for dag in dags]
+        log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
+        probabilities[:, is_open] = np.minimum(
+            expit(log_odds / caution).mean(axis=0), expit(log_odds).mean(axis=0)
+        )
+        evidence[:, is_open] = log_odds.mean(axis=0)
+
+        forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
+        forward[is_open] = ((is_held & is_forward).sum(axis=0) + 0.25) / (is_held.sum(axis=0) + 0.5)
+        holders = np.maximum((arrows > 0).sum(axis=0), _FEW_HOLDERS * len(dags))
+        shares[:, :, is_open] = [(arrows == way).sum(axis=0) / holders for way in (2, 3)]
+        if (known := self.setting.constraints) is not None:
+            may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
+            for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
+                forward[only], shares[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
+        support = Support(pairs, probabilities, evidence, forward, shares, agreement, n_resamples)
+        return support.turned(forward < 0.5)
+
+    def ballot(self, dag: Indices, pairs: Indices) -> Ballot:
+        """Each pair as an edge beside the DAG's others, from its earlier end to its later one."""
+        known, table = self.setting.constraints, self.score.table
+        sets, depth = self.setting.sets_of(dag), _depths(dag, self.size)
+        arcs, sizes = sets.arcs(), sets.sizes[: self.size]
+        is_forward = depth[pairs[:, 0]] <= depth[pairs[:, 1]]
+        if known is not None:
+            is_forward = np.where(known.allows(*pairs.T), is_forward | ~known.allows(*pairs.T[::-1]), False)
+        ends = np.where(is_forward[:, None], pairs, pairs[:, ::-1])
+        slots = _places_among(ends, arcs, self.size)
+        is_held = slots >= 0
+        is_tried = ~is_held & (sizes[ends[:, 1]] < self.score.max_parents)
+        if known is not None:
+            is_tried &= known.allows(*ends.T)
+
+        # Each trial is the target's family with one parent more.
+        sources, targets = ends[is_tried].T
+        members, widths = sets.members[targets], sizes[targets] + 1
+        members[np.arange(len(targets)), widths - 1] = sources
+        trials = np.column_stack(
+            [members[np.arange(members.shape[1]) < widths[:, None]], np.repeat(targets, widths)]
+        )
+        slots[is_tried] = len(arcs) + widths.cumsum() - 1
+        families = np.concatenate([arcs, trials]), np.append(sizes, widths)
+        chances = weigh(table, self.learner, *families, sets.n_required, self.pacer)[1].probabilities
+        chances = np.where(slots >= 0, np.pad(chances, ((0, 0), (0, 1)))[:, slots], 0)
+        log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
+
+        kept = is_held & (chances > 0.5)
+        arrows = np.array([self._arrows(ends, own, is_forward) for own in [*kept, kept.any(axis=0)]])
+        return Ballot(log_odds, is_held, is_forward, arrows)
+
+    def _arrows(
+        self, ends: Indices, is_kept: NDArray[np.bool_], is_forward: NDArray[np.bool_]
+    ) -> NDArray[np.int8]:
+        graph = class_of_arcs(self.score.nodes, ends[is_kept], self.score.targets, self.setting.constraints)
+        is_arrow = _are_among(ends, graph.arcs, self.size)
+        return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
+
+
+def _depths(arcs: Indices, size: int) -> Indices:
+    """The longest path into each node. An arc from a lesser depth to a greater closes no cycle."""
+    depth = np.zeros(size, np.int64)
+    while len(late := arcs[depth[arcs[:, 0]] >= depth[arcs[:, 1]]]):
+        np.maximum.at(depth, late[:, 1], depth[late[:, 0]] + 1)
+    return depth
+
+
+def _places_among(pairs: Indices, others: Indices, size: int) -> Indices:
+    """Where each ordered pair stands among others, or -1."""
+    codes, wanted = np.append(others @ [size, 1], size**2), pairs @ [size, 1]
+    order = np.argsort(codes)
+    places = order[np.searchsorted(codes[order], wanted)]
+    return np.where(codes[places] == wanted, places, -1)
+
+
+def _are_among(pairs: Indices, others: Indices, size: int) -> NDArray[np.bool_]:
+    return _places_among(pairs, others, size) >= 0
