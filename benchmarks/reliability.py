@@ -10,17 +10,25 @@ from pcalg_joint.simulate import Simulation
 
 
 def outcomes(model: JointGES, data: Simulation) -> pd.DataFrame:
-    """A row for each union edge in each group, kept or not. Direction is left aside."""
-    networks, held = model.result_.fitted, []
-    for label in networks.labels:
-        truth = data.dags[label].to_pandas().to_numpy()
-        held.append((truth | truth.T)[tuple(networks.arcs.T)])
-    return pd.DataFrame({"stated": np.ravel(networks.probabilities), "held": np.ravel(held)})
+    """Each group's candidate edges, with whether it ``held`` them, and in that direction: ``forward``."""
+    table = model.edge_probabilities()
+    true = {(*edge, label) for label, dag in data.dags.items() for edge in dag.directed_edges}
+    forward, backward = (
+        np.array([edge in true for edge in zip(table[first], table[second], table.group, strict=True)], bool)
+        for first, second in (("source", "target"), ("target", "source"))
+    )
+    return table.assign(stated=table.probability, held=forward | backward, forward=forward)
+
+
+def by_kind(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Outcomes of the edges, and of the directions of those that are kept and true."""
+    true = table[table.held & table.kept]
+    return {"edges": table, "directions": true.assign(stated=true.direction_probability, held=true.forward)}
 
 
 def curve(table: pd.DataFrame) -> pd.DataFrame:
     """The means in each tenth of the range."""
-    tenths = table.groupby(np.minimum(table.stated * 10 // 1, 9).rename("tenth"))
+    tenths = table[["stated", "held"]].groupby(np.minimum(table.stated.to_numpy() * 10 // 1, 9))
     return tenths.mean().assign(count=tenths.size())
 
 

@@ -1,5 +1,7 @@
 """JointGES's own parts: the joint score, and step 2 in each group."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,19 +55,24 @@ def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
         else:
             arcs, coefficients, unexplained = _lasso(problem, graph, bar)
             probabilities = None
-    classes = [class_of_arcs(groups.names, arcs[own != 0], constraints=constraints) for own in coefficients]
-    networks = Networks.from_standardised(groups, arcs, coefficients, unexplained, probabilities)
-    return networks.unbiased(groups.worth).directed_as(classes)
+    return _networks(problem, arcs, coefficients, unexplained, probabilities)
 
 
 def fit_voted(problem: Problem, dag: Graph, is_kept: NDArray[np.bool_]) -> Networks:
     """Least squares in each group, on the arcs of a DAG that it keeps."""
-    groups, families = problem.groups, Families.of_dag(problem.groups, dag)
+    families = Families.of_dag(problem.groups, dag)
     is_kept = is_kept[:, np.searchsorted(dag.arcs @ [len(dag.nodes), 1], families.arcs @ [len(dag.nodes), 1])]
     coefficients = families.least_squares(is_kept)
     order = np.lexsort(families.arcs.T)
     fitted = families.arcs[order], coefficients[:, order], families.unexplained(coefficients)
-    return Networks.from_standardised(groups, *fitted).unbiased(groups.worth)
+    return _networks(problem, *fitted)
+
+
+def _networks(problem: Problem, arcs: Indices, coefficients: Floats, *rest: Any) -> Networks:
+    groups, constraints = problem.groups, problem.screen.constraints
+    classes = [class_of_arcs(groups.names, arcs[own != 0], constraints=constraints) for own in coefficients]
+    networks = Networks.from_standardised(groups, arcs, coefficients, *rest)
+    return networks.unbiased(groups.worth).directed_as(classes)
 
 
 def _lasso(problem: Problem, graph: Graph, bar: Progress) -> tuple[Indices, Floats, Floats]:

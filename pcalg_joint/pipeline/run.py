@@ -84,7 +84,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     if is_weighed and plan.revise:
         support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
         networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)
-        graph = support.union_of(dag)
+        graph = support.union_of(problem.class_of(dag))
     else:
         networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and union is None)
         if union is None and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):

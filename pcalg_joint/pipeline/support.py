@@ -49,7 +49,9 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         dags = draw_dags(problem.score.table, selection, starts, caution**_TRUST_POWER, setting, plan.seed)
         candidates = np.concatenate([selection.candidates, graph.arcs, graph.lines])
         voter = Voter(problem.score, selection.learner, setting)
-        support = voter.vote(dags, candidates, caution, agreed, 2 * len(splits))
+        support = voter.vote(
+            dags, candidates, caution, agreement=agreed, n_resamples=2 * len(splits), single=start
+        )
     return support.only_where((pooled.scales[:, support.pairs] > 0).all(axis=-1))
 
 

@@ -14,7 +14,18 @@ from pcalg_joint.storage.kinds import KINDS
 
 _PACKAGE = "pcalg_joint."
 # Where the records of a result are defined. A file can name no other class, and no function at all.
-_HOMES = {"data", "graphs", "prepare", "scores", "search", "selection", "screens", "jesc", "pipeline"}
+_HOMES = {
+    "data",
+    "graphs",
+    "prepare",
+    "scores",
+    "search",
+    "selection",
+    "support",
+    "screens",
+    "jesc",
+    "pipeline",
+}
 _HOMES |= {"estimators", "analysis", "storage"}
 # Shorter tuples are written where they stand. Longer ones are names, which every graph of a result shares.
 _LONGEST_REPEATED = 8

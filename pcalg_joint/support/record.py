@@ -32,10 +32,14 @@ class Support:
         That such an edge points from source to target.
     arrows : ndarray of shape (2, K + 1, m)
         How often a drawn class with the edge directs it forward, and backward. The last row is the union's.
+    frequencies : ndarray of shape (m,)
+        The share of the drawn DAGs that join the pair.
     agreement : float
         How far two halves of the rows find the same edges, from 0 to 1.
     n_resamples : int
         The halves that were searched.
+    single : ndarray of shape (E, 2)
+        The DAG of the one fit to all rows, which no seed moves.
     """
 
     pairs: Indices
@@ -43,8 +47,10 @@ class Support:
     evidence: Floats
     forward: Floats
     arrows: Floats
+    frequencies: Floats
     agreement: float
     n_resamples: int
+    single: Indices
 
     def only_where(self, is_possible: NDArray[np.bool_]) -> Self:
         """The same vote, with no chance of the other edges."""
@@ -77,15 +83,16 @@ class Support:
         own, places = self.along(networks.arcs), self.places_of(networks.arcs)
         return replace(
             networks,
-            directed=own.arrows[0][:-1, places] >= ARROW_SHARE if arrows else networks.directed,
+            directed=networks.directed & ((own.arrows[0][:-1, places] >= ARROW_SHARE) | (not arrows)),
             probabilities=own.probabilities[:, places],
             direction_probabilities=np.broadcast_to(own.forward[places], networks.weights.shape),
         )
 
-    def union_of(self, dag: Graph) -> Graph:
-        """The edges of a DAG, as lines where the vote does not support their direction."""
-        is_arrow = self.along(dag.arcs).arrows[0, -1, self.places_of(dag.arcs)] >= ARROW_SHARE
-        return Graph.from_indices(dag.nodes, dag.arcs[is_arrow], dag.arcs[~is_arrow])
+    def union_of(self, graph: Graph) -> Graph:
+        """A class, with lines where the vote does not support its arrows."""
+        is_arrow = self.along(graph.arcs).arrows[0, -1, self.places_of(graph.arcs)] >= ARROW_SHARE
+        lines = np.concatenate([graph.lines, graph.arcs[~is_arrow]])
+        return Graph.from_indices(graph.nodes, graph.arcs[is_arrow], lines)
 
     def table(self, networks: Networks, minimum: float) -> pd.DataFrame:
         """The candidates above ``minimum``, best first. Those in the networks point as they do there."""

@@ -1,7 +1,7 @@
 """Weighing every candidate edge on all of the rows, given each drawn DAG in turn."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,9 +42,7 @@ class Voter:
         self.score, self.learner, self.setting = score, learner, setting
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
-    def vote(
-        self, dags: Sequence[Indices], candidates: Indices, caution: float, agreement: float, n_resamples: int
-    ) -> Support:
+    def vote(self, dags: Sequence[Indices], candidates: Indices, caution: float, **facts: Any) -> Support:
         """Average over the DAGs. ``caution`` divides the log odds, wherever that lowers a probability."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
@@ -61,13 +59,15 @@ class Voter:
 
         forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
         forward[is_open] = ((is_held & is_forward).sum(axis=0) + 0.25) / (is_held.sum(axis=0) + 0.5)
+        frequencies = np.zeros(len(pairs))
+        frequencies[is_open] = is_held.mean(axis=0)
         holders = np.maximum((arrows > 0).sum(axis=0), _FEW_HOLDERS * len(dags))
         shares[:, :, is_open] = [(arrows == way).sum(axis=0) / holders for way in (2, 3)]
         if (known := self.setting.constraints) is not None:
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
                 forward[only], shares[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
-        support = Support(pairs, probabilities, evidence, forward, shares, agreement, n_resamples)
+        support = Support(pairs, probabilities, evidence, forward, shares, frequencies, **facts)
         return support.turned(forward < 0.5)
 
     def ballot(self, dag: Indices, pairs: Indices) -> Ballot:

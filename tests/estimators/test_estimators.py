@@ -53,6 +53,7 @@ def test_no_result_outlives_its_fit(model):
 def test_the_two_steps_apart_give_the_whole(model):
     X, y = collider_table()
     union = clone(model).fit_union(X[list("DCBA")], y)
+    model.set_params(resamples=0)
     assert_same_networks(clone(model).fit(X, y), model.fit_groups(X, y, union=union))
 
 

@@ -99,7 +99,10 @@ def test_results_are_acyclic_consistent_and_within_the_knowledge(kind, seed):
     assert max(map(len, model.dag_.parent_sets())) <= 3
     acted_on = getattr(model, "targets_", data.targets)
     targets = [data.X.columns.get_indexer(own) for own in acted_on.values()]
-    assert essential_graph(model.dag_, targets, constraints) == model.graph_
+    whole_class = essential_graph(model.dag_, targets, constraints)
+    assert whole_class.degree().equals(model.graph_.degree())
+    assert set(model.graph_.directed_edges) <= set(whole_class.directed_edges)
+    assert model.plan_.revise or model.graph_ == whole_class
     for label, graph in model.graphs_.items():
         assert constraints.allows(*graph.ordered_pairs().T).all()
         assert (a, b) in graph.directed_edges or b in acted_on[label]

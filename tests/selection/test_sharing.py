@@ -106,10 +106,10 @@ def test_a_private_edge_among_many_groups_is_found():
     assert fit(data).graphs_ == data.graphs
 
 
-def test_without_refining_or_with_a_given_penalty_the_union_is_the_searchs():
+def test_without_revising_the_union_is_the_searchs():
     data = simulate_groups(30, [80] * 5, private_edges=20, random_state=1)
     assert fit(data, refine=False).graph_ == ges(JointBIC(data.X, data.y), "builtin")
-    assert fit(data, penalty=15.0).graph_ == fit(data, penalty=15.0, lasso="cv").graph_
+    assert fit(data, penalty=15.0, revise=False).graph_ == fit(data, penalty=15.0, lasso="cv").graph_
 
 
 @pytest.mark.parametrize("names", ["ABC", "BCA", "CAB"])

@@ -1,0 +1,137 @@
+"""Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
+
+The parts are halves, row, calibration and ranking. The real data are read from the folder that
+PCALG_JOINT_DATA names, and from Bioconductor's ALL.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score
+
+from benchmarks import reliability, workloads
+from benchmarks.accuracy import mean_shd
+from benchmarks.bioconductor import leukaemia
+from benchmarks.harness import Scorecard
+from benchmarks.real_data import read_real, read_subtilis
+from benchmarks.workloads.factors import confounded
+from pcalg_joint import JESC, JointGES, Knowledge
+from pcalg_joint.errors import PcalgJointWarning
+from pcalg_joint.estimators.base import NetworkEstimator
+
+FIRST_SEED, N_SPLITS, SURE, FULL_BIN = 90_000, 10, 0.9, 100
+ESTIMATORS: dict[str, Callable[[], NetworkEstimator]] = {
+    "JointGES": lambda: JointGES(engine="builtin"),
+    "JESC": JESC,
+}
+
+
+def best_probabilities(table: pd.DataFrame) -> dict[frozenset, float]:
+    """Each pair's highest probability in any group."""
+    return (
+        table.probability.groupby(list(map(frozenset, zip(table.source, table.target, strict=True))))
+        .max()
+        .to_dict()
+    )
+
+
+def arrows(model: NetworkEstimator) -> set[tuple]:
+    drawn = model.edges_[model.edges_.directed]
+    return set(zip(drawn.source, drawn.target, strict=True))
+
+
+def split_in_halves(y: np.ndarray) -> Iterator[np.ndarray]:
+    for seed in range(FIRST_SEED, FIRST_SEED + N_SPLITS):
+        turn = pd.Series(np.random.default_rng(seed).random(len(y))).groupby(y).rank(pct=True)
+        yield (turn <= 0.5).to_numpy()
+
+
+def judge_halves(card: Scorecard, name: str, X: pd.DataFrame, y: np.ndarray, least: int, method: str) -> None:
+    confirmed, alike, reversed_ = [], 0, 0
+    for half in split_in_halves(y):
+        models = [ESTIMATORS[method]().fit(X[rows], y[rows]) for rows in (half, ~half)]
+        first, second = (best_probabilities(model.edges_) for model in models)
+        for own, other in (first, second), (second, first):
+            confirmed += [pair in other for pair, probability in own.items() if probability > SURE]
+        alike += len(arrows(models[0]) & arrows(models[1]))
+        reversed_ += len(arrows(models[0]) & {arrow[::-1] for arrow in arrows(models[1])})
+    name = f"{method}, {name}"
+    card.at_least(f"{name}: edges above 0.9 that the other half keeps", np.mean(confirmed), 0.75)
+    card.at_least(f"{name}: such edges in a half", len(confirmed) / (2 * N_SPLITS), least)
+    card.at_most(f"{name}: arrows reversed, in all splits", reversed_, 2)
+    card.note(f"{name}: arrows alike, in all splits", alike)
+
+
+def halves(card: Scorecard, method: str = "JointGES") -> None:
+    if ovarian := read_real("ovarian"):
+        judge_halves(card, "ovarian", *ovarian, 6, method)
+    X, samples = leukaemia(200)
+    judge_halves(card, "ALL", X, samples["lineage"].to_numpy(), 25, method)
+
+
+def row(card: Scorecard) -> None:
+    if not (ovarian := read_real("ovarian")):
+        return
+    X, y = ovarian
+    whole, changed, lost = best_probabilities(JointGES().fit(X, y).edges_), [], 0
+    for dropped in np.random.default_rng(FIRST_SEED).choice(len(y), 10, replace=False):
+        kept = np.arange(len(y)) != dropped
+        rest = best_probabilities(JointGES(engine="builtin").fit(X[kept], y[kept]).edges_)
+        moved = whole.keys() ^ rest.keys()
+        changed.append(len(moved) / len(whole))
+        lost += sum((whole | rest)[pair] > SURE for pair in moved)
+    card.at_most("ovarian less a row: share of the edges changed, mean of 10", np.mean(changed), 0.12)
+    card.note("ovarian less a row: the same at worst", max(changed))
+    card.at_most("ovarian less a row: edges above 0.9 changed", lost, 0)
+
+
+def calibration(card: Scorecard, repeats: int = 5) -> None:
+    for n_factors in 0, 3:
+        stated, errors = [], []
+        for seed, cell in enumerate(workloads.GRID * repeats, FIRST_SEED):
+            data = workloads.paper(100, *cell, seed)
+            data = confounded(data, n_factors, seed=seed) if n_factors else data
+            model = JointGES(engine="builtin").fit(data.X, data.y)
+            stated.append(reliability.outcomes(model, data))
+            errors.append(mean_shd(model.graphs_, data))
+        if not n_factors:
+            card.at_most("the grid: SHD", np.mean(errors), 5.2)
+        for kind, table in reliability.by_kind(pd.concat(stated)).items():
+            points = reliability.curve(table).query(f"count >= {FULL_BIN}")
+            print(points.round(2).T.to_string())
+            gap = (points.held - points.stated).abs().max()
+            card.at_most(f"{n_factors} factors, {kind}: the widest gap in a bin", gap, 0.1)
+
+
+def ranking(card: Scorecard) -> None:
+    if not (subtilis := read_subtilis()):
+        return
+    X, truth = subtilis
+    regulators = truth.source.unique()
+    model = JointGES(knowledge=Knowledge(regulators=regulators)).fit(X)
+    ranked = model.edge_probabilities(0)
+    # A line between two regulators counts for both directions, and an arrow for one.
+    both_ways = pd.concat(
+        [ranked, ranked[~ranked.directed].rename(columns={"source": "target", "target": "source"})]
+    )
+    pairs = pd.MultiIndex.from_product([regulators, X.columns]).drop(
+        list(zip(regulators, regulators, strict=True))
+    )
+    places = pd.Series(
+        len(ranked) - both_ways.index, pd.MultiIndex.from_frame(both_ways[["source", "target"]])
+    )
+    precision = average_precision_score(
+        pairs.isin(pd.MultiIndex.from_frame(truth)), places.reindex(pairs, fill_value=0)
+    )
+    card.at_least("subtilis with its regulators: average precision", precision, 0.14)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", PcalgJointWarning)
+    parts = {"halves": halves, "row": row, "calibration": calibration, "ranking": ranking}
+    with Scorecard("Probabilities and arrows") as card:
+        for part in sys.argv[1:] or parts:
+            parts[part](card)
