@@ -31,7 +31,7 @@ def called(table: pd.DataFrame) -> set[frozenset]:
 
 
 def outcome(data: Simulation | Study, fdr: float, **settings: Any) -> dict[str, float]:
-    """Edges count as unordered pairs, and a call on a non-edge is false. Either end may take an edge's change."""
+    """Edges count as unordered pairs, and a call on a non-edge is false. Either end of an edge may be named."""
     data, subject = data if isinstance(data, Study) else (data, None)
     model, depth = JointGES(engine="builtin", **settings), getattr(data, "library_size", None)
     result = compare_groups(model, data.X, data.y, subject=subject, library_size=depth, fdr=fdr)

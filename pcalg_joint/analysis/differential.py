@@ -12,7 +12,7 @@ from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison, long_table
 from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge, open_families, read_edges
 from pcalg_joint.analysis.regressions import regress
-from pcalg_joint.analysis.rows import Rows, rows_of
+from pcalg_joint.analysis.rows import Rows, rows_of, versions_of
 from pcalg_joint.analysis.sums import edges_into, summed_tests, with_single_edges
 from pcalg_joint.analysis.verdicts import are_alike, growth_needed, rounded_up
 from pcalg_joint.data.checks import collect_groups
@@ -99,7 +99,9 @@ def compare_groups(
                 "Comparing edges takes two groups or more. Give a group label for each row as y."
             )
         model = clone(estimator).with_result(estimate(prepared))
-        return _compared(model, prepared, rows_of(prepared.readings, checked), fdr, confidence, negligible)
+        return _compared(
+            model, prepared, rows_of(versions_of(prepared), checked), fdr, confidence, negligible
+        )
 
 
 def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: Any) -> pd.DataFrame:
@@ -126,7 +128,7 @@ def _compared(
     groups, dag, names = prepared.groups, model.dag_, name_index(prepared.groups.names)
     constraints = prepared.constraints() or Knowledge().resolve(groups.names)
     allowed = open_families(groups, dag, model.penalty_, constraints)
-    readings = read_edges(dag, allowed, groups.column_ranks, rows.is_discrete)
+    readings = read_edges(dag, allowed, rows)
     estimates, _ = regress(rows, readings)
     edge, own = readings.edge, first_of_edges(readings.edge)
     # A required edge had nothing to gain to be chosen.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcalg_joint.analysis.directions import Mask, cheap_reversals, firm_class
+from pcalg_joint.analysis.rows import Rows
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
@@ -27,6 +28,8 @@ class Readings(NamedTuple):
     others: list[list[int]]
     # Whether the child is read through its log odds.
     is_logistic: Mask
+    # The version of the rows.
+    version: Indices
     # For each edge, whether it has too many readings to list.
     untestable: Mask
 
@@ -60,23 +63,24 @@ def open_families(groups: Groups, dag: Graph, penalty: float, constraints: Const
     return OpenFamilies(families, crowded)
 
 
-def read_edges(dag: Graph, allowed: OpenFamilies, ranks: Indices, is_discrete: Mask) -> Readings:
+def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows) -> Readings:
     """Every reading of the DAG's edges in its own families and in the others that are allowed."""
     own = list(enumerate(map(frozenset, dag.parent_sets())))
     families = [*own, *allowed.families.difference(own)]
-    rank = ranks.tolist().__getitem__
+    rank, is_discrete = rows.groups.column_ranks.tolist().__getitem__, rows.is_discrete.tolist()
     number = {pair: edge for edge, (a, b) in enumerate(dag.arcs.tolist()) for pair in ((a, b), (b, a))}
     found = [
-        (number[source, child], source, child, is_logistic, sorted(parents - {source}, key=rank))
+        (number[source, child], source, child, is_logistic, version, sorted(parents - {source}, key=rank))
         for child, parents in families
         for source in parents
         if (source, child) in number
         for is_logistic in range(1 + is_discrete[child])
+        for version in range(len(rows.values))
     ]
     found.sort(key=lambda reading: reading[0])
-    edge, source, child, logistic = np.array([reading[:4] for reading in found], np.int64).reshape(-1, 4).T
-    others = [reading[4] for reading in found]
-    return Readings(edge, source, child, others, logistic > 0, allowed.crowded[dag.arcs].any(axis=1))
+    edge, source, child, logistic, version = np.array([own[:-1] for own in found], np.int64).reshape(-1, 5).T
+    others = [reading[-1] for reading in found]
+    return Readings(edge, source, child, others, logistic > 0, version, allowed.crowded[dag.arcs].any(axis=1))
 
 
 def first_of_edges(edge: Indices) -> Indices:

@@ -16,6 +16,8 @@ from pcalg_joint.scores.small_groups import are_dwarfed
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.
 _FREEDOM_BESIDE_LARGE_GROUPS = 10
 _LEAST_COMPLETE_SHARE = 0.5
+# Simulated counts at 1 and 3 times the depth need this for uniform p-values, from 2,000 to 20,000 cells.
+_ERROR_FOR_A_UNIT_OF_NOISE = 0.15
 # Pairing never removes more of a difference's variance than this.
 _MOST_SHARED = 0.98
 
@@ -67,6 +69,7 @@ def regress(rows: Rows, readings: Readings) -> tuple[Estimates, NDArray[np.float
         # A few subjects can agree by chance more closely than their rows allow.
         inflation = np.maximum(inflation, 1)
     variance = np.maximum(sandwich, inflation * classical)
+    variance += _doubt_of_the_noise(rows.noise, readings, weight, variance)
     errors *= np.nan_to_num(variance**-0.5)
     unit = groups.pooled_scales[readings.child] / groups.pooled_scales[readings.source]
     estimates = Estimates(weight * unit, variance * unit**2, classical * unit**2, freedom, deviance)
@@ -79,7 +82,8 @@ def _fit_batch(rows: Rows, readings: Readings, own: Indices) -> tuple[Floats, ND
     """Readings of one kind: every group's fit, the flipped errors, and the covariances summed over groups."""
     groups, child = rows.groups, readings.child[own]
     members = np.array([[readings.source[number], *readings.others[number]] for number in own])
-    parents, response = rows.values[members], rows.values[child]
+    version = readings.version[own]
+    parents, response = rows.values[version[:, None], members], rows.values[version, child]
     weights = seen = _seen(rows, child, members)
     if readings.is_logistic[own[0]]:
         levels = np.array([rows.levels[variable] for variable in child.tolist()])
@@ -171,6 +175,15 @@ def _without_blunting_groups(fits: Floats, worth: Indices) -> Floats:
     freedom = _GroupFit(*fits).freedom
     blunt = are_dwarfed(worth)[:, None] & (freedom < _FREEDOM_BESIDE_LARGE_GROUPS)
     return np.where(blunt & ((~np.isnan(freedom) & ~blunt).sum(axis=0) > 1), np.nan, fits)
+
+
+def _doubt_of_the_noise(noise: Floats, readings: Readings, weight: Floats, variance: Floats) -> Floats:
+    """The count model is a little off, which cancels between groups only as far as their noise is alike."""
+    unlike = np.square(noise - noise.mean(axis=0))
+    common = np.nansum(weight / variance, axis=0) / np.maximum(np.nansum(1 / variance, axis=0), EXACT_FIT)
+    return (_ERROR_FOR_A_UNIT_OF_NOISE * common) ** 2 * (
+        unlike[:, readings.source] + unlike[:, readings.child]
+    )
 
 
 def _pairing(shared: Floats, sandwich: Floats, overlap: Floats) -> Floats:

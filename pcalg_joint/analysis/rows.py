@@ -8,6 +8,8 @@ from scipy.stats import rankdata
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.subsamples import numbered_by_content
+from pcalg_joint.pipeline.result import Prepared
+from pcalg_joint.prepare.factors import remove_factors
 
 # Sign flips give the mean and the spread of a sum of tests. This many pin the spread to a twentieth.
 N_FLIPS = 200
@@ -22,8 +24,9 @@ class Rows(NamedTuple):
     """Samples sorted by group and then by unit. A unit is a subject, or else a row."""
 
     groups: Groups
-    # p x n, in pooled standard deviations, and whether each was measured; None where all were.
+    # Versions x p x n, in pooled standard deviations: one version for each way to take out the factors.
     values: Floats
+    # p x n: whether each value was measured; None where all were.
     seen: NDArray[np.bool_] | None
     # K x p: the variance of the counting noise in ``values``.
     noise: Floats
@@ -37,20 +40,30 @@ class Rows(NamedTuple):
 
     @property
     def is_discrete(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(len(self.values)), list(self.levels))
+        return np.isin(np.arange(len(self.groups.names)), list(self.levels))
 
 
-def rows_of(groups: Groups, checked: Groups) -> Rows:
-    """``groups`` are prepared, with any counting noise still in. ``checked`` is the table as it came."""
+def versions_of(prepared: Prepared) -> list[Groups]:
+    """The prepared rows with any counting noise still in, and the same less factors that all groups share.
+
+    Each group loses factors of its own, and two random halves of a cohort lose different ones. That alone
+    makes weights differ. So a difference must also be there when all groups are treated alike.
+    """
+    if not prepared.factors.n or prepared.confounded is None:
+        return [prepared.readings]
+    return [prepared.readings, remove_factors(prepared.confounded, prepared.factors.n, shared=True)[0]]
+
+
+def rows_of(versions: list[Groups], checked: Groups) -> Rows:
+    """``checked`` is the table as it came, which shows the gaps and the discrete variables."""
+    groups = versions[0]
     group, scales = groups.group_of_rows, np.where(groups.pooled_scales > 0, groups.pooled_scales, 1.0)
     subjects = np.arange(len(group)) if groups.subjects is None else groups.subjects
     units = numbered_by_content(groups, subjects)
     order = np.lexsort((units, group))
-    values = groups.columns.take(order, axis=1)
-    for block, own in zip(
-        np.split(values, groups.offsets[1:-1], axis=1), groups.scales / scales, strict=True
-    ):
-        block *= own[:, None]
+    values = np.empty((len(versions), *groups.columns.shape))
+    for version, own in zip(versions, values, strict=True):
+        np.multiply(version.columns[:, order], (version.scales / scales).T[:, group], out=own)
 
     by_row = np.argsort(checked.rows)
     place = {name: variable for variable, name in enumerate(checked.names)}

@@ -47,7 +47,7 @@ def summed_tests(prepared: Prepared, rows: Rows, allowed: OpenFamilies, constrai
     blind = estimate(prepared.on(pooled), by_group=False)
     dag, ranks = member_dag(blind.graph, pooled.column_ranks), pooled.column_ranks
     allowed = allowed.joined(open_families(pooled, dag, blind.penalty or 0.0, constraints))
-    readings = read_edges(dag, allowed, ranks, rows.is_discrete)
+    readings = read_edges(dag, allowed, rows)
     estimates, errors = regress(rows, readings)
     best, observed, _ = selective.least_different(estimates, readings.edge)
     flipped = _flipped(estimates, errors, readings.edge, best)

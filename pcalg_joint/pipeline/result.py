@@ -37,6 +37,8 @@ class Prepared:
     sizes: Indices
     # The groups with any counting noise still in them, which tests need to see their sampling error.
     readings: Groups
+    # The same before the factors were taken out, unless they were overwritten.
+    confounded: Groups | None = None
 
     def constraints(self) -> Constraints | None:
         """The user's knowledge of the variables that remain."""
@@ -48,7 +50,7 @@ class Prepared:
         engine = "builtin" if self.plan.engine == "auto" else self.plan.engine
         quiet: dict[str, Any] = {"engine": engine, "resamples": 0, "n_jobs": 1, "progress": False}
         plan = replace(self.plan, **(quiet | changes))
-        return replace(self, plan=plan, groups=groups, sizes=groups.sizes, readings=groups)
+        return replace(self, plan=plan, groups=groups, sizes=groups.sizes, readings=groups, confounded=None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -48,6 +48,7 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
     shares = independent_shares(groups)
+    confounded = None if overwrite else groups
     groups, factors = remove_factors(groups, plan.factors, shared, overwrite)
     groups = recounted(groups, shares) if factors.n else groups
     if factors.n and annotations is not None:
@@ -55,7 +56,7 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     readings, groups = groups, remove_noise(groups, shared)
     rank_screen = not looks_gaussian(groups) if plan.rank_screen == "auto" else plan.rank_screen
     plan = replace(plan, counts=counts is not None, factors=factors.n, rank_screen=bool(rank_screen))
-    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes, readings)
+    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes, readings, confounded)
 
 
 def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:

@@ -26,8 +26,10 @@ def first_on_last(groups, checked=None, is_logistic=False):
     """The first variable's weight in the regression of the last on all the others."""
     size = len(groups.names)
     ends = np.array([[0], [0], [size - 1]])
-    readings = Readings(*ends, [list(range(1, size - 1))], np.array([is_logistic]), np.array([False]))
-    return regress(rows_of(groups, checked or groups), readings)[0]
+    readings = Readings(
+        *ends, [list(range(1, size - 1))], np.array([is_logistic]), ends[0], np.array([False])
+    )
+    return regress(rows_of([groups], checked or groups), readings)[0]
 
 
 def least_squares(table):
@@ -158,5 +160,5 @@ def test_a_large_clique_is_set_aside_not_enumerated():
     graph = Graph(range(42), undirected=[*combinations(range(40), 2), (40, 41)])
     dag = member_dag(graph)
     allowed = open_families(groups, dag, 0.0, Knowledge().resolve(groups.names))
-    readings = read_edges(dag, allowed, groups.column_ranks, np.zeros(42, bool))
+    readings = read_edges(dag, allowed, rows_of([groups], groups))
     assert (readings.untestable == (dag.arcs.max(axis=1) < 40)).all()
