@@ -25,6 +25,7 @@ _HOMES = {
     "write_graphml": "output.graphml",
     "write_report": "output.report",
     "write_results": "output.results",
+    "to_anndata": "output.anndata",
     "save": "storage.archive",
     "load": "storage.archive",
     "Graph": "graphs.graph",

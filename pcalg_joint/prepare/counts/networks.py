@@ -14,6 +14,8 @@ from pcalg_joint.selection.families import Block, Families
 _LEAST_SIGNAL = 3.0
 # A weight this many standard errors from zero is clear in its own group.
 _CLEAR = 3.0
+# Evidence beyond this many standard errors changes no decision. This share of weights may lose some below it.
+_SURE, _UNDERSTATED = 6.0, 0.15
 _LEAST_NOISE = 1e-8
 
 
@@ -62,12 +64,7 @@ def fit_latent(groups: Groups, arcs: Indices) -> LatentNetworks:
         weights[:, block.edges], variances[:, block.edges], inflation[:, block.edges] = fit[:3]
 
     clarity = groups.worth[:, None] * weights**2 / variances / _CLEAR**2
-    typical = np.array(
-        [
-            np.median(own[is_clear]) if is_clear.any() else 1.0
-            for own, is_clear in zip(inflation, clarity > 1, strict=True)
-        ]
-    )
+    typical = np.array([_typical(*own) for own in zip(inflation, clarity, strict=True)])
     # An unclear weight among poorly measured genes shrinks until the group's worth does not overstate it.
     weights *= np.maximum(np.sqrt(typical[:, None] / inflation), 1 - clarity.clip(1) ** -2.0).clip(max=1)
     unexplained = 1 - noise
@@ -75,6 +72,14 @@ def fit_latent(groups: Groups, arcs: Indices) -> LatentNetworks:
         forgone = _explained(fit.weights, fit.gram) - _explained(weights[:, block.edges], fit.gram)
         unexplained[:, arcs[block.edges[:, 0], 1]] = fit.unexplained + forgone.clip(0)
     return LatentNetworks(arcs, weights, unexplained, noise, typical.clip(1))
+
+
+def _typical(inflation: Floats, clarity: Floats) -> float:
+    """The inflation that a group's worth allows for: the median, unless that would hide the clear weights."""
+    if not (is_clear := clarity > 1).any():
+        return 1.0
+    bearable = inflation * np.maximum(clarity * (_CLEAR / _SURE) ** 2, 1)
+    return float(min(np.median(inflation[is_clear]), np.quantile(bearable[is_clear], _UNDERSTATED)))
 
 
 def _regress(block: Block, noise: Floats, least_signal: Floats) -> _Regressions:
