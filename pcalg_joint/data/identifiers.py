@@ -8,6 +8,7 @@ from pcalg_joint.data.tables import rows_by_group
 # With fewer rows, one of many small counts may go up by one, or never repeat a value, by chance.
 FEWEST_ROWS, _FEWEST_SHUFFLED_ROWS = 10, 20
 _SCREENED_ROWS = 100
+_INDEX_NAMES = frozenset({"X", "X.1", "index", "Index", "No", "No.", "no"})
 
 
 def screened(values: np.ndarray) -> np.ndarray:
@@ -40,6 +41,12 @@ def row_counters(values: np.ndarray, codes: np.ndarray) -> list[int]:
     if len(block) >= _FEWEST_SHUFFLED_ROWS and not are_ranks:
         found |= shuffled
     return candidates[found].tolist()
+
+
+def saved_indices(values: np.ndarray, names: list[str]) -> list[int]:
+    """The columns of distinct whole numbers under a name that R or pandas gives to old row numbers."""
+    named = [j for j, name in enumerate(names) if name in _INDEX_NAMES and not (name == "X" and "Y" in names)]
+    return [j for j in named if is_whole(values[:, j]) and len(np.unique(values[:, j])) == len(values)]
 
 
 def _counts_up(block: np.ndarray) -> np.ndarray:

@@ -89,6 +89,10 @@ def logarithm(values: np.ndarray, method: str, names: pd.Index, out: np.ndarray 
     """One of the `LOGARITHMS`, or an error that names the variables outside its domain."""
     function, bound = LOGARITHMS[method]
     undefined = np.asarray(np.fmin.reduce(values, initial=np.inf) <= bound)
+    # A yes/no variable is the same on any scale.
+    odd, yes_no = values[:, undefined], np.zeros(len(names), bool)
+    yes_no[undefined] = (np.isin(odd, (0, 1)) | np.isnan(odd)).all(axis=0) & (odd == 1).any(axis=0)
+    undefined &= ~yes_no
     if undefined.any():
         lowest = np.nanmin(values[:, undefined])
         hint = "For counts with zeros, use 'log1p'." if lowest == 0 else "Are the values logarithms already?"
@@ -96,6 +100,8 @@ def logarithm(values: np.ndarray, method: str, names: pd.Index, out: np.ndarray 
             f"The transform {method!r} needs values above {bound:g}, but {listed(names[undefined])} go down "
             f"to {lowest:g}. {hint}"
         )
+    if yes_no.any():
+        return function(values, out=values.copy(), where=~yes_no)
     return function(values, out=out)
 
 

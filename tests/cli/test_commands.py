@@ -64,7 +64,7 @@ def test_sachs_gives_the_authors_union(shared_data, engine, refine):
 def test_ovarian_gives_66_edges_and_the_papers_hubs(shared_data, engine):
     printed = run(
         f"joint {shared_data}/ovarian/data.csv --group group --penalty {3 * math.log(76)} --no-refine "
-        f"--engine {engine} --no-report --out out"
+        f"--lasso cv --engine {engine} --no-report --out out"
     )
     union = read_edges("out/union.csv")
     assert len(union) == 66
@@ -73,7 +73,8 @@ def test_ovarian_gives_66_edges_and_the_papers_hubs(shared_data, engine):
 
 
 def test_the_papers_protocol_finds_its_hubs(shared_data):
-    run(f"stability {shared_data}/ovarian/data.csv --group group --no-by-group --no-report --out out")
+    data = shared_data / "ovarian/data.csv"
+    run(f"stability {data} --group group --factors 0 --no-by-group --no-report --out out")
     leading = set(read_edges("out/hubs.csv")["node"][:6])
     assert len(leading & {"CAPN1", "CTSD", "LMNB1", "CSF2RB", "BIRC3"}) >= 4
 

@@ -129,7 +129,7 @@ def test_columns_of_two_words_are_variables():
     expected = T.assign(mutated=flag, smoker=flag, sex=np.where(T.index == 1, np.nan, flag))
     data = read_data(table, "subtype")
     assert_reads_as(data, expected)
-    assert "'smoker' (1 for 'Yes')" in data.notes[0]
+    assert "'smoker' ('no', 'Yes')" in data.notes[0]
     assert list(data.annotations) == ["arm", "site"]
     # Each file alone has one of the words.
     assert_reads_as(
@@ -178,3 +178,18 @@ def test_any_column_can_be_named_as_the_subject():
     )
     assert_reads_as(data, T)
     assert data.subject.nunique() == 15
+
+
+def test_counters_are_found_whichever_rows_are_left_out():
+    table = T.assign(subtype=list("abc") * 20)
+    counted = table.assign(n=range(60), index=RNG.choice(900, 60, replace=False))
+    assert_reads_as(read_data(counted, "subtype", groups=["a", "c"]), table[table["subtype"] != "b"])
+    halves = [table[:30].assign(n=range(30)), table[30:].assign(n=range(30))]
+    assert_reads_as(read_data(halves, "subtype"), table)
+
+
+def test_ordered_categories_are_variables(tmp_path):
+    stage = pd.Categorical.from_codes(np.arange(60) % 3, ["low", "mid", "high"], ordered=True)
+    T.assign(stage=stage).to_parquet(tmp_path / "t.parquet")
+    for source in (T.assign(stage=stage), tmp_path / "t.parquet"):
+        assert_reads_as(read_data(source, "subtype"), T.assign(stage=stage.codes))

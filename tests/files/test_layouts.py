@@ -157,7 +157,7 @@ def expression(tmp_path):
 
 def test_samples_missing_from_the_sheet_are_not_dropped_silently(expression):
     path, sheet = expression
-    with pytest.warns(PcalgJointWarning, match=r"Left out 1 of the 60 samples.*does not list: 's7'"):
+    with pytest.warns(PcalgJointWarning, match=r"left out 1 of the 60 samples.*does not list: 's7'"):
         assert_reads_as(read_data(path, "subtype", samples=sheet.replace("s7", "s07")), T.drop(7))
     assert_reads_as(read_data(path, "subtype", samples=sheet.drop(7), exclude="s7"), T.drop(7))
     with pytest.raises(InputError, match="duplicate sample names: 's7'"):

@@ -46,7 +46,7 @@ def test_geo_series_matrix(saved, probes):
             [f"age: {40 + i}" if i % 2 else f"subtype: {s}" for i, s in T["subtype"].items()],
         )
         + row("characteristics_ch1", [f"subtype: {s}" if i % 2 else "" for i, s in T["subtype"].items()])
-        + row("data_processing", ["RMA\r" * 3000] * 12) * 35
+        + row("data_processing", ["RMA " * 3000 + "\r"] * 12) * 35
         + "!series_matrix_table_begin\n"
         + tabs(by_gene().set_axis(probes), "ID_REF", quoting=2)
         + "!series_matrix_table_end\n"

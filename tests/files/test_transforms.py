@@ -25,6 +25,8 @@ def test_ranks_do_not_hide_missing_or_infinite_values():
 
 def test_logarithms():
     np.testing.assert_allclose(transform(X + 1, "log"), transform(X, "log1p"))
+    mutated = X["B"] % 2
+    np.testing.assert_allclose(transform((X + 1).assign(B=mutated), "log"), np.log1p(X).assign(B=mutated))
     with pytest.raises(InputError, match=r"'B' go down to 0.*log1p"):
         transform((X + 1).assign(B=0), "log")
     with pytest.raises(InputError, match="must be one of 'log'"):

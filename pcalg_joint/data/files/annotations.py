@@ -61,7 +61,7 @@ def added_variables(
     declared: Collection[str],
     roles: set[str],
 ) -> dict[str, np.ndarray]:
-    """The ``declared`` annotations, and the table's own columns of two words, as numbers.
+    """The ``declared`` annotations, and the table's own columns of two words or ordered ones, as numbers.
 
     Columns whose folded name is among the ``roles`` are neither.
     """
@@ -76,13 +76,10 @@ def added_variables(
             if name in declared:
                 added[name] = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
             continue
-        words = column.astype("string").str.casefold()
-        if words.nunique() > 2:
-            words = words.mask(column.isin(PLAUSIBLE))
-        numbers, levels = pd.factorize(words, sort=True)
-        if len(levels) == 2 and (name in declared or _varies_within_groups(numbers, codes)):
+        numbers, levels = _coded(column)
+        if levels and (name in declared or _varies_within_groups(numbers, codes)):
             added[name] = np.where(numbers < 0, np.nan, numbers)
-            codings.append(f"{name!r} (1 for {column[numbers == 1].min()!r})")
+            codings.append(f"{name!r} ({listed(levels)})")
         elif name in declared:
             raise InputError(
                 f"{data.origin}: the column {name!r} holds the text {listed(column.dropna().unique(), 3)}. "
@@ -91,7 +88,7 @@ def added_variables(
         else:
             text.append(name)
     if codings:
-        data.note(f"Columns of two values, read as variables of 0 and 1: {', '.join(codings)}.")
+        data.note(f"Read as variables, with the values numbered from 0: {', '.join(codings)}.")
     data.note_left_out("text", text)
     return added
 
@@ -100,9 +97,20 @@ def _are_numbers(column: pd.Series) -> bool:
     return bool(pd.to_numeric(column.dropna(), errors="coerce").notna().all())
 
 
+def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's level and the levels, for ordered categories or two words in alphabetical order."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(), column.cat.categories.tolist()
+    words = column.astype("string").str.casefold()
+    if words.nunique() > 2:
+        words = words.mask(column.isin(PLAUSIBLE))
+    numbers, levels = pd.factorize(words, sort=True)
+    return numbers, [column[numbers == level].min() for level in (0, 1) if len(levels) == 2]
+
+
 def _varies_within_groups(numbers: np.ndarray, codes: np.ndarray) -> bool:
     counted = (numbers >= 0) & (codes >= 0)
-    return bool(np.isin(codes[counted & (numbers == 0)], codes[counted & (numbers == 1)]).any())
+    return bool((pd.Series(numbers[counted]).groupby(codes[counted]).nunique() > 1).any())
 
 
 def refuse_forgotten_groups(

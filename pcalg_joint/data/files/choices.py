@@ -12,6 +12,7 @@ from pcalg_joint.data import limits
 from pcalg_joint.data.files.labels import read_groups
 from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request, refuse_repeats
+from pcalg_joint.data.identifiers import row_counters, saved_indices
 from pcalg_joint.data.matrices import part_of
 from pcalg_joint.data.targets import targets_in
 from pcalg_joint.data.variance import most_variable
@@ -57,8 +58,9 @@ def choose_groups(
     groups: Any,
     exclusions: Exclusions,
     na_label: str | None,
+    declared: set[str],
 ) -> pd.Series | None:
-    """Each row's group, once the parts have forgotten the rows of groups that are not wanted."""
+    """Each row's group, once the parts have forgotten the groups that are not wanted, and row counters."""
     known: set[str] = set()
     if exclusions.names:
         known = known.union(
@@ -72,6 +74,7 @@ def choose_groups(
     elif parts[0].label is not None:
         labels = pd.Categorical([part.label for part in parts])
         y = pd.Series(labels.repeat([len(part.rows) for part in parts]), name="group")
+    _drop_counters(parts, y, declared)
     present = [] if y is None else y.cat.categories.tolist()
     exclusions.check(known.union(present), parts[0])
     if groups is not None:
@@ -98,6 +101,21 @@ def choose_groups(
         raise InputError(f"{parts[0].origin} has no samples left to read.")
     limits.check_group_count(1 if y is None else len(y.cat.categories))
     return y
+
+
+def _drop_counters(parts: Sequence[Measurements], y: pd.Series | None, declared: set[str]) -> None:
+    """Leave out the columns that number a table's rows, which shows only while all its rows are there."""
+    found, start = [], 0
+    for part in parts:
+        codes = np.full(part.matrix.shape[0], -1)
+        codes[part.rows] = 0 if y is None else y.array.codes[start : start + len(part.rows)]
+        start += len(part.rows)
+        if part.header:
+            counters = {*row_counters(part.matrix, codes), *saved_indices(part.matrix, part.names)}
+            found += [part.names[j] for j in sorted(counters) if part.names[j] not in declared]
+    parts[0].note_left_out("they number the rows", [*dict.fromkeys(found)], warn=True)
+    for part in parts:
+        part.drop(set(found))
 
 
 def refuse_absent(parts: Sequence[Measurements], request: Request, known: Collection[str]) -> None:

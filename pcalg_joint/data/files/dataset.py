@@ -18,9 +18,8 @@ from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request
 from pcalg_joint.data.files.sources import read_parts, stacked
 from pcalg_joint.data.files.tool_formats import read_sample_sheet
-from pcalg_joint.data.identifiers import row_counters
 from pcalg_joint.data.library_sizes import library_sizes, looks_like_counts
-from pcalg_joint.data.matrices import part_of, read_columns
+from pcalg_joint.data.matrices import read_columns
 from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError, PcalgJointWarning
 from pcalg_joint.settings import check_choice, check_whole
@@ -129,11 +128,9 @@ def read_data(
             source, [*dict.fromkeys(_names(sheet or ()))], layer, request, group is None, files
         )
         data = parts[0]
-        y = choose_groups(parts, group, groups, exclusions, na_label)
+        y = choose_groups(parts, group, groups, exclusions, na_label, request.named)
         matrix, names = stacked(parts, request)
         codes = np.zeros(matrix.shape[0], int) if y is None else y.array.codes.astype(int)
-        if data.header:
-            matrix, names = _without_counters(data, matrix, names, codes, request)
         annotations = described.annotations_of(parts, request, group)
         refuse_absent(parts, request, {*names, *map(str, annotations)})
         added = _added_variables(data, annotations, names, codes, request)
@@ -193,17 +190,6 @@ def _check_settings(
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(str(name).strip() for name in ([names] if isinstance(names, str) else names))
-
-
-def _without_counters(
-    data: Measurements, matrix: Any, names: list[str], codes: np.ndarray, request: Request
-) -> tuple[Any, list[str]]:
-    counters = [j for j in row_counters(matrix, codes) if names[j] not in request.named]
-    if not counters:
-        return matrix, names
-    data.note_left_out("they number the rows", [names[j] for j in counters], warn=True)
-    kept = np.delete(np.arange(len(names)), counters).tolist()
-    return part_of(matrix, np.arange(len(codes)), kept), [names[j] for j in kept]
 
 
 def _added_variables(

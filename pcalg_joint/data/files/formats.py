@@ -74,6 +74,8 @@ def read_table(
     """
     if isinstance(source, pd.DataFrame):
         check_shape(*source.shape)
+        if not len(source):
+            raise InputError("The table has no rows.")
         return table_of_frame(source, "The table")
     with reading(source) as path:
         if path.suffix.lower() in _WORKBOOKS:
@@ -153,7 +155,7 @@ def _as_text_or_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Bytes become text, or hexadecimal if they are none. Lists and other nested values become empty."""
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
-    if pa.types.is_dictionary(column.type):
+    if pa.types.is_dictionary(column.type) and not column.type.ordered:
         column = column.cast(column.type.value_type)
     if column.type.num_fields:
         return pa.chunked_array([pa.nulls(len(column), pa.string())])

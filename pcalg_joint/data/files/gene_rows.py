@@ -63,6 +63,9 @@ def genes_in_rows(
     details = _gene_details(table.names) - stated
     positions = [j for j in offered if j != naming and j not in details]
     found = sort_columns(table, positions, listed, request.decimal)
+    if found.doubts and 0 < len(wanted) < len(names):  # The fault may lie in a gene that is not wanted.
+        table, names = table.take(np.array(request.wanted(names))), wanted
+        found = sort_columns(table, positions, listed, request.decimal)
     in_words = {titles[j]: f"the sample {titles[j]!r} holds text" for j in found.text if j in stated}
     refuse_doubts(table.origin, in_words | found.doubts | dates_among(wanted))
     refuse_summary_row(table, found.values, [naming])

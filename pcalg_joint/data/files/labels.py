@@ -7,6 +7,7 @@ from collections.abc import Sequence, Set
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pcalg_joint.data.files.measurements import Measurements
 from pcalg_joint.data.files.numbers import MISSING, NO_VALUE, find_notation, first_unread, read_numbers
@@ -99,11 +100,13 @@ def _meaning(label: str) -> str | float:
 
 
 def read_column(table: Table, position: int, decimal: str | None, strict: bool = True) -> pd.Series:
-    """A column as numbers, or as text if it holds text or is named like a batch or an ID.
+    """A column as numbers, or as text if it holds text or is named like an ID. Ordered categories stay so.
 
     Unless ``strict``, so is a column that mixes the two, or whose decimal mark is in doubt.
     """
-    name = table.names[position]
+    name, kind = table.names[position], table.columns[position].type
+    if pa.types.is_dictionary(kind) and kind.ordered:
+        return table.columns[position].to_pandas().rename(name)
     if not is_label_name(name):
         notation = find_notation(table, [position], decimal, strict)
         (values,), (unread,) = read_numbers(table, [position], notation)

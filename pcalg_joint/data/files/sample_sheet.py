@@ -173,8 +173,8 @@ def attach_sheet(data: Measurements, request: Request, ids: pd.Series | None) ->
     data.seen.update(ids[ids.isin(request.exclude)])
     if len(absent := samples.iloc[data.rows[rows[data.rows] < 0]].unique()):
         data.note(
-            f"Left out {len(absent):,} of the {samples.nunique():,} samples in {data.origin}, which "
-            f"{sheet.origin} does not list: {listed(absent)}.",
+            f"{data.origin}: left out {len(absent):,} of the {samples.nunique():,} samples, which the sample "
+            f"sheet does not list: {listed(absent)}.",
             warn=True,
         )
     data.keep_rows(is_listed)

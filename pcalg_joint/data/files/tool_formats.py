@@ -79,11 +79,13 @@ def read_source(
     """A file of measurements, as its tool wrote it if its first lines or its header show which."""
     if not isinstance(source, pd.DataFrame) and sheet is None:
         with reading(source) as path:
-            first = _first_lines(path)[0]
+            first, second, *_ = _first_lines(path)
             if _GEO.match(first):
                 return _geo(path)
             if version := _GCT.fullmatch(first):
                 return _gct(path, version[1])
+            if _CLS.fullmatch(first) and second.startswith("#"):
+                raise InputError(f"{path.name} is a CLS file, which holds only labels. Give it as `samples`.")
             if _is_htseq(path, first):
                 return _htseq(path)
     table = read_table(source, request.labels, sheet, check_shape)
@@ -123,6 +125,12 @@ def _with_numbers(table: Table, names: list[str]) -> list[str]:
 
 def _geo(path: Path) -> Export:
     described, start = _geo_samples(path)
+    below = islice(filter(str.strip, read_lines(path, "latin-1", start.n_bytes)), 1, 2)
+    if next(below, "!").startswith("!"):
+        raise InputError(
+            f"{path.name} is a GEO series matrix without values, as those of RNA-seq are. Read the series' "
+            "supplementary table, with this file as `samples`."
+        )
     table = tidied(read_delimited(path, ["ID_REF"], check_cells, start))
     samples = [name for name in table.names if name and name != "ID_REF"]
     return Export(table, samples, described if described.text(0).isin(samples).any() else None, "ID_REF")
