@@ -9,6 +9,7 @@ from pcalg_joint.output.contents import Contents
 from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 from pcalg_joint.output.style import CONFIDENT
+from pcalg_joint.pipeline.support import AGREEMENT_OF_A_SOUND_FIT
 
 _MOST_NAMED = 4
 _USUAL_LEVEL = 0.05
@@ -35,6 +36,8 @@ def conclusion_of(contents: Contents) -> list[str]:
         ]
     else:
         paragraphs = [_edges(contents), _data(networks), _untested(networks)]
+    if fit is not None and fit.support is not None and len(networks.pairs):
+        paragraphs.append(_agreement(fit.support.agreement))
     if (factors := contents.tables.get("hidden_factors.csv")) is not None:
         paragraphs.append(_factors(factors))
     elif fit is not None and not contents.notes:
@@ -102,6 +105,13 @@ def _edges(contents: Contents) -> str:
     else:
         sentences.append(f"Of these edges, {directed} a direction. No edge was given a probability.")
     return " ".join(sentences)
+
+
+def _agreement(share: float) -> str:
+    text = f"Two random halves of the samples, searched apart, agree on about {share:.0%} of the edges."
+    if share >= AGREEMENT_OF_A_SOUND_FIT:
+        return text
+    return f"{text} Expect another study to miss many of them, and rely on those with a high probability."
 
 
 def _factors(factors: pd.DataFrame) -> str:

@@ -22,6 +22,7 @@ from pcalg_joint.storage.folders import ResultTables
 
 # Every pair of groups is contrasted for every edge, so the table grows with the square of their number.
 _MOST_CONTRASTED_GROUPS = 12
+_LEAST_PROBABILITY = 0.05
 _LEVEL, _MOST_ASSOCIATED = 0.05, 3
 _LIBRARIES = {
     "numpy": "numpy",
@@ -110,6 +111,12 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
     contents.plan = {name: value for name, value in _plain(fit.plan).items() if name != "progress"}
     contents.notes += fit.notes
     contents.tables["union.csv"] = fit.graph.edges()
+    if fit.intervals is not None:
+        contents.tables["intervals.csv"] = fit.intervals.table(fit.fitted)
+    if fit.support is not None:
+        contents.tables["probabilities.csv"] = fit.edge_probabilities(_LEAST_PROBABILITY)
+    elif fit.posterior is not None and contents.parts.estimator is not None:
+        contents.tables["probabilities.csv"] = contents.parts.estimator.edge_probabilities(_LEAST_PROBABILITY)
     if fit.factors.n:
         contents.tables |= _factor_tables(fit.factors)
     if fit.screen is not None:
@@ -123,7 +130,6 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
         contents.facts["engine"] = fit.engine
     if fit.posterior is not None:
         diagnostics = contents.tables["diagnostics.csv"] = fit.posterior.diagnostic_table()
-        contents.tables["probabilities.csv"] = contents.parts.estimator.edge_probabilities()
         contents.facts["chains converged"] = "yes" if diagnostics["converged"].all() else "no"
         if fit.plan.order is None:
             contents.notes.append(

@@ -95,7 +95,7 @@ _COLUMNS = {
     "p_value": Column("p_value", "chance of such a difference if there is none"),
     "q_value": Column("p_value", "false discovery rate if this row is called"),
     "verdict": Column("choice", "differs, same, or too few samples to tell"),
-    "frequency": Column("share", "share of subsamples with the edge"),
+    "frequency": Column("share", "share of the plausible graphs with the edge"),
     "adjacency": Column("share", "share of subsamples with the edge"),
     "forward": Column("share", "share with it this way, or undirected"),
     "backward": Column("share", "share with it the other way, or undirected"),
@@ -159,7 +159,7 @@ STAGES = {
     "factors": "hidden factors taken out",
     "rank_screen": "whether edges must also hold on ranks",
     "refine": "whether the search also tries other orders",
-    "resamples": "refits that measure the doubt about the graph",
+    "resamples": "halves of the samples that were searched again",
 }
 # A comparison has these for each group, as in ``weight_<label>``.
 _BY_GROUP = ("weight", "low", "high", "status", "edges")

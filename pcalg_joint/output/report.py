@@ -50,6 +50,7 @@ def render(contents: Contents, around: Hashable | Iterable[Hashable] | None) -> 
         counts=networks.counts(),
         column_of=column_of,
         hubs=[(networks.nodes.index(name), name, degree) for name, degree in hubs_of(contents)],
+        level=f"{100 * contents.settings.get('confidence', 0.95):g}%",
         several=len(networks.labels) > 1,
         tables={file: TABLES[file] for file in data["tables"]},
         data=data,

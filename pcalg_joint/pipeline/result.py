@@ -21,6 +21,7 @@ from pcalg_joint.prepare.counts.levels import CountModel
 from pcalg_joint.prepare.factors import Factors
 from pcalg_joint.screens.conditions import ByCondition
 from pcalg_joint.screens.record import Screen
+from pcalg_joint.selection.intervals import WeightIntervals
 from pcalg_joint.support.record import Support
 
 
@@ -80,6 +81,8 @@ class Fit:
         The count model if there was one, the hidden factors, and JESC's posterior.
     support : Support or None
         The vote on every candidate edge, unless ``resamples`` was 0.
+    intervals : WeightIntervals or None
+        Likewise, every arc's weight in every group, with its interval.
     notes : tuple of str
         What was left out or allowed for.
     """
@@ -100,6 +103,7 @@ class Fit:
     factors: Factors
     posterior: Posterior | None = None
     support: Support | None = None
+    intervals: WeightIntervals | None = None
     screen: Screen | None = None
     notes: tuple[str, ...] = ()
 

@@ -10,6 +10,7 @@ from pcalg_joint.data.groups import Groups
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.order import check_order
 from pcalg_joint.pipeline import bayesian, interventional, joint
 from pcalg_joint.pipeline.plan import Plan
@@ -27,6 +28,7 @@ from pcalg_joint.prepare.subjects import allow_for_subjects, independent_shares,
 from pcalg_joint.prepare.usable import usable_part
 from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
+from pcalg_joint.selection.intervals import WeightIntervals, intervals_by_group, intervals_of_one_network
 
 
 def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
@@ -98,7 +100,8 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
             networks = replace(networks, probabilities=None)
     if plan.method == "JESC":
         return _sampled(prepared, problem, networks.dag)
-    fit = Fit.of(prepared, graph, networks, support=support, penalty=problem.penalty, engine=engine)
+    found = {"support": support, "intervals": _intervals(problem, networks)}
+    fit = Fit.of(prepared, graph, networks, **found, penalty=problem.penalty, engine=engine)
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
 
 
@@ -113,7 +116,15 @@ def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None) -> Fit:
     if dag is None:
         _warn_of_cap(problem, networks.dag)
     graph = networks.dag if dag is None else class_of_arcs(groups.names, networks.arcs)
-    return Fit.of(prepared, graph, networks, posterior=posterior)
+    return Fit.of(prepared, graph, networks, posterior=posterior, intervals=_intervals(problem, networks))
+
+
+def _intervals(problem: Problem, networks: Networks) -> WeightIntervals | None:
+    if problem.plan.resamples == 0:
+        return None
+    if problem.plan.shares_one_network:
+        return intervals_of_one_network(problem.score, networks)
+    return intervals_by_group(problem.groups, networks)
 
 
 def _warn_of_cap(problem: Problem, graph: Graph) -> None:

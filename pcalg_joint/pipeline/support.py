@@ -20,7 +20,7 @@ from pcalg_joint.support.record import Support
 from pcalg_joint.support.vote import Voter
 
 # Where the model holds and rows suffice, halves agree at least this well and the posterior is calibrated.
-_AGREEMENT_OF_A_SOUND_FIT = 0.75
+AGREEMENT_OF_A_SOUND_FIT = 0.75
 # Below that the log odds are divided, by about 5 on tumour cohorts of a hundred. There it takes that much for
 # three in four of the edges above 0.9 to come back in another hundred.
 _CAUTION_PER_DISAGREEMENT = 9
@@ -44,7 +44,7 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         setting = setting._replace(constraints=problem.screen.constraints)
         splits = _search_splits(problem, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, len(groups.names))
-        caution = 1 + _CAUTION_PER_DISAGREEMENT * max(_AGREEMENT_OF_A_SOUND_FIT - agreed, 0)
+        caution = 1 + _CAUTION_PER_DISAGREEMENT * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0)
         starts = [start, *(arcs for split in splits for arcs in split)]
         dags = draw_dags(problem.score.table, selection, starts, caution**_TRUST_POWER, setting, plan.seed)
         candidates = np.concatenate([selection.candidates, graph.arcs, graph.lines])
@@ -76,7 +76,7 @@ def _search_splits(problem: Problem, n_edges: int) -> list[Split]:
         return search_halves(problem.groups, search, _MOST_SPLITS * plan.seed + number)
 
     splits = [split(0, plan.refine)]
-    is_sound = agreement(splits, n_edges, size) >= _AGREEMENT_OF_A_SOUND_FIT
+    is_sound = agreement(splits, n_edges, size) >= AGREEMENT_OF_A_SOUND_FIT
     if plan.resamples == "auto":
         n_splits = min((_EFFORT_IF_SOUND if is_sound else _EFFORT) // size, _MOST_SPLITS)
     else:

@@ -317,3 +317,15 @@ def test_a_screen_shows_its_targets_its_check_and_each_edge_once(browser, tmp_pa
     network, unchanged, typical = read_edges(tmp_path / "held_out_check.csv")["error"]
     assert f"were better than simple guesses. Its error was {network:#.2g}" in conclusion
     assert f"{unchanged:#.2g} for no change and {typical:#.2g} for the mean response" in conclusion
+
+
+def test_a_plain_fit_shows_intervals_and_its_doubt(browser, model, tmp_path):
+    write_results(model, tmp_path, around="D")
+    page = browser.open(tmp_path)
+    (sure,) = of(read_edges(tmp_path / "edges.csv"), "D")["direction_probability"].unique()
+    assert f"C to D has probability {sure:.2f}" in page.find("#edge .finding").text
+    assert len(page.each("#edge .interval")) == 2
+    assert (
+        f"agree on about {model.result_.support.agreement:.0%} of the edges" in page.find("#conclusion").text
+    )
+    assert len(read_edges(tmp_path / "probabilities.csv")) == len(model.edge_probabilities())

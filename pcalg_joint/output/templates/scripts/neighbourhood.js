@@ -35,8 +35,12 @@ function describeVariable(node) {
     return `${nameOf(condition)} (${WORDS[kind]}${effect === null ? "" : `, ${rounded(effect, 2)}`})`;
   });
   const sparse = rowsWhere("counting_noise.csv", "node", node).filter(({ signal }) => signal === null);
+  const isUnjoined = (row) => !PAIRS.has(pairKey(row.source, row.target));
+  const candidates = ["source", "target"].flatMap((end) => rowsWhere("probabilities.csv", end, node)).filter(isUnjoined);
+  const likeliest = candidates.reduce((best, row) => (row.probability > best.probability ? row : best), candidates[0]);
   const named = (names) => names.slice(0, 8).join(", ") + (names.length > 8 ? ` and ${count(names.length - 8)} more` : "");
   return [
+    likeliest && `The likeliest edge that was not kept is with ${nameOf(otherEnd(likeliest, node))} (probability ${likeliest.probability.toFixed(2)}).`,
     ...tests,
     conditions.length && `Conditions that target it: ${named(conditions)}.`,
     sparse.length && `It has too few counts for any edge in ${named(sparse.map(({ group }) => nameOf(group)))}.`,
