@@ -127,8 +127,9 @@ def _constant_sums(correlation: Floats, block: Floats | None = None) -> tuple[Fl
     if block is not None:
         rounding = np.array([_rounding_variance(variable) for variable in block])
         is_rounding = left <= 2 * sums**2 @ rounding
-        if not is_rounding.any():
+        if not (is_rounding & (left > EXACT_FIT)).any():
             return _constant_sums(correlation)
+        is_rounding |= left <= EXACT_FIT
         sums, left = sums[is_rounding], left[is_rounding]
     is_involved = np.abs(sums) > np.sqrt(np.maximum(left, EXACT_FIT))[:, None] * _NEGLIGIBLE_COEFFICIENT
     is_tie = is_involved.sum(axis=1) > 1

@@ -14,7 +14,7 @@ _MORE_PARENTS = 3
 _SAFE_GAIN = 3
 # A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
 _MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
-_SPARSE_STEPS, _PATIENCE = 15, 2
+_SPARSE_STEPS, _FEW, _MOST_STEPS = 15, 3, 40
 
 _value = attrgetter("value")
 
@@ -27,31 +27,55 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
     if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
     first = model.fit(arcs, start, model.lost)
-    if first.is_dense and not is_fixed:
-        best = plain = model.settle(first, nothing)
-        # Most of a dense graph's candidates are false, and searches are slow, so they are added one by one.
-        for count in range(1, start.shape[2] + 1):
-            best = max(best, model.settle(first, start[:, :, :count]), key=_value)
-            if count >= best.counts.max() + _PATIENCE:
-                break
-    else:
-        best = max(first, model.settle(first, first.loadings), key=_value)
-        if is_fixed:
-            return best
-        plain = model.settle(best, nothing, _most_parents(best))
-    while (better := _better(model, best, most)) is not None:
+    best = max(first, model.settle(first, first.loadings), key=_value)
+    if is_fixed:
+        return best
+    if _is_beyond_doubt(model, best):
+        return _descend(model, best, most)
+    plain = model.settle(best, nothing, _most_parents(best))
+    # Factors that lose even at half price are not worth a closer look.
+    if plain.value < best.value + best.counts @ model.prices[:, 0] / 2:
+        best = _descend(model, _by_halving(model, best, start), most)
+    return best if best.value >= plain.value else _descend(model, plain, most)
+
+
+def _is_beyond_doubt(model: Model, solution: Solution) -> bool:
+    """Whether there are factors, all strong and all shown by many variables."""
+    is_weak = (solution.strengths > 1) & (model.net_gains(solution.strengths) < _SAFE_GAIN * model.prices)
+    return bool(is_weak.size and not is_weak.any() and _most_telling(model, solution)[1] < _MAY_BE_MEASURED)
+
+
+def _descend(model: Model, best: Solution, most: Indices) -> Solution:
+    for _ in range(_MOST_STEPS):
+        if (better := _better(model, best, most)) is None:
+            break
         best = better
-    return max(plain, best, key=_value) if best.loadings.size else best
+    return best
+
+
+def _by_halving(model: Model, best: Solution, start: Floats) -> Solution:
+    """Start again from half of the candidates, while that helps: false factors hide edges for a long time."""
+    count = best.counts.max()
+    while count > _FEW:
+        count = (count + 1) // 2
+        trial = model.settle(best, start[:, :, :count], _most_parents(best))
+        if trial.value <= best.value:
+            break
+        best, count = trial, min(count, trial.counts.max())
+    return best
 
 
 def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
-    if not best.loadings.size:
-        return None
-    variable, told = _most_telling(model, best)
+    if not best.is_settled:
+        return max(
+            best._replace(is_settled=True), model.settle(best, best.loadings, _most_parents(best)), key=_value
+        )
+    variable, told = _most_telling(model, best) if best.loadings.size else (0, 0.0)
     if told > _MAY_BE_MEASURED:
         trial = model.settle(best, _without_factor_of(model, best, variable), _most_parents(best))
         # A hub of very many children pays more for its edges than a factor does for its loadings.
-        if told > _IS_MEASURED or trial.value > best.value:
+        excess = (trial.arcs == variable).sum() * model.score.table.cost[1] - model.prices.sum() / 2
+        if trial.value + (told > _IS_MEASURED) * max(excess, 0) > best.value:
             return trial
     trials = (
         model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most)

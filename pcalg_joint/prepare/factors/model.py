@@ -39,6 +39,7 @@ class Solution(NamedTuple):
     strengths: Floats  # K x q: the standardised residuals' variance along each factor; 1 is none
     filters: Floats  # K x p x q: from variables to scores of variance 1
     refill: Floats  # K x p x r: the variation that an adjustment of the table took away
+    is_settled: bool = True  # False if the last search still gained
 
     @property
     def counts(self) -> Indices:
@@ -61,6 +62,8 @@ class Model:
         self.score = JointBIC(groups)
         self.score.strict = False
         self.correlations, self.lost = self.score.table.matrices, lost
+        # Lost directions are wholly missing data, on which EM creeps.
+        self.slowness = 3 if lost.size else 1
         self.ranks, self.worth = groups.column_ranks, groups.worth
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.prices = is_priced * len(self.ranks) * per_loading[:, None]
@@ -88,14 +91,14 @@ class Model:
         best = self.fit(
             self.search(loadings, start.refill, most_parents, start.is_dense), loadings, start.refill
         )
-        for _ in range(_SEARCHES - 1):
+        for _ in range(_SEARCHES * self.slowness - 1):
             if not best.loadings.size + best.refill.size:
-                break
+                return best
             arcs = self.search(best.loadings, best.refill, most_parents, start.is_dense)
             last, best = best, max(best, self.fit(arcs, best.loadings, best.refill), key=lambda s: s.value)
             if best.value < last.value + self.score.table.cost[1]:
-                break
-        return best
+                return best
+        return best._replace(is_settled=False)
 
     def search(self, loadings: Floats, refill: Floats, most_parents: int | None, is_dense: bool) -> Indices:
         """The arcs of a DAG for what the factors leave."""
@@ -115,7 +118,7 @@ class Model:
         """Fit the weights and the factors of one DAG. Factors that do not earn their price are dropped."""
         equations = _Equations(self.correlations, arcs)
         strengths, filters = np.ones((len(loadings), 0)), loadings
-        for _ in range(_EM_STEPS if loadings.size + refill.size else 1):
+        for _ in range(_EM_STEPS * self.slowness if loadings.size + refill.size else 1):
             whitener, variances = equations.whitener(loadings, refill)
             direct = _apply(whitener, loadings)
             misfit = np.log(variances).sum(axis=1) + np.square(direct).sum(axis=(1, 2))

@@ -22,6 +22,7 @@ _FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 4
 _FEWEST_ROWS_ALONE = 20
 # The model is fitted to this many variables at most: enough to show every factor almost without error.
 _PANEL, _PANEL_ENTRIES = 600, 2e7
+_RIDGE = 1e-8
 
 
 class _Removal(NamedTuple):
@@ -129,11 +130,15 @@ def _most_factors(groups: Groups, n: int | str) -> Indices:
 
 
 def _fresh_noise(groups: Groups, group: int, count: int) -> Floats:
-    """Columns of variance 1 that are tied to the samples, and not to their order."""
+    """Columns of variance 1, unrelated to every variable, that do not depend on the samples' order."""
     noise = np.random.default_rng(0).standard_normal((groups.sizes[group], count))
     if not count:
         return noise
     noise = noise[np.argsort(groups.row_order(group))]
+    block = groups.block(group)
+    if len(noise) > len(block) + count:
+        products = block @ block.T + _RIDGE * len(noise) * np.eye(len(block))
+        noise -= block.T @ np.linalg.solve(products, block @ noise)
     return np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(noise))
 
 
