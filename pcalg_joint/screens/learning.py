@@ -1,6 +1,7 @@
 """Finding the targets and the graph in turn, until they agree."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +31,9 @@ def learn_interventions(
     reading = reader.read(best_dag(Interventions.none(*design.named.shape)), design.named)
     # A missing or reversed edge looks like one more target, which would then hide the evidence against it.
     is_used = _foremost(reading, design)
+    if reading.model.shares[CUT] > 0.5:
+        # An edge that wrongly points into a target hides its cut. Where cuts prevail, try them all.
+        reading = replace(reading, kinds=np.where(design.named, CUT, reading.kinds))
     for _ in range(_MOST_ROUNDS):
         assumed = reading.kinds * is_used
         dag = best_dag(reading.interventions(cells, is_used))
