@@ -44,7 +44,9 @@ class Background(NamedTuple):
     strengths: Floats
 
     @classmethod
-    def first_guess(cls, values: Floats, errors: Floats, reference: Floats) -> tuple[Self, Expected]:
+    def first_guess(
+        cls, values: Floats, errors: Floats, reference: Floats, is_calm: bool
+    ) -> tuple[Self, Expected]:
         """From medians, which a few targets do not move. ``reference`` weighs the controls, if any."""
         if reference.any():
             weights = reference[:, None] / errors
@@ -54,6 +56,7 @@ class Background(NamedTuple):
         excess, errors = values - baseline, errors + doubt
         typical = np.median(errors, axis=1)
         batch = np.maximum(np.median(excess**2 / errors, axis=1) / _MEDIAN_SQUARE - 1, 0) * typical
+        batch *= not is_calm
         guess = cls(batch, np.ones((len(values), 1)))
         variance, freedom = errors + batch[:, None], guess._freedom(errors)
         return guess, Expected(excess, variance, freedom, baseline[None], np.ones(values.shape[1]))

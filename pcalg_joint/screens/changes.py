@@ -14,6 +14,8 @@ FAILED, SHIFT, NOISE, CUT = range(4)
 
 # The sizes of real changes follow Student's t: shifts of about two noise SDs, variances within twofold or so.
 SHIFT_SCALE, _NOISE_SCALE, _TAILS = 2.0, 0.5, 3.0
+# They are rarely below this share of those sizes. The hole takes about as large a share of the probability.
+_HOLE = 0.25
 # Targets expected in a condition without named ones, and beside named ones; and the most for one variable.
 _UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
 # As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
@@ -62,11 +64,16 @@ class Model(NamedTuple):
     still_if_cut: float = _STILL_IF_CUT
 
     @classmethod
-    def learnt(cls, seen: Departures, design: Design) -> tuple[Self, Changes]:
-        """Alternate between the targets and the background, which gains responses while they stand out."""
+    def learnt(cls, seen: Departures, design: Design, is_calm: bool) -> tuple[Self, Changes]:
+        """Alternate between the targets and the background, which gains responses while they stand out.
+
+        The start takes the typical departure for a batch shift, or if ``is_calm`` every one for a target.
+        """
         reference, nodes = design.is_control.astype(float), np.arange(len(seen.sd))
         tables = _tables(seen)
-        (shifts, of_shifts), (noise, of_noise) = (Background.first_guess(*own, reference) for own in tables)
+        (shifts, of_shifts), (noise, of_noise) = (
+            Background.first_guess(*own, reference, is_calm) for own in tables
+        )
         model = cls(design, shifts, noise, _PRIOR_COUNTS / _PRIOR_COUNTS.sum())
         changes = model._weigh(seen, nodes, of_shifts, of_noise)
         usual = _background_share(changes.usual, design)
@@ -94,13 +101,11 @@ class Model(NamedTuple):
 
     def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
         still, quiet = shifts.log_density(), noise.log_density()
-        # Sampling error and the doubt about the baseline widen a real change too.
-        moved = log_student(shifts.excess, shifts.variance + SHIFT_SCALE**2, _TAILS)
+        moved = _log_real_change(shifts, SHIFT_SCALE)
         if_noise, if_cut = (
             np.logaddexp(still + np.log(share), moved + np.log1p(-share))
             for share in (_STILL_IF_NOISE, self.still_if_cut)
         )
-        wide = noise.variance + _NOISE_SCALE**2
         # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.
         gain = np.log((seen.noise + noise.variance) / (seen.own + noise.variance)) / noise.variance
         own = noise.excess + _normalised(seen.own) - _normalised(seen.noise)
@@ -108,8 +113,8 @@ class Model(NamedTuple):
             [
                 still + quiet,
                 moved + quiet,
-                if_noise + log_student(noise.excess, wide, _TAILS),
-                if_cut + log_student(own, wide, _TAILS) + gain,
+                if_noise + _log_real_change(noise, _NOISE_SCALE),
+                if_cut + log_student(own, noise.variance + _NOISE_SCALE**2, _TAILS) + gain,
             ]
         )
         top = evidence.max(axis=0)
@@ -137,6 +142,15 @@ class Model(NamedTuple):
             failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
             shares = np.append(failed, (1 - failed) * kinds / kinds.sum())
         return shares
+
+
+def _log_real_change(expected: Expected, scale: float) -> Floats:
+    """The log density of a change of about this size, as it is seen through the background."""
+    blurred = expected.variance + (_HOLE * scale) ** 2
+    hole = _HOLE * scale / np.sqrt(blurred) * np.exp(-np.minimum(expected.excess**2 / (2 * blurred), 50))
+    return log_student(expected.excess, expected.variance + scale**2, _TAILS) + np.log(
+        (1 + 1e-9 - hole) / (1 - _HOLE)
+    )
 
 
 def _background_share(usual: Floats, design: Design) -> Floats:

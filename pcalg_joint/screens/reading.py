@@ -18,6 +18,7 @@ from pcalg_joint.screens.prediction import downstream
 from pcalg_joint.screens.score import Interventions
 
 _MOST_SWEEPS = 30
+_FEW_VARIABLES = 30
 # An edge turns if that fits better by this much, in log units.
 _LEAST_GAIN = 1.0
 # However well the other guides work, a shift directs edges only with this log Bayes factor of its own.
@@ -39,11 +40,20 @@ class Reader:
     def read(self, dag: Graph, is_suspect: Mask) -> "Reading":
         """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
         families = enumerate(dag.parent_sets())
-        equations = [self._equation(node, parents, is_suspect) for node, parents in families]
-        model, changes = Model.learnt(side_by_side(equations), self.design)
+        first = [self._equation(node, parents, is_suspect) for node, parents in families]
+        found = [self._settle(list(first), is_suspect, is_calm=False)]
+        # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
+        if len(first) <= _FEW_VARIABLES and (found[0][1].shifts.batch > self.cells.mean_errors).any():
+            found.append(self._settle(list(first), is_suspect, is_calm=True))
+        return Reading.of(self.cells, *max(found, key=lambda own: own[2].fit.sum()))
+
+    def _settle(
+        self, equations: list[Equation], is_suspect: Mask, is_calm: bool
+    ) -> tuple[list[Equation], Model, Changes]:
+        model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
         if self._turn_edges(equations, model, changes, is_suspect):
-            model, changes = Model.learnt(side_by_side(equations), self.design)
-        return Reading.of(self.cells, equations, model, changes)
+            model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
+        return equations, model, changes
 
     def _equation(self, node: int, parents: list[int], is_suspect: Mask) -> Equation:
         key = node, tuple(sorted(parents)), is_suspect[:, node].tobytes()
