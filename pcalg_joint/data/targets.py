@@ -9,7 +9,7 @@ from pcalg_joint.lookup import NameIndex, as_list
 
 # How guide libraries decorate a gene's name: sgTP53, TP53_2, TP53-sg1, TP53g1, TP53_KO.
 _DECORATIONS = (
-    re.compile(r"[-_. ]?(?:(?:sg|g|sh|si)(?:rna)?|guide)[-_. ]?\d+$", re.IGNORECASE),
+    re.compile(r"(?:[-_. ](?i:sg|g|sh|si|guide)|sg|g)(?i:rna)?[-_. ]?\d+$"),
     re.compile(r"[-_. ](?:\d+|ko|kd|oe)$", re.IGNORECASE),
     re.compile(r"^(?:sg|sh|si)[-_]?"),
 )

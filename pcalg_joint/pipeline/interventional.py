@@ -51,6 +51,9 @@ class ScreenProblem(Problem):
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None, readings: Groups) -> Problem:
     """The conditions' score, after learning what they do unless the plan says that they cut their targets."""
     design = read_design(plan.targets, plan.control, groups.labels, groups.names)
+    if plan.control is not None and not design.is_control.any():
+        note = f"No condition is the control, {plan.control!r}, so changes are measured from the typical one."
+        groups = groups.noted(note, warn=True)
     if design.unmeasured:
         absent = listed(dict.fromkeys(name for _, name in design.unmeasured))
         groups = groups.noted(f"Targets that are not among the variables: {absent}.", warn=True)

@@ -12,6 +12,8 @@ from scipy.special import betaln
 
 from pcalg_joint.data.groups import Floats
 
+# A typical real shift, in standard deviations of the noise.
+SHIFT_SCALE = 2.0
 # A condition's batch variance, and a variable's excess, are shrunk as if by this many typical entries.
 _PRIOR_ENTRIES = 10
 # Batch shifts have the tails of Student's t on this many degrees of freedom; sampling error is normal.
@@ -20,7 +22,6 @@ _BATCH_FREEDOM = 6
 _ABOVE_NOISE = 1.1
 _MOST_RESPONSES = 20
 _ENTRIES_PER_RESPONSE = 4
-_LEAST_WEIGHT = 1e-7
 _MEDIAN_SQUARE = 0.455
 
 
@@ -64,7 +65,10 @@ class Background(NamedTuple):
     def expect(self, values: Floats, errors: Floats, usual: Floats) -> Expected:
         """Regress each column on the strengths, leaving out each condition in turn."""
         spread, (size, rank) = errors + self.batch[:, None], self.strengths.shape
-        weights = np.maximum(usual, _LEAST_WEIGHT) / spread
+        # A target still says roughly where its baseline lies.
+        weights = usual / spread + (1 - usual) / (
+            spread + SHIFT_SCALE**2 + (values - values.mean(axis=0)) ** 2
+        )
         products = (self.strengths[:, :, None] * self.strengths[:, None, :]).reshape(size, -1)
         gram = (weights.T @ products).reshape(-1, rank, rank)
         inverse = np.linalg.inv(gram + 1e-10 * gram[:, :1, :1] * np.eye(rank))

@@ -5,15 +5,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.screens.background import Background, Expected, log_student
+from pcalg_joint.screens.background import SHIFT_SCALE, Background, Expected, log_student
 from pcalg_joint.screens.design import Design
 from pcalg_joint.screens.equations import Departures
 
 KINDS = ("failed", "shift", "noise", "cut")
 FAILED, SHIFT, NOISE, CUT = range(4)
 
-# The sizes of real changes follow Student's t: shifts of about two noise SDs, variances within twofold or so.
-SHIFT_SCALE, _NOISE_SCALE, _TAILS = 2.0, 0.5, 3.0
+# The sizes of real changes follow Student's t: shifts of SHIFT_SCALE, and variances within twofold or so.
+_NOISE_SCALE, _TAILS = 0.5, 3.0
 # They are rarely below this share of those sizes. The hole takes about as large a share of the probability.
 _HOLE = 0.25
 # Targets expected in a condition without named ones, and beside named ones; and the most for one variable.
@@ -21,8 +21,8 @@ _UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
 # As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
 # data cannot tell, a named target is cut, as in the published method; a few clear ones overrule that.
 _PRIOR_COUNTS = np.array([0.3, 0.6, 0.3, 1.8])
-# The chance that the mean stays where it was, when the noise changes; and a first guess at it for a cut.
-_STILL_IF_NOISE, _STILL_IF_CUT = 0.5, 0.1
+# A first guess at how often the mean stays where it was, when the noise changes or the parents are cut.
+_STILL = 0.1
 # A variable responds to anything if it departs in this share of the conditions, in so many companies.
 _RECURRENT_SHARE, _RECURRENT_COMPANY = 0.25, 3
 _STEPS = 4
@@ -37,7 +37,7 @@ class Changes(NamedTuple):
     probabilities, evidence : ndarray of shape (4, K, m)
         Of each of `KINDS`; and its log likelihood.
     still : ndarray of shape (K, m)
-        The probability that the mean has stayed, if the equation is cut.
+        The probability that the mean has stayed, if the noise has changed or the equation is cut.
     fit : ndarray of shape (m,)
         The log density of each equation's departures: lower where it needs more targets.
     """
@@ -61,38 +61,42 @@ class Model(NamedTuple):
     shifts: Background
     noise: Background
     shares: Floats
-    still_if_cut: float = _STILL_IF_CUT
+    still: float = _STILL
+
+    @classmethod
+    def first_guess(cls, seen: Departures, design: Design, is_calm: bool) -> tuple[Self, Changes]:
+        """Take the typical departure for a batch shift, or if ``is_calm`` every clear one for a target."""
+        reference = design.is_control.astype(float)
+        (shifts, of_shifts), (noise, of_noise) = (
+            Background.first_guess(*own, reference, is_calm) for own in _tables(seen)
+        )
+        model, nodes = (
+            cls(design, shifts, noise, _PRIOR_COUNTS / _PRIOR_COUNTS.sum()),
+            np.arange(len(seen.sd)),
+        )
+        return model, model.changes(seen, nodes, model._weigh(seen, nodes, of_shifts, of_noise).usual)
 
     @classmethod
     def learnt(cls, seen: Departures, design: Design, is_calm: bool) -> tuple[Self, Changes]:
-        """Alternate between the targets and the background, which gains responses while they stand out.
-
-        The start takes the typical departure for a batch shift, or if ``is_calm`` every one for a target.
-        """
-        reference, nodes = design.is_control.astype(float), np.arange(len(seen.sd))
-        tables = _tables(seen)
-        (shifts, of_shifts), (noise, of_noise) = (
-            Background.first_guess(*own, reference, is_calm) for own in tables
-        )
-        model = cls(design, shifts, noise, _PRIOR_COUNTS / _PRIOR_COUNTS.sum())
-        changes = model._weigh(seen, nodes, of_shifts, of_noise)
+        """Alternate between the targets and the background, which gains responses while they stand out."""
+        model, changes = cls.first_guess(seen, design, is_calm)
+        nodes, tables = np.arange(len(seen.sd)), _tables(seen)
         usual = _background_share(changes.usual, design)
         while True:
             for _ in range(_STEPS):
-                changes = model.changes(seen, nodes, usual)
-                usual = _background_share(changes.usual, design)
                 shifts = model.shifts.refitted(*tables[0], usual, changes.shifts)
                 noise = model.noise.refitted(*tables[1], usual, changes.noise)
-                cuts = changes.probabilities[CUT]
-                still = (_PRIOR_COUNTS[CUT] * _STILL_IF_CUT + (cuts * changes.still).sum()) / (
-                    _PRIOR_COUNTS[CUT] + cuts.sum()
-                )
+                disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_COUNTS[NOISE:].sum()
+                still = (prior * _STILL + (disturbed * changes.still).sum()) / (prior + disturbed.sum())
                 model = cls(design, shifts, noise, model._shares(changes), still)
-            changes = model.changes(seen, nodes, usual)
+                changes = model.changes(seen, nodes, usual)
+                usual = _background_share(changes.usual, design)
             larger = model.shifts.with_another_response(usual, changes.shifts)
             if larger is None:
                 return model, changes
             model = model._replace(shifts=larger)
+            changes = model.changes(seen, nodes, usual)
+            usual = _background_share(changes.usual, design)
 
     def changes(self, seen: Departures, nodes: Indices, usual: Floats) -> Changes:
         """Weigh the departures of these variables' equations, from an earlier guess at which are usual."""
@@ -102,10 +106,7 @@ class Model(NamedTuple):
     def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
         still, quiet = shifts.log_density(), noise.log_density()
         moved = _log_real_change(shifts, SHIFT_SCALE)
-        if_noise, if_cut = (
-            np.logaddexp(still + np.log(share), moved + np.log1p(-share))
-            for share in (_STILL_IF_NOISE, self.still_if_cut)
-        )
+        either = np.logaddexp(still + np.log(self.still), moved + np.log1p(-self.still))
         # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.
         gain = np.log((seen.noise + noise.variance) / (seen.own + noise.variance)) / noise.variance
         own = noise.excess + _normalised(seen.own) - _normalised(seen.noise)
@@ -113,14 +114,14 @@ class Model(NamedTuple):
             [
                 still + quiet,
                 moved + quiet,
-                if_noise + _log_real_change(noise, _NOISE_SCALE),
-                if_cut + log_student(own, noise.variance + _NOISE_SCALE**2, _TAILS) + gain,
+                either + _log_real_change(noise, _NOISE_SCALE),
+                either + log_student(own, noise.variance + _NOISE_SCALE**2, _TAILS) + gain,
             ]
         )
         top = evidence.max(axis=0)
         probabilities = np.exp(np.maximum(evidence - top, -600)) * self._priors(nodes)
         total = probabilities.sum(axis=0)
-        stayed, fit = self.still_if_cut * np.exp(still - if_cut), (np.log(total) + top).sum(axis=0)
+        stayed, fit = self.still * np.exp(still - either), (np.log(total) + top).sum(axis=0)
         return Changes(probabilities / total, evidence, stayed, fit, shifts, noise)
 
     def _priors(self, nodes: Indices) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.graphs.networks import Networks
-from pcalg_joint.screens.changes import SHIFT_SCALE
+from pcalg_joint.screens.background import SHIFT_SCALE
 from pcalg_joint.screens.design import Mask
 
 Value = TypeVar("Value")

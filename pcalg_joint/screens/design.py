@@ -13,6 +13,8 @@ from pcalg_joint.lookup import NameIndex, as_list
 
 Mask = NDArray[np.bool_]
 
+_FEWEST_WITHOUT_CONTROL = 5
+
 
 class Design(NamedTuple):
     """The conditions as the user describes them.
@@ -37,7 +39,9 @@ def read_design(targets: Any, control: Any, labels: Sequence[Hashable], names: S
     """Match ``targets`` (a mapping, "labels" or "unknown") and ``control`` to the data."""
     aims = named_targets(targets, control, labels, names)
     is_control = np.array([own == [] for own in aims])
-    if not isinstance(targets, Mapping) and control is not None and not is_control.any():
+    # A fold of a large screen may lack its control, and the other conditions then give the baseline.
+    is_misspelt = {str(own).lower() for own in as_list(control)} & {str(own).lower() for own in labels}
+    if not is_control.any() and (is_misspelt or len(labels) < _FEWEST_WITHOUT_CONTROL):
         NameIndex(labels, "control").several(control)
     position = _positions(names)
     named, unmeasured = np.zeros((len(labels), len(names)), bool), []

@@ -47,11 +47,15 @@ class Equation(NamedTuple):
     departures: Departures
 
     @classmethod
-    def fitted(cls, cells: Cells, node: int, parents: Sequence[int], is_suspect: Mask) -> Self:
+    def fitted(
+        cls, cells: Cells, node: int, parents: Sequence[int], is_suspect: Mask, uneven: Floats
+    ) -> Self:
+        """``uneven`` is as in `Interventions`, on the cells' scale."""
         family = [*parents, node]
         rows, trust = cells.within[family], np.where(is_suspect, _SUSPECT_WEIGHT, 1.0)
         trusted = np.repeat(trust, cells.sizes)
-        weights, unexplained, gram = fit_moments((rows * trusted) @ rows.T)
+        shared = uneven[:, family] * np.sqrt(trust @ cells.freedom)
+        weights, unexplained, gram = fit_moments((rows * trusted) @ rows.T - shared.T @ shared)
         freedom = np.maximum(cells.freedom, _TINY)
         # A parent that is fitted uses a degree of freedom, as does each condition's mean.
         variance = max(float(unexplained) / max(trust @ freedom - len(parents), trust @ freedom / 2), _TINY)

@@ -17,6 +17,7 @@ from pcalg_joint.screens.score import Interventions
 _MOST_ROUNDS = 4
 # The rounds end once fewer than this share of the targets change.
 _SETTLED = 0.02
+_GROWTH = 1.1
 
 
 def learn_interventions(
@@ -35,11 +36,16 @@ def learn_interventions(
         # An edge that wrongly points into a target hides its cut. Where cuts prevail, try them all.
         reading = replace(reading, kinds=np.where(design.named, CUT, reading.kinds))
     for _ in range(_MOST_ROUNDS):
-        assumed = reading.kinds * is_used
+        assumed, uneven = reading.kinds * is_used, np.square(reading.uneven).sum()
         dag = best_dag(reading.interventions(cells, is_used))
         reading = reader.read(dag, design.named | (assumed == NOISE) | (assumed == CUT))
         is_used = everything
-        if np.count_nonzero(reading.kinds != assumed) <= _SETTLED * np.count_nonzero(assumed):
+        # False edges take up part of an uneven response, which so comes to light by degrees.
+        has_grown = np.square(reading.uneven).sum() > _GROWTH * uneven
+        if (
+            np.count_nonzero(reading.kinds != assumed) <= _SETTLED * np.count_nonzero(assumed)
+            and not has_grown
+        ):
             break
     return reading.interventions(cells, everything), reading
 

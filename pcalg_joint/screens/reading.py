@@ -9,8 +9,9 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.progress import Progress
+from pcalg_joint.screens.background import SHIFT_SCALE
 from pcalg_joint.screens.cells import Cells
-from pcalg_joint.screens.changes import CUT, FAILED, NOISE, SHIFT, SHIFT_SCALE, Changes, Model
+from pcalg_joint.screens.changes import CUT, FAILED, NOISE, SHIFT, Changes, Model
 from pcalg_joint.screens.design import Design, Mask
 from pcalg_joint.screens.equations import Departures, Equation, side_by_side
 from pcalg_joint.screens.escapers import find_escapers
@@ -28,6 +29,7 @@ _BLIND, _CLEAR = SHIFT_SCALE / 3, 3.0
 _PLAUSIBLE_SHARE = 0.25
 # The cells of a quiet condition count no more than this many times the others.
 _HEAVIEST = 25.0
+_LEAST_NOISE = 0.01
 
 
 class Reader:
@@ -36,29 +38,41 @@ class Reader:
     def __init__(self, cells: Cells, design: Design, constraints: Constraints | None, bar: Progress) -> None:
         self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
         self._known: dict[tuple[int, tuple[int, ...], bytes], Equation] = {}
+        self._uneven = np.empty((0, len(cells.within)))
 
     def read(self, dag: Graph, is_suspect: Mask) -> "Reading":
         """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
         families = enumerate(dag.parent_sets())
         first = [self._equation(node, parents, is_suspect) for node, parents in families]
-        found = [self._settle(list(first), is_suspect, is_calm=False)]
+        equations, model, changes = self._settle(list(first), is_suspect, is_calm=False)
+        is_batched = (np.maximum(model.shifts.batch, model.noise.batch / 2) > self.cells.mean_errors).any()
         # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
-        if len(first) <= _FEW_VARIABLES and (found[0][1].shifts.batch > self.cells.mean_errors).any():
-            found.append(self._settle(list(first), is_suspect, is_calm=True))
-        return Reading.of(self.cells, *max(found, key=lambda own: own[2].fit.sum()))
+        if len(first) <= _FEW_VARIABLES and is_batched:
+            calm = self._settle(first, is_suspect, is_calm=True)
+            # Batch shifts have a size to fit, and so must be clearly better.
+            if calm[2].fit.sum() > changes.fit.sum() - _CLEAR:
+                equations, model, changes = calm
+        reading = Reading.of(self.cells, equations, model, changes)
+        if len(reading.uneven):
+            self._uneven, self._known = reading.uneven, {}
+        return reading
 
     def _settle(
         self, equations: list[Equation], is_suspect: Mask, is_calm: bool
     ) -> tuple[list[Equation], Model, Changes]:
-        model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
-        if self._turn_edges(equations, model, changes, is_suspect):
+        # A calm start turns its edges before the wrong ones can be learnt as a batch.
+        start = Model.first_guess if is_calm else Model.learnt
+        model, changes = start(side_by_side(equations), self.design, is_calm)
+        if self._turn_edges(equations, model, changes, is_suspect) or is_calm:
             model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
         return equations, model, changes
 
     def _equation(self, node: int, parents: list[int], is_suspect: Mask) -> Equation:
         key = node, tuple(sorted(parents)), is_suspect[:, node].tobytes()
         if key not in self._known:
-            self._known[key] = Equation.fitted(self.cells, node, sorted(parents), is_suspect[:, node])
+            self._known[key] = Equation.fitted(
+                self.cells, node, sorted(parents), is_suspect[:, node], self._uneven
+            )
             self.bar.advance()
         return self._known[key]
 
@@ -87,7 +101,12 @@ class Reader:
             for _ in range(2):
                 trial = model.changes(seen, ends.ravel(), guess)
                 guess = trial.usual
-            gains = (trial.fit.reshape(-1, 2) - fit[ends]).sum(axis=1)
+            # Where a condition acts, its cells also follow the right direction's weight more closely.
+            now = side_by_side([equations[node] for node in ends.ravel()])
+            precision = 1 / (np.minimum(now.noise_errors, seen.noise_errors) + model.noise.batch[:, None])
+            closer = np.log(_left(now) / _left(seen)).reshape(len(usual), -1, 2).sum(axis=2)
+            closer *= precision.reshape(*closer.shape, 2).min(axis=2) * (1 - usual[:, ends].min(axis=2))
+            gains = (trial.fit.reshape(-1, 2) - fit[ends]).sum(axis=1) + closer.sum(axis=0)
             is_fresh[:] = False
             for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
                 if not is_fresh[ends[best]].any():
@@ -175,6 +194,11 @@ class Reading:
         return Interventions(
             conditions, nodes, weights, self.model.shifts.batch, shared, self.uneven * cells.scale
         )
+
+
+def _left(seen: Departures) -> Floats:
+    """The variance that each equation leaves in each condition, kept above zero."""
+    return (seen.noise + _LEAST_NOISE) * seen.sd**2
 
 
 def _responses(
