@@ -175,8 +175,9 @@ class GIES(SearchEstimator):
         if interval is None:
             return change
         check_number("interval", interval, "a level between 0 and 1", lambda level: 0 < level < 1)
-        presence = np.ones(len(network.arcs)) if network.probabilities is None else network.probabilities[0]
-        low, high = np.quantile(
-            predictor.draws(shift, presence), [(1 - interval) / 2, (1 + interval) / 2], axis=0
+        chances = network.probabilities, network.direction_probabilities
+        draws = predictor.draws(
+            shift, *(np.ones(len(network.arcs)) if own is None else own[0] for own in chances)
         )
+        low, high = np.quantile(draws, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
         return change.to_frame().assign(low=np.minimum(low, change), high=np.maximum(high, change))

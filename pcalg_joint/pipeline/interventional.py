@@ -68,7 +68,9 @@ def _learnt(
     cells = Cells.of(groups, readings)
     if groups.strict:
         products = None if cells.scatter is None else cells.scatter / cells.freedom.sum()
-        check_independent(cells.within, cells.scale, int(cells.freedom.sum()), groups.names, "", products)
+        check_independent(
+            cells.within, cells.scale, int(cells.freedom.sum()), groups.names, "", products, groups.means[0]
+        )
     coincidences = None
     if plan.rank_screen:
         values = cells.within * np.sqrt(cells.within.shape[1] / cells.freedom.sum())

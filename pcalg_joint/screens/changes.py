@@ -25,7 +25,8 @@ _PRIOR_COUNTS = np.array([0.3, 0.6, 0.3, 1.8])
 _STILL = 0.1
 # A variable responds to anything if it departs in this share of the conditions, in so many companies.
 _RECURRENT_SHARE, _RECURRENT_COMPANY = 0.25, 3
-_STEPS = 4
+# The steps end once no condition's spread changes by more than this share.
+_MOST_STEPS, _SETTLED = 20, 0.03
 _STEPS_FOR_SHARES = 20
 
 
@@ -83,7 +84,8 @@ class Model(NamedTuple):
         nodes, tables = np.arange(len(seen.sd)), _tables(seen)
         usual = _background_share(changes.usual, design)
         while True:
-            for _ in range(_STEPS):
+            for _ in range(_MOST_STEPS):
+                before = changes.shifts.variance
                 shifts = model.shifts.refitted(*tables[0], usual, changes.shifts)
                 noise = model.noise.refitted(*tables[1], usual, changes.noise)
                 disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_COUNTS[NOISE:].sum()
@@ -91,6 +93,8 @@ class Model(NamedTuple):
                 model = cls(design, shifts, noise, model._shares(changes), still)
                 changes = model.changes(seen, nodes, usual)
                 usual = _background_share(changes.usual, design)
+                if np.abs(np.mean(before / changes.shifts.variance, axis=1) - 1).max() < _SETTLED:
+                    break
             larger = model.shifts.with_another_response(usual, changes.shifts)
             if larger is None:
                 return model, changes

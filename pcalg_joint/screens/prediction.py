@@ -1,6 +1,8 @@
 """What a shift of some equations does to every variable."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from pcalg_joint.scores.base import GaussianScore
 
 # DAGs drawn from the class, in pairs with opposite preferences; and weights drawn for each of them.
 _PAIRS_OF_DAGS, _DRAWS = 8, 125
+_SURE = 0.98
 
 
 def downstream(arcs: Indices, weights: Floats, shifts: Floats) -> Floats:
@@ -56,54 +59,79 @@ class Predictor(NamedTuple):
 
     def mean(self, shifts: Floats) -> Floats:
         """The response to each row of ``shifts``, averaged over the class."""
-        total, count = np.zeros(shifts.shape), 0
-        for dag, fits in self._members(np.unique(self.graph.lines)):
-            is_kept = ~np.isin(self.arcs[:, 1], list(fits))
+        unsettled, dags = np.unique(self.graph.lines), self._members()
+        regress, is_settled = self._regressions(unsettled), ~np.isin(self.arcs[:, 1], unsettled)
+        total = np.zeros(shifts.shape)
+        for dag in dags:
             parent_sets = dag.parent_sets()
-            arcs = np.array([(i, j) for j in fits for i in parent_sets[j]], np.int64).reshape(-1, 2)
-            weights = np.concatenate([self.weights[is_kept], *(fit.weights for fit in fits.values())])
-            total += downstream(np.vstack([self.arcs[is_kept], arcs]), weights, shifts)
-            count += 1
-        return total / count
+            families = [(*parent_sets[node], node) for node in unsettled.tolist()]
+            arcs = np.array([(i, own[-1]) for own in families for i in own[:-1]], np.int64).reshape(-1, 2)
+            weights = np.concatenate([self.weights[is_settled], *(regress(own).weights for own in families)])
+            total += downstream(np.vstack([self.arcs[is_settled], arcs]), weights, shifts)
+        return total / len(dags)
 
-    def draws(self, shift: Floats, presence: Floats) -> Floats:
-        """Responses under the doubt about directions, weights and each arc's ``presence``: one to a row."""
-        rng, reached = np.random.default_rng(0), self.graph.reached_from(np.flatnonzero(shift))
+    def draws(self, shift: Floats, presence: Floats, direction: Floats) -> Floats:
+        """Responses, one to a row, given the chance that each arc is there and that it points its way."""
+        rng, size = np.random.default_rng(0), len(shift)
         chance = {frozenset(arc): own for arc, own in zip(self.arcs.tolist(), presence, strict=True)}
-        n_draws = _DRAWS if len(self.graph.lines) else 2 * _PAIRS_OF_DAGS * _DRAWS
-        found = []
-        for dag, fits in self._members(reached):
-            changes, parent_sets = np.tile(shift, (n_draws, 1)), dag.parent_sets()
-            for node in topological_order(dag, self.ranks).tolist():
-                if node in fits and (parents := parent_sets[node]):
-                    fit = fits[node]
+        is_doubted = (direction < _SURE) & np.isin(self.arcs @ [size, 1], self.graph.arcs @ [size, 1])
+        ways = np.vstack([self.graph.lines, self.arcs[is_doubted]])
+        reached = Graph.from_indices(self.graph.nodes, self.graph.arcs, ways).reached_from(
+            np.flatnonzero(shift)
+        )
+        is_doubted &= np.isin(self.arcs[:, 1], reached)
+        regress, found = self._regressions(reached), []
+        for dag in islice(cycle(self._members()), 2 * _PAIRS_OF_DAGS):
+            dag = _turned(dag, self.arcs[is_doubted & (rng.random(len(direction)) > direction)])
+            changes, parent_sets = np.tile(shift[reached], (_DRAWS, 1)), dag.parent_sets()
+            order = topological_order(dag, self.ranks)
+            for node in order[np.isin(order, reached)].tolist():
+                if parents := parent_sets[node]:
+                    fit = regress((*parents, node))
                     spread = np.linalg.cholesky(np.linalg.inv(fit.gram)) * np.sqrt(
                         fit.unexplained / self.rows
                     )
-                    weights = fit.weights + rng.normal(size=(n_draws, len(parents))) @ spread.T
+                    weights = fit.weights + rng.normal(size=(_DRAWS, len(parents))) @ spread.T
                     weights *= rng.random(weights.shape) < [chance[frozenset((i, node))] for i in parents]
-                    changes[:, node] += (weights * changes[:, parents]).sum(axis=1)
+                    is_moved = np.isin(parents, reached)
+                    passed = (
+                        weights[:, is_moved]
+                        * changes[:, np.searchsorted(reached, np.array(parents)[is_moved])]
+                    )
+                    changes[:, np.searchsorted(reached, node)] += passed.sum(axis=1)
             found.append(changes)
-        return np.vstack(found)
+        responses = np.zeros((len(found) * _DRAWS, size))
+        responses[:, reached] = np.vstack(found)
+        return responses
 
-    def _members(self, nodes: Indices) -> Iterator[tuple[Graph, dict[int, MomentFit]]]:
-        """Some DAGs of the class, each with its regressions of these nodes on their parents."""
-        pairs = self.graph.ordered_pairs()
-        needed = np.union1d(nodes, pairs[np.isin(pairs[:, 1], nodes), 0]).astype(np.int64)
+    def _members(self) -> list[Graph]:
+        """Some DAGs of the class."""
+        if not len(self.graph.lines):
+            return [self.graph]
+        rng = np.random.default_rng(0)
+        orders = [rng.permutation(len(self.ranks))[self.ranks] for _ in range(_PAIRS_OF_DAGS)]
+        return [member_dag(self.graph, sign * ranks) for ranks in orders for sign in (1, -1)]
+
+    def _regressions(self, nodes: Indices) -> Callable[[tuple[int, ...]], MomentFit]:
+        """What regresses one of these nodes, the last of a family, on any of its neighbours."""
+        needed = np.union1d(nodes, self.arcs[np.isin(self.arcs, nodes).any(axis=1)]).astype(np.int64)
         units = (needed[:, None] == np.arange(len(self.variances))).astype(float)
         # Against the arcs, a unit vector collects every noise that reaches its variable.
         sources = downstream(self.arcs[:, ::-1], self.weights, units)
         covariances = (sources * self.variances) @ sources.T
-        known: dict[tuple[int, ...], MomentFit] = {}
-        rng = np.random.default_rng(0)
-        orders = [rng.permutation(len(self.ranks))[self.ranks] for _ in range(_PAIRS_OF_DAGS)]
-        for ranks in [*orders, *(-order for order in orders)] if len(self.graph.lines) else [self.ranks]:
-            dag, fits = member_dag(self.graph, ranks), {}
-            parent_sets = dag.parent_sets()
-            for node in nodes.tolist():
-                family = (*parent_sets[node], node)
-                if family not in known:
-                    places = np.searchsorted(needed, family)
-                    known[family] = fit_moments(covariances[np.ix_(places, places)])
-                fits[node] = known[family]
-            yield dag, fits
+
+        @cache
+        def regress(family: tuple[int, ...]) -> MomentFit:
+            places = np.searchsorted(needed, family)
+            return fit_moments(covariances[np.ix_(places, places)])
+
+        return regress
+
+
+def _turned(dag: Graph, arcs: Indices) -> Graph:
+    """The DAG with these arcs reversed, where that closes no cycle."""
+    for source, target in arcs.tolist():
+        others = dag.arcs[(dag.arcs != (source, target)).any(axis=1)]
+        if target not in Graph.from_indices(dag.nodes, others).reached_from([source]):
+            dag = Graph.from_indices(dag.nodes, np.vstack([others, (target, source)]))
+    return dag

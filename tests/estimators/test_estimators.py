@@ -237,5 +237,5 @@ def test_the_penalty_path_holds_rows_out():
     X = np.random.default_rng(0).normal(size=(12, 2))
     rests = [np.delete(X, row, axis=0) for row in range(12)]
     expected = [multivariate_normal(r.mean(0), r.var(0)).logpdf(x) for r, x in zip(rests, X, strict=True)]
-    path = penalty_path(GIES({"all": []}), X, penalties=[1e4], n_folds=12)
+    path = penalty_path(GIES({"all": []}, center="condition"), X, penalties=[1e4], n_folds=12)
     assert path.log_likelihood.item() == pytest.approx(np.mean(expected))

@@ -38,7 +38,7 @@ def test_knock_downs_direct_every_edge_and_are_found(targets, design):
     assert {label: own[:1] for label, own in model.targets_.items()} == data.targets
     assert sum(map(len, model.targets_.values())) <= 22
     assert model.screen_.responses.shape[1] == ("stress" in design)
-    found = model.screen_.targets.query("condition == target")
+    found = model.screen_.targets.query("condition == target and kind == 'shift'")
     assert found["effect"].mean() == pytest.approx(KNOCK_DOWN, abs=0.06)
     assert found["escaped"].mean() == pytest.approx(design.get("escapers", 0), abs=0.04)
 
@@ -145,6 +145,13 @@ def test_a_prediction_across_an_undirected_edge_spans_both_directions():
     data = pairs(genes=[0])
     table = single("labels").fit(data.X, data.y).predict_shift({"X4": 1.0}, interval=0.95)
     assert table.loc["X5"].tolist() == pytest.approx([0.35, 0, 0.75], abs=0.07)
+
+
+def test_an_interval_allows_for_a_doubted_arrow():
+    data = pairs()
+    predictor = single("labels").fit(data.X, data.y).screen_.predictor
+    draws = predictor.draws(np.eye(10)[1], np.ones(5), np.array([0.5, 1, 1, 1, 1]))[:, 0]
+    assert np.quantile(draws, [0.1, 0.9]) == pytest.approx([0, 0.7 / 1.49], abs=0.05)
 
 
 @pytest.mark.parametrize("targets", ["labels", "unknown"])
