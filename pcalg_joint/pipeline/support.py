@@ -17,13 +17,14 @@ from pcalg_joint.selection.sharing.model import Setting
 from pcalg_joint.support.draws import draw_dags
 from pcalg_joint.support.halves import Split, agreement, search_halves
 from pcalg_joint.support.record import Support
+from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Voter
 
 # Where the model holds and rows suffice, halves agree at least this well and the posterior is calibrated.
 AGREEMENT_OF_A_SOUND_FIT = 0.75
-# Below that the log odds are divided, by about 5 on tumour cohorts of a hundred. There it takes that much for
+# Below that the log odds are divided, by about 6 on tumour cohorts of a hundred. There it takes that much for
 # three in four of the edges above 0.9 to come back in another hundred.
-_CAUTION_PER_DISAGREEMENT = 9
+_CAUTION_PER_DISAGREEMENT = 12
 # The chains count each row as caution to this power. At -0.5 halves of a cohort still reverse some arrows.
 _TRUST_POWER = -0.7
 _MOST_SPLITS = 6
@@ -47,11 +48,11 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         caution = 1 + _CAUTION_PER_DISAGREEMENT * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0)
         starts = [start, *(arcs for split in splits for arcs in split)]
         dags = draw_dags(problem.score.table, selection, starts, caution**_TRUST_POWER, setting, plan.seed)
-        candidates = np.concatenate([selection.candidates, graph.arcs, graph.lines])
+        ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
+        candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         voter = Voter(problem.score, selection.learner, setting)
-        support = voter.vote(
-            dags, candidates, caution, agreement=agreed, n_resamples=2 * len(splits), single=start
-        )
+        facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": start}
+        support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where((pooled.scales[:, support.pairs] > 0).all(axis=-1))
 
 

@@ -14,11 +14,14 @@ from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.selection.sharing.model import Setting, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
 from pcalg_joint.support.record import Support
+from pcalg_joint.support.ridge import Ridge
 
 # A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
 _NEGLIGIBLE = 0.01
 # A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
 _FEW_HOLDERS = 0.3
+# Log odds for each unit by which a ridge weight stands out. More steadies the edges, but dulls the best.
+_RIDGE_ODDS = 1.2
 _LEAST_CHANCE = 1e-300
 
 
@@ -42,19 +45,24 @@ class Voter:
         self.score, self.learner, self.setting = score, learner, setting
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
-    def vote(self, dags: Sequence[Indices], candidates: Indices, caution: float, **facts: Any) -> Support:
-        """Average over the DAGs. ``caution`` divides the log odds, wherever that lowers a probability."""
+    def vote(
+        self, dags: Sequence[Indices], candidates: Indices, caution: float, ridge: Ridge | None, **facts: Any
+    ) -> Support:
+        """Average over the DAGs. ``caution`` divides their log odds, and leaves the rest to the ``ridge``."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
-        first = self.ballot(dags[0], pairs)
-        evidence, probabilities = first.log_odds, expit(first.log_odds)
+        leaning = (
+            np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * (1 - 1 / caution) * ridge.excess(pairs)
+        )
+        evidence = self.ballot(dags[0], pairs).log_odds / caution + leaning
         is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
-        is_open |= probabilities.max(axis=0) > _NEGLIGIBLE
+        is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
         ballots = [self.ballot(dag, pairs[is_open]) for dag in dags]
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
-        probabilities[:, is_open] = np.minimum(
-            expit(log_odds / caution).mean(axis=0), expit(log_odds).mean(axis=0)
-        )
+        log_odds = log_odds / caution + leaning[is_open]
+        evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
+        # Caution lowers a high probability, and does not raise a low one.
+        probabilities = expit(np.minimum(evidence, caution * evidence))
         evidence[:, is_open] = log_odds.mean(axis=0)
 
         forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
