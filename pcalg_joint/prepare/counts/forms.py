@@ -74,7 +74,7 @@ def _are_normalised(values: Floats) -> bool:
     multiples = values / _smallest_positive(values.T)[:, None]
     counts = np.rint(multiples)
     is_off = np.abs(multiples - counts) > np.minimum(_ROUNDING * counts, 0.25)
-    return is_off.any(axis=1).mean() <= 1 - _SHARE_OF_ROWS and looks_like_counts(counts)
+    return bool(is_off.any(axis=1).mean() <= 1 - _SHARE_OF_ROWS) and looks_like_counts(counts)
 
 
 def _smallest_positive(columns: Floats) -> Floats:
