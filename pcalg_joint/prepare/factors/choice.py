@@ -14,7 +14,11 @@ _MORE_PARENTS = 3
 _SAFE_GAIN = 3
 # A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
 _MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
-_SPARSE_STEPS, _FEW, _MOST_STEPS = 15, 3, 40
+# As a share of a factor's price: about what one search, or one row more or less, changes in a fit's value.
+_TEMPERATURE, _LEAST_WEIGHT = 0.5, 0.02
+# From this many factors it is quicker to go down one at a time than by halves.
+_FEW = 6
+_SPARSE_STEPS, _MOST_STEPS = 15, 40
 
 _value = attrgetter("value")
 
@@ -30,13 +34,25 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
     best = max(first, model.settle(first, first.loadings), key=_value)
     if is_fixed:
         return best
-    if _is_beyond_doubt(model, best):
-        return _descend(model, best, most)
-    plain = model.settle(best, nothing, _most_parents(best))
-    # Factors that lose even at half price are not worth a closer look.
-    if plain.value < best.value + best.counts @ model.prices[:, 0] / 2:
+    # A dense graph is the usual source of false factors, and the search without any is the quickest way out.
+    rival = model.settle(best, nothing) if best.is_dense else None
+    if rival is None or rival.value < best.value + best.counts @ model.prices[:, 0] / 2:
         best = _descend(model, _by_halving(model, best, start), most)
-    return best if best.value >= plain.value else _descend(model, plain, most)
+    if rival is None and not _is_beyond_doubt(model, best):
+        rival = model.settle(best, nothing, _most_parents(best))
+    return best if rival is None or best.value >= rival.value else _descend(model, rival, most)
+
+
+def close_rivals(model: Model, best: Solution) -> list[tuple[float, Solution]]:
+    """The solutions that fit almost as well as ``best`` with other numbers of factors, and their weights."""
+    tried = [
+        own for own in model.tried if own.value < best.value and _most_telling(model, own)[1] <= _IS_MEASURED
+    ]
+    by_counts = {tuple(own.counts): own for own in [*sorted(tried, key=_value), best]}
+    unit = max(_TEMPERATURE * model.prices.mean(), 1e-9)
+    weights = np.exp([(own.value - best.value) / unit for own in by_counts.values()])
+    weights *= weights > _LEAST_WEIGHT
+    return [pair for pair in zip(weights / weights.sum(), by_counts.values(), strict=True) if pair[0]]
 
 
 def _is_beyond_doubt(model: Model, solution: Solution) -> bool:
@@ -70,12 +86,14 @@ def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
         return max(
             best._replace(is_settled=True), model.settle(best, best.loadings, _most_parents(best)), key=_value
         )
-    variable, told = _most_telling(model, best) if best.loadings.size else (0, 0.0)
+    variable, told = _most_telling(model, best)
     if told > _MAY_BE_MEASURED:
         trial = model.settle(best, _without_factor_of(model, best, variable), _most_parents(best))
         # A hub of very many children pays more for its edges than a factor does for its loadings.
         excess = (trial.arcs == variable).sum() * model.score.table.cost[1] - model.prices.sum() / 2
-        if trial.value + (told > _IS_MEASURED) * max(excess, 0) > best.value:
+        # A count shows its hub through noise, which the factor is free of and the edges are not.
+        allowance = np.inf if model.noise[:, variable].any() else max(excess, 0)
+        if trial.value + (allowance if told > _IS_MEASURED else 0) > best.value:
             return trial
     trials = (
         model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most)
@@ -101,11 +119,7 @@ def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]
 
 def _is_hidden(model: Model, trial: Solution, best: Solution) -> bool:
     """Whether a trial brings back no factor that is a measured variable."""
-    return (
-        trial.counts.sum() < best.counts.sum()
-        or not trial.loadings.size
-        or _most_telling(model, trial)[1] <= _IS_MEASURED
-    )
+    return trial.counts.sum() < best.counts.sum() or _most_telling(model, trial)[1] <= _IS_MEASURED
 
 
 def _most_parents(solution: Solution) -> int | None:
@@ -121,9 +135,11 @@ def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
 
     The ratio is far below 1 where many variables show a factor, and above 1 where one variable is the factor.
     """
+    if not solution.loadings.size:
+        return 0, 0.0
     explained = np.square(model.correlations @ solution.filters)
     error = (explained / solution.strengths[:, None]).sum(axis=2)
-    ratios = np.minimum(error / np.maximum(1 - explained.sum(axis=2), 1e-12), _MOST_TOLD)
+    ratios = np.minimum(error / np.maximum(1 - explained.sum(axis=2) - model.noise, 1e-12), _MOST_TOLD)
     told = np.average(ratios, axis=0, weights=model.worth * (solution.counts > 0))
     variable = int(np.lexsort((model.ranks, told.round(9)))[-1])
     return variable, float(told[variable])

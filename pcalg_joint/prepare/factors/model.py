@@ -65,6 +65,10 @@ class Model:
         # Lost directions are wholly missing data, on which EM creeps.
         self.slowness = 3 if lost.size else 1
         self.ranks, self.worth = groups.column_ranks, groups.worth
+        self.noise = np.zeros_like(groups.scales)
+        if groups.noise is not None:
+            np.divide(groups.noise, groups.scales**2, out=self.noise, where=groups.scales > 0)
+        self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.prices = is_priced * len(self.ranks) * per_loading[:, None]
 
@@ -91,14 +95,20 @@ class Model:
         best = self.fit(
             self.search(loadings, start.refill, most_parents, start.is_dense), loadings, start.refill
         )
-        for _ in range(_SEARCHES * self.slowness - 1):
-            if not best.loadings.size + best.refill.size:
-                return best
-            arcs = self.search(best.loadings, best.refill, most_parents, start.is_dense)
+        searches = _SEARCHES * self.slowness - 1
+        while best.loadings.size + best.refill.size:
+            if not searches:
+                best = best._replace(is_settled=False)
+                break
+            arcs, searches = (
+                self.search(best.loadings, best.refill, most_parents, start.is_dense),
+                searches - 1,
+            )
             last, best = best, max(best, self.fit(arcs, best.loadings, best.refill), key=lambda s: s.value)
             if best.value < last.value + self.score.table.cost[1]:
-                return best
-        return best._replace(is_settled=False)
+                break
+        self.tried.append(best)
+        return best
 
     def search(self, loadings: Floats, refill: Floats, most_parents: int | None, is_dense: bool) -> Indices:
         """The arcs of a DAG for what the factors leave."""

@@ -34,7 +34,7 @@ class Factors:
         The number of factors in each group.
     rows, row_groups : ndarray
         Each sample's position in the table, and its group by position.
-    effects : ndarray of shape (K, p, n), or (1, p, n) if all groups share them
+    effects : ndarray of shape (K, p, a), or (1, p, a) if all groups share them
         In the user's units. ``effects[k] @ effects[k].T`` is the covariance that was taken out of group k.
     associations : DataFrame or None
         `association` with the annotations of the Dataset that was fitted.

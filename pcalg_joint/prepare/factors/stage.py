@@ -9,7 +9,7 @@ from pcalg_joint.data.dependence import lost_directions, spanned_rows
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError
-from pcalg_joint.prepare.factors.choice import best_solution
+from pcalg_joint.prepare.factors.choice import best_solution, close_rivals
 from pcalg_joint.prepare.factors.model import Model, Solution
 from pcalg_joint.prepare.factors.record import Factors
 from pcalg_joint.prepare.factors.spectrum import candidates
@@ -22,7 +22,7 @@ _FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 4
 _FEWEST_ROWS_ALONE = 20
 # The model is fitted to this many variables at most: enough to show every factor almost without error.
 _PANEL, _PANEL_ENTRIES = 600, 2e7
-_RIDGE = 1e-8
+_RIDGE, _LEAST_CUT = 1e-8, 1e-3
 
 
 class _Removal(NamedTuple):
@@ -30,7 +30,8 @@ class _Removal(NamedTuple):
 
     panel: Indices  # m: the variables that give the scores
     filters: Floats  # K x m x q
-    kept: Floats  # K x q: the share of each factor's variance that stays
+    axes: Floats  # K x m x a: like the filters, for what is taken out
+    cuts: Floats  # K x a: the share of each axis's standard deviation that goes
     refill: Floats  # K x p x r
 
 
@@ -53,16 +54,20 @@ def remove_factors(
     if removal is None:
         return groups if is_pooled else part, Factors.none(groups)
 
-    columns, size = whole.columns if overwrite else whole.columns.copy(), removal.kept.shape[1]
+    columns, size = whole.columns.copy(), removal.filters.shape[2]
     scores, counts = np.zeros((columns.shape[1], size)), np.zeros(len(worth), np.int64)
-    loadings, effects = np.zeros((2, len(worth), len(columns), size))
-    for k, filters, kept, refill in zip(fitted, *removal[1:], strict=True):
+    loadings, effects = (
+        np.zeros((len(worth), len(columns), width)) for width in (size, removal.cuts.shape[1])
+    )
+    for k, filters, axes, cuts, refill in zip(fitted, *removal[1:], strict=True):
         rows = slice(*whole.offsets[k : k + 2])
-        scores[rows], counts[k] = columns[removal.panel, rows].T @ filters, filters.any(axis=0).sum()
-        loadings[k] = columns[:, rows] @ scores[rows] / whole.sizes[k]
-        effects[k] = loadings[k] * np.sqrt(1 - kept) * whole.scales[k, :, None]
-        weights = np.hstack([loadings[k] * (np.sqrt(kept) - 1), refill])
-        samples = np.hstack([scores[rows], _fresh_noise(whole, k, refill.shape[1])])
+        values = columns[removal.panel, rows].T @ np.hstack([filters, axes])
+        scores[rows], along = np.hsplit(values, [size])
+        loadings[k], slopes = np.hsplit(columns[:, rows] @ values / len(values), [size])
+        counts[k] = filters.any(axis=0).sum()
+        effects[k] = slopes * np.sqrt(cuts * (2 - cuts)) * whole.scales[k, :, None]
+        weights = np.hstack([-slopes * cuts, refill])
+        samples = np.hstack([along, _fresh_noise(whole, k, refill.shape[1])])
         for some in batches(len(columns), whole.sizes[k]):
             columns[some, rows] += weights[some] @ samples.T
 
@@ -88,7 +93,7 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     if most.any():
         start, counts, leverages, variances = candidates(groups, most, is_fixed, from_rows=is_wide)
     if not start.size and (is_wide or not lost.size):
-        return _Removal(panel, start, np.ones((len(most), 0)), lost) if lost.size else None
+        return _Removal(panel, start, start, np.ones((len(most), 0)), lost) if lost.size else None
     if is_wide:
         # The panel was chosen for its candidates, and is no fair place to look for others.
         panel, most = np.lexsort((groups.column_ranks, -leverages.round(9)))[:panel_size], counts
@@ -99,8 +104,27 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     best = best_solution(model, start[:, panel], most, is_fixed)
     if not best.loadings.size + lost.size:
         return None
-    kept = _kept_shares(model, best, variances) if best.loadings.size else best.strengths
-    return _Removal(panel, best.filters, kept, lost if is_wide else best.refill)
+    axes, cuts = (
+        _average_cut(model, best, variances) if best.loadings.size else (best.filters, best.strengths)
+    )
+    return _Removal(panel, best.filters, axes, cuts, lost if is_wide else best.refill)
+
+
+def _average_cut(model: Model, best: Solution, variances: Floats) -> tuple[Floats, Floats]:
+    """Uncorrelated axes, and the share of each that goes, averaged over the solutions that fit about as well.
+
+    So the result hardly changes when a near tie between two numbers of factors falls the other way.
+    """
+    parts = [
+        own.filters * np.sqrt(weight * (1 - np.sqrt(_kept_shares(model, own, variances))))[:, None]
+        for weight, own in close_rivals(model, best)
+        if own.loadings.size
+    ]
+    filters = np.concatenate(parts, axis=2)
+    cuts, rotation = np.linalg.eigh(filters.swapaxes(1, 2) @ model.correlations @ filters)
+    is_used = (cuts > _LEAST_CUT) & (best.counts > 0)[:, None]
+    axes = filters @ rotation * (is_used / np.sqrt(cuts.clip(_LEAST_CUT)))[:, None]
+    return axes[:, :, is_used.any(axis=0)], (cuts * is_used)[:, is_used.any(axis=0)]
 
 
 def _kept_shares(model: Model, best: Solution, variances: Floats) -> Floats:
