@@ -25,12 +25,12 @@ _value = attrgetter("value")
 
 def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) -> Solution:
     """Go from the loadings ``start`` to the best model within reach, with at most ``most`` factors."""
-    nothing = start[:, :, :0]
-    arcs = model.search(start, model.lost, None, is_dense=False)
-    plain = model.fit(arcs, nothing, model.lost)
+    nothing, refill = start[:, :, :0], model.first_refill()
+    arcs = model.search(start, refill, None, is_dense=False)
+    plain = model.fit(arcs, nothing, refill)
     if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
-    first = model.fit(arcs, start, model.lost)
+    first = model.fit(arcs, start, refill)
     best = max(first, model.settle(first, first.loadings), key=_value)
     if is_fixed:
         return best

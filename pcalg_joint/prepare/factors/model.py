@@ -21,7 +21,7 @@ from pcalg_joint.search.builtin.engine import search
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 
-_EM_STEPS, _SEARCHES = 5, 3
+_EM_STEPS, _SEARCHES, _FIRST_PARENTS = 5, 3, 3
 # A loading costs two thirds of BIC's half log n: at the full price, false edges are cheaper than a factor on
 # a third of the variables. Below this many rows the price stops falling, since noise then grows.
 _PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 3, 200
@@ -64,6 +64,7 @@ class Model:
         self.correlations, self.lost = self.score.table.matrices, lost
         # Lost directions are wholly missing data, on which EM creeps.
         self.slowness = 3 if lost.size else 1
+        self.scales = np.where(groups.scales > 0, groups.scales, groups.scales.max())[:, :, None]
         self.ranks, self.worth = groups.column_ranks, groups.worth
         self.noise = np.zeros_like(groups.scales)
         if groups.noise is not None:
@@ -71,6 +72,19 @@ class Model:
         self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.prices = is_priced * len(self.ranks) * per_loading[:, None]
+
+    def first_refill(self) -> Floats:
+        """A guess at what was lost: the table was adjusted in its own units, or after standardising."""
+        if not self.lost.size:
+            return self.lost
+        relative = self.scales / np.median(self.scales, axis=1, keepdims=True)
+        in_units = np.linalg.qr(self.lost / relative)[0] * self.lost.any(axis=1, keepdims=True) / relative
+        nothing = self.lost[:, :, :0]
+        fits = [
+            self.fit(self.search(nothing, guess, _FIRST_PARENTS, False), nothing, guess)
+            for guess in (self.lost, in_units)
+        ]
+        return max(fits, key=lambda fit: fit.value).refill
 
     def net_gains(self, strengths: Floats) -> Floats:
         """What factors of these strengths (K x q) add to the log-likelihood, less their price."""

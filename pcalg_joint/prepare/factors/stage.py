@@ -22,6 +22,7 @@ _FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 4
 _FEWEST_ROWS_ALONE = 20
 # The model is fitted to this many variables at most: enough to show every factor almost without error.
 _PANEL, _PANEL_ENTRIES = 600, 2e7
+# Both are far below what rows can show, and far above rounding.
 _RIDGE, _LEAST_CUT = 1e-8, 1e-3
 
 
@@ -41,7 +42,8 @@ def remove_factors(
     """The groups without ``n`` hidden factors, or without as many as the data show, and what those were.
 
     With ``shared`` the groups are conditions of one network, and share the loadings. The groups' means stay.
-    Whatever ``n`` is, a table that has lost rank to an adjustment gets it back.
+    Whatever ``n`` is, a table that has lost rank to an adjustment gets it back. With ``overwrite`` the given
+    groups are spent.
     """
     is_pooled = len(groups.labels) > 1 and (
         shared or np.median(groups.worth.repeat(groups.sizes)) < _FEWEST_ROWS_ALONE
@@ -54,7 +56,10 @@ def remove_factors(
     if removal is None:
         return groups if is_pooled else part, Factors.none(groups)
 
-    columns, size = whole.columns.copy(), removal.filters.shape[2]
+    columns, size = (
+        whole.columns if overwrite or is_pooled else whole.columns.copy(),
+        removal.filters.shape[2],
+    )
     scores, counts = np.zeros((columns.shape[1], size)), np.zeros(len(worth), np.int64)
     loadings, effects = (
         np.zeros((len(worth), len(columns), width)) for width in (size, removal.cuts.shape[1])
@@ -104,9 +109,9 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     best = best_solution(model, start[:, panel], most, is_fixed)
     if not best.loadings.size + lost.size:
         return None
-    axes, cuts = (
-        _average_cut(model, best, variances) if best.loadings.size else (best.filters, best.strengths)
-    )
+    axes, cuts = best.filters, best.strengths
+    if best.loadings.size:
+        axes, cuts = _average_cut(model, best, variances)
     return _Removal(panel, best.filters, axes, cuts, lost if is_wide else best.refill)
 
 

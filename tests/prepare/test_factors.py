@@ -1,0 +1,168 @@
+"""Hidden factors are found, taken out and shown; networks that only look like them are left alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import f_oneway, multivariate_normal, pearsonr
+
+from benchmarks import workloads
+from benchmarks.accuracy import mean_shd
+from benchmarks.workloads.factors import adjusted, confounded, few_variables, purity, regulators
+from pcalg_joint import GIES, JointBIC, JointGES
+from pcalg_joint.data.checks import collect_groups
+from pcalg_joint.errors import DependentColumnsError, InputError
+from pcalg_joint.prepare.factors import remove_factors
+
+CLEAN = workloads.paper(60, 2, 500, 10, seed=1)
+HIDDEN = confounded(CLEAN, 2, seed=1)
+
+
+def fit(X, y=None, **settings):
+    return JointGES(engine="builtin", resamples=0, **settings).fit(X, y)
+
+
+def removed(data, n="auto"):
+    return remove_factors(collect_groups(data.X, data.y), n)
+
+
+def one_factor(p, n, seed=0):
+    """Independent variables but for a factor, and the factor."""
+    rng = np.random.default_rng(seed)
+    factor = rng.normal(size=n)
+    return pd.DataFrame(rng.normal(size=(n, p)) + np.outer(factor, rng.uniform(0.5, 1, p))), factor
+
+
+def test_the_network_comes_back_from_under_the_factors():
+    model, floor = fit(HIDDEN.X, HIDDEN.y), mean_shd(fit(CLEAN.X, CLEAN.y).graphs_, CLEAN)
+    assert model.n_factors_ == 2
+    assert mean_shd(model.graphs_, CLEAN) <= 1.5 * floor + 3
+    assert mean_shd(fit(HIDDEN.X, HIDDEN.y, factors=0).graphs_, CLEAN) > 10 * floor
+
+
+@pytest.mark.parametrize("p", [40, 700])
+def test_scores_loadings_and_shares_describe_the_true_factor(p):
+    X, truth = one_factor(p, 150)
+    groups, factors = remove_factors(collect_groups(X))
+    scores = factors.scores["factor 1"]
+    assert factors.n == 1
+    assert groups.worth.tolist() == [149]
+    assert np.corrcoef(scores, truth)[0, 1] > 0.96
+    np.testing.assert_allclose(factors.loadings["factor 1"], X.corrwith(scores))
+    assert factors.shares.iloc[0] == pytest.approx((X.corrwith(scores) ** 2).mean())
+    assert factors.leading(3)["factor 1"] == X.corrwith(scores).nlargest(3).index.tolist()
+    taken = np.cov(X.T, bias=True) - np.cov(groups.values(0).T, bias=True)
+    np.testing.assert_allclose(factors.effects[0] @ factors.effects[0].T, taken, atol=1e-9)
+    np.testing.assert_allclose(groups.means[0], X.mean())
+
+
+@pytest.mark.parametrize(
+    "design", [regulators, workloads.hubs, workloads.dense, few_variables, workloads.many_small]
+)
+def test_hubs_and_dense_graphs_are_no_factors(design):
+    data = design(0)
+    groups = collect_groups(data.X, data.y)
+    cleaned, factors = remove_factors(groups)
+    assert factors.n == 0
+    assert cleaned is groups
+    assert factors.scores.shape == (len(data.X), 0)
+
+
+def test_measured_regulators_keep_their_edges_beside_factors():
+    data = confounded(regulators(1), 2, seed=1)
+    model = fit(data.X, data.y)
+    assert model.n_factors_ == 2
+    assert mean_shd(model.graphs_, data) < 4
+
+
+def test_a_factor_may_act_in_one_group_only():
+    data = purity(0)
+    model = fit(data.X, data.y)
+    assert model.result_.factors.by_group == {"g0": 1, "g1": 0}
+    assert model.graph_.n_edges <= 1
+    assert not model.factors_[data.y == "g1"].any(axis=None)
+
+
+def test_order_and_units_do_not_matter():
+    rng = np.random.default_rng(0)
+    rows, columns = rng.permutation(len(HIDDEN.X)), rng.permutation(HIDDEN.X.columns)
+    X = (HIDDEN.X * rng.uniform(0.1, 10, 60)).iloc[rows][columns].reset_index(drop=True)
+    first, second = removed(HIDDEN)[1], remove_factors(collect_groups(X, HIDDEN.y[rows]))[1]
+    np.testing.assert_allclose(second.scores, first.scores.iloc[rows], atol=1e-6)
+    np.testing.assert_allclose(second.loadings, first.loadings.loc[columns], atol=1e-6)
+
+
+def test_a_number_fixes_how_many():
+    assert [removed(HIDDEN, n)[1].n for n in (0, 1, 4)] == [0, 1, 4]
+    with pytest.raises(InputError, match="factors=31 is too many"):
+        removed(HIDDEN, 31)
+
+
+def test_conditions_share_the_factors_and_keep_their_means():
+    data = confounded(workloads.interventional(40, 20, rows=10, control_rows=200), 2)
+    groups = collect_groups(data.X, data.y)
+    cleaned, factors = remove_factors(groups, shared=True)
+    assert factors.n == 2
+    np.testing.assert_array_equal(cleaned.means, groups.means)
+    errors = [
+        len(
+            set(map(frozenset, model.fit(data.X, data.y).dag_.arcs.tolist()))
+            ^ set(map(frozenset, data.arcs.tolist()))
+        )
+        for model in (GIES(data.targets, engine="builtin", resamples=0, factors=n) for n in ("auto", 0))
+    ]
+    assert errors[0] < errors[1] / 4
+
+
+def test_new_rows_are_scored_with_the_factors_integrated_out():
+    train = np.arange(len(HIDDEN.X)) % 5 > 0
+    model, new = fit(HIDDEN.X[train], HIDDEN.y[train]), ~train & (HIDDEN.y == "g1")
+    total = np.linalg.inv(np.eye(60) - model.weights_["g1"].to_numpy())
+    effects = model.result_.factors.effects[1]
+    covariance = total.T @ np.diag(model.variances_["g1"]) @ total + effects @ effects.T
+    law = multivariate_normal(HIDDEN.X[train & (HIDDEN.y == "g1")].mean(), covariance)
+    score = model.score(HIDDEN.X[new], HIDDEN.y[new])
+    assert score == pytest.approx(law.logpdf(HIDDEN.X[new]).mean())
+    assert score > fit(HIDDEN.X[train], HIDDEN.y[train], factors=0).score(HIDDEN.X[new], HIDDEN.y[new])
+
+
+def test_association_is_the_usual_test_and_follows_sample_names():
+    X, truth = one_factor(30, 90)
+    X.index = [f"s{row}" for row in X.index]
+    sheet = pd.DataFrame(
+        {"age": truth + np.sin(np.arange(90)), "site": list("abc") * 30, "id": X.index}, X.index
+    )
+    factors = fit(X).result_.factors
+    found, scores = factors.association(sheet.iloc[::-1]).set_index("column"), factors.scores["factor 1"]
+    assert found.index.tolist() == ["age", "site"]
+    assert found.loc["age", "explained"] == pytest.approx(pearsonr(scores, sheet["age"]).statistic ** 2)
+    assert found.loc["site", "p_value"] == pytest.approx(f_oneway(*scores.to_numpy().reshape(30, 3).T).pvalue)
+    with pytest.raises(InputError, match="a row for each sample"):
+        factors.association(sheet.iloc[:50])
+
+
+@pytest.mark.parametrize("how", ["components", "gene score", "centred"])
+@pytest.mark.parametrize("factors", ["auto", 0])
+def test_lost_rank_makes_no_edges(how, factors):
+    data = adjusted(confounded(workloads.noise(25, [6000]), 3 * (how == "components")), how)
+    model = fit(data.X, factors=factors)
+    assert model.graph_.n_edges <= 1
+    assert any("has been adjusted" in note for note in model.result_.notes)
+    with pytest.raises(DependentColumnsError):
+        JointBIC(data.X)
+
+
+def test_a_wide_adjusted_table_is_worth_fewer_rows():
+    assert removed(adjusted(workloads.noise(300, [40]), "components", 10))[0].worth.tolist() == [30]
+
+
+@pytest.mark.parametrize("make", [JointGES, lambda: GIES({"g0": [], "g1": []})])
+@pytest.mark.parametrize("mistake", [lambda X: 2 * X["X3"], lambda X: X.iloc[:, :12].sum(axis=1)])
+def test_copies_and_totals_stay_errors(make, mistake):
+    with pytest.raises(DependentColumnsError, match="'extra'"):
+        make().fit(CLEAN.X.assign(extra=mistake(CLEAN.X)), CLEAN.y)
+
+
+def test_a_copy_in_an_adjusted_table_stays_an_error():
+    X = adjusted(CLEAN, "components").X
+    with pytest.raises(DependentColumnsError, match="'X3', 'extra'"):
+        fit(X.assign(extra=X["X3"]), CLEAN.y)
