@@ -26,10 +26,10 @@ _LINE, _TRIANGLE = [Path.MOVETO, Path.LINETO], [Path.MOVETO, Path.LINETO, Path.L
 class _Stroke(NamedTuple):
     colour: str
     width: float = 1.1
-    dashes: Any = "solid"
+    dashes: tuple[float, ...] = ()
 
 
-_DASHED, _DOTTED = (0, (4, 2)), (0, (1, 2))
+_DASHED, _DOTTED = (5, 2.5), (1.2, 2.4)
 _DIFFERING, _RULE = _Stroke(style.DIFFERING, 6.0), _Stroke(style.PALE, 0.6)
 _Key = list[tuple[_Stroke | None, str]]
 
@@ -176,7 +176,7 @@ def _strokes_of(networks: NetworkView, rows: np.ndarray) -> list[_Stroke]:
         _Stroke(
             style.NEGATIVE if strength < 0 else style.POSITIVE,
             width,
-            _DOTTED if probability < style.LIKELY else _DASHED if probability < style.CONFIDENT else "solid",
+            _DOTTED if probability < style.LIKELY else _DASHED if probability < style.CONFIDENT else (),
         )
         for strength, width, probability in zip(strengths, widths, probabilities, strict=True)
     ]
@@ -189,7 +189,8 @@ def _stroke(axes: Axes, lines: np.ndarray, stroke: _Stroke) -> None:
         _LINE,
         fill=False,
         edgecolor=stroke.colour,
-        linestyle=stroke.dashes,
+        # matplotlib scales dashes by the width, which would make a thin dashed line look dotted.
+        linestyle=(0, np.divide(stroke.dashes, stroke.width).tolist()) if stroke.dashes else "solid",
         linewidth=stroke.width,
     )
 
@@ -215,7 +216,10 @@ def _keys(networks: NetworkView, rows: np.ndarray, has_more: bool) -> list[_Key]
     plain = _Stroke(style.UNSIGNED)
     keys: list[_Key] = []
     if "weight" in networks.numbers:
-        signs = [(_Stroke(style.POSITIVE), "raises"), (_Stroke(style.NEGATIVE), "lowers")]
+        signs = [
+            (_Stroke(style.POSITIVE), "positive (raises)"),
+            (_Stroke(style.NEGATIVE), "negative (lowers)"),
+        ]
         keys.append([*signs, (plain._replace(width=2.2), "thicker: stronger")])
     if "probability" in networks.numbers:
         keys.append(

@@ -53,6 +53,7 @@ def page_data(contents: Contents, around: list[int]) -> dict[str, Any]:
         "tables": tables,
         "maps": [_map(networks, around, *size) for size in _MAPS],
         "paths": None if contents.parts.selection is None else _paths(contents.parts.selection, words),
+        "unit": "samples" if fit is None or fit.n_subjects is None else "subjects",
         "left_out": [] if fit is None else [*map(str, fit.left_out)],
         "words": list(words),
         "style": {name: getattr(style, name.upper()) for name in _STYLE},

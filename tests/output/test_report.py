@@ -173,7 +173,7 @@ def test_weights_sort_by_size_from_the_top(page, edges):
 
 def test_pictures_can_be_downloaded(page):
     texts = {text.text for text in ElementTree.parse(page.download("#neighbourhood", "Download SVG")).iter()}
-    assert {*LABELS, "X5", "X11", "raises"} <= texts
+    assert {*LABELS, "X5", "X11", "positive (raises)"} <= texts
     assert imread(page.download("#network", "Download PNG"))[..., :3].std() > 0.05
 
 
@@ -296,7 +296,7 @@ def test_an_open_edge_names_the_samples_that_it_needs(page, folder):
         np.isfinite(tests["samples_needed"]) & tests["source"].isin([f"X{j}" for j in range(20, 58)])
     ].iloc[0]
     page.type("#finder", edge["source"])
-    assert f"about {edge['samples_needed']:,.0f} in all" in page.find("#edge .finding").text
+    assert f"about {edge['samples_needed']:,.0f} samples in all" in page.find("#edge .finding").text
 
 
 def test_a_screen_shows_its_targets_its_check_and_each_edge_once(browser, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from pcalg_joint import (
@@ -11,20 +12,29 @@ from pcalg_joint import (
     JointGES,
     compare_groups,
     load,
+    read_edges,
     stability_selection,
     summarise,
     write_results,
 )
+from pcalg_joint.output.glossary import TABLES, column_of
 from tests.files.samples import table_t
 
 RESULTS = {
     "fit": lambda table: JointGES(engine="builtin").fit(table, "subtype"),
     "record": lambda table: JointGES(engine="builtin").fit(table, "subtype").result_,
     "interventions": lambda table: GIES({"ctrl": [], "type b": []}, engine="builtin").fit(table, "subtype"),
+    "counts": lambda table: JointGES(engine="builtin", counts=True).fit(
+        counts_of(table), table["subtype"], library_size=np.full(len(table), 1e4)
+    ),
     "posterior": lambda table: JESC().fit(table, "subtype"),
     "comparison": lambda table: compare_groups(JointGES(), table, "subtype", n_subsamples=4),
     "stability": lambda table: stability_selection(JointGES(), table, "subtype", n_subsamples=4),
 }
+
+
+def counts_of(table):
+    return np.random.default_rng(0).poisson(30 * np.exp(table.drop(columns="subtype") / 3))
 
 
 def words_of(result):
@@ -32,8 +42,11 @@ def words_of(result):
 
 
 @pytest.mark.parametrize("kind", RESULTS)
-def test_a_loaded_result_writes_the_same_files(kind, tmp_path):
+def test_columns_are_explained_and_a_loaded_result_writes_the_same_files(kind, tmp_path):
     first = write_results(RESULTS[kind](table_t()), tmp_path / "first")
+    for path in first:
+        if path.name in TABLES:
+            assert all(column_of(path.name, name).meaning for name in read_edges(path)), path.name
     again = write_results(load(tmp_path / "first"), tmp_path / "again")
     assert [path.name for path in again] == [path.name for path in first]
     changed = [a.name for a, b in zip(first, again, strict=True) if a.read_bytes() != b.read_bytes()]

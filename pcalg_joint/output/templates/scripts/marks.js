@@ -91,8 +91,8 @@ function keyOf({ hasAbsent, hasMixed }) {
   const isSigned = Boolean(columnOf("edges.csv", "weight"));
   const isRated = columnOf("edges.csv", "probability")?.values.some(Number.isFinite);
   const entries = [
-    isSigned && [{ weight: 1, strength: 0.25, directed: true }, "raises"],
-    isSigned && [{ weight: -1, strength: 0.25, directed: true }, "lowers"],
+    isSigned && [{ weight: 1, strength: 0.25, directed: true }, "positive (raises)"],
+    isSigned && [{ weight: -1, strength: 0.25, directed: true }, "negative (lowers)"],
     hasMixed && [plain, "grey: sign varies by group"],
     [plain, "no head: direction unknown"],
     isSigned && [{ ...plain, strength: 1 }, "thicker: stronger"],

@@ -21,6 +21,7 @@ function spokesOf(node) {
 function describeNeighbours(node, spokes) {
   if (!spokes.length) return `${nameOf(node)} was measured, and no edge was found for it.`;
   const [into, unknown, out] = [0, 1, 2].map((side) => spokes.filter((spoke) => spoke.side === side).length);
+  if (unknown === spokes.length) return `${nameOf(node)} has ${counted(unknown, "neighbour")}, of unknown direction.`;
   const kinds = [into && `${count(into)} upstream`, out && `${count(out)} downstream`, unknown && `${count(unknown)} of unknown direction`];
   return `${nameOf(node)} has ${counted(spokes.length, "neighbour")}: ${kinds.filter(Boolean).join(", ")}.`;
 }

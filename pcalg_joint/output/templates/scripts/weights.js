@@ -15,7 +15,7 @@ function describePair(pair) {
   }
   if (test) sentences.push(`${VERDICTS[WORDS[test.verdict]]} (q\u00a0=\u00a0${rounded(test.q_value, 2)})`);
   else if (GROUPS.length > 1) sentences.push("Whether it differs between the groups was not tested");
-  if (Number.isFinite(test?.samples_needed)) sentences.push(`A study of about ${count(test.samples_needed)} in all would probably settle that`);
+  if (Number.isFinite(test?.samples_needed)) sentences.push(`A study of about ${count(test.samples_needed)} ${RESULT.unit} in all would probably settle that`);
   return `${sentences.join(". ")}.`;
 }
 
