@@ -29,7 +29,6 @@ def write_atlas(path: Path, n_cells: int, n_genes: int = 20_000, seed: int = 0) 
     with h5py.File(path, "w") as store:
         anndata.io.write_elem(store, "obs", obs.rename(index=str))
         anndata.io.write_elem(store, "var", pd.DataFrame(index=names))
-        anndata.io.write_elem(store, "X", scipy.sparse.csr_matrix((0, n_genes), dtype=np.float32))
         for start in range(0, n_cells, _CELLS_AT_ONCE):
             n = min(_CELLS_AT_ONCE, n_cells - start)
             sizes = rng.lognormal(0, 0.28, n)
@@ -38,7 +37,9 @@ def write_atlas(path: Path, n_cells: int, n_genes: int = 20_000, seed: int = 0) 
             cells = np.repeat(np.arange(n), rng.poisson(_OTHER_COUNTS * sizes))
             genes = np.searchsorted(shares, rng.random(len(cells)) * shares[-1])
             others = scipy.sparse.csr_matrix((np.ones(len(cells)), (cells, genes)), (n, len(shares)))
-            anndata.io.sparse_dataset(store["X"]).append(
-                scipy.sparse.hstack([varying, others], "csr", np.float32)
-            )
+            block = scipy.sparse.hstack([varying, others], "csr", np.float32)
+            if start:
+                anndata.io.sparse_dataset(store["X"]).append(block)
+            else:  # The first block sets the size of the file's chunks.
+                anndata.io.write_elem(store, "X", block)
     return {frozenset((names[source], names[target])) for source, target in arcs}
