@@ -27,8 +27,8 @@ SHD_BOUNDS = {0.1: 1.5, 0.25: 2.5}
 KINDS = ("random", "lowest", "uneven")
 
 
-def fit(data: Simulation, subject: np.ndarray | None = None) -> JointGES:
-    return JointGES(engine="builtin").fit(data.X, data.y, subject=subject)
+def fit(data: Simulation, subject: np.ndarray | None = None, resamples: int | str = "auto") -> JointGES:
+    return JointGES(engine="builtin", resamples=resamples).fit(data.X, data.y, subject=subject)
 
 
 def true_and_false_edges(model: JointGES, data: Simulation) -> tuple[int, int]:
@@ -73,14 +73,15 @@ def judge_gaps(card: Scorecard, seeds: range) -> None:
     for share, multiple in SHD_BOUNDS.items():
         card.at_most(f"{share:.0%} missing: SHD", shd(share), round(multiple * whole + 2, 1))
     first = tables[seeds[0]]
-    seconds = best_time(partial(fit, first))
+    # Resampling costs the same with and without gaps, and would flatter the ratio.
+    seconds = best_time(partial(fit, first, resamples=0))
     for kind in KINDS:
         card.note(f"20% missing, {kind}: SHD", shd(0.2, kind))
         noise = [samples.gaps(workloads.noise(100, [100, 100], seed), 0.2, kind, seed) for seed in seeds]
         card.at_most(
             f"20% missing, {kind}: edges on noise", np.mean([fit(d).graph_.n_edges for d in noise]), 1
         )
-        slower = best_time(partial(fit, samples.gaps(first, 0.2, kind))) / seconds
+        slower = best_time(partial(fit, samples.gaps(first, 0.2, kind), resamples=0)) / seconds
         card.at_most(f"20% missing, {kind}: time over the whole table's", slower, 5)
 
 

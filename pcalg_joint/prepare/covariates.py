@@ -5,7 +5,7 @@ import pandas as pd
 
 from pcalg_joint.data.checks import in_group
 from pcalg_joint.data.dependence import EXACT_FIT
-from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.names import is_label_name
 from pcalg_joint.errors import InputError, listed
@@ -34,7 +34,8 @@ def remove_covariates(groups: Groups, shared: bool = False) -> Groups:
     adjusted = adjusted.with_facts(means=groups.means + adjusted.means, scales=scales, covariates=None)
     if groups.covariates is not None:
         if groups.strict and not has_donors:
-            _check_something_left(groups, left, is_gone)
+            _check_rows_left(groups, explained, shared)
+            _check_not_determined(groups, is_gone)
         adjusted = adjusted.noted(_description(table.iloc[:, : groups.covariates.shape[1]]))
     return _with_donors_noted(adjusted, is_gone) if has_donors else adjusted
 
@@ -44,8 +45,10 @@ def covariate_table(groups: Groups, has_donors: bool) -> pd.DataFrame | None:
     columns = (
         [] if groups.covariates is None else [_read(own, groups) for _, own in groups.covariates.items()]
     )
-    if has_donors:
-        columns.append(pd.Series(groups.subjects, dtype="category"))
+    if has_donors and groups.subjects is not None:
+        # A subject's only row would be lost to its own level, so such rows share one.
+        has_more = np.bincount(groups.subjects)[groups.subjects] > 1
+        columns.append(pd.Series(np.where(has_more, groups.subjects, -1), dtype="category"))
     return pd.concat(columns, axis=1) if columns else None
 
 
@@ -76,21 +79,32 @@ def _share_left(groups: Groups, explained: Explained, has_donors: bool) -> Float
     share = 1 - explained.rows / groups.sizes
     if groups.subjects is None or has_donors:
         return share
+    return np.minimum(share, 1 - explained.subjects / _subjects_by_group(groups))
+
+
+def _subjects_by_group(groups: Groups) -> Indices:
     group = groups.group_of_rows
-    n_subjects = np.bincount(group[Blocks.of(group, groups.subjects).first])
-    return np.minimum(share, 1 - explained.subjects / n_subjects)
+    return np.bincount(group[Blocks.of(group, groups.subjects).first])
 
 
-def _check_something_left(groups: Groups, rows_left: Floats, is_gone: np.ndarray) -> None:
+def _check_rows_left(groups: Groups, explained: Explained, shared: bool) -> None:
     assert groups.covariates is not None
-    # Small conditions that share the fit each bear a fraction of a row.
-    for group in np.flatnonzero(rows_left <= MIN_GROUP_ROWS - 1)[:1]:
-        size = groups.sizes[group]
-        raise InputError(
-            f"Adjusting for {listed(groups.covariates.columns)} takes {size - rows_left[group]:.0f} of the "
-            f"{size} rows{in_group(groups.labels[group])}, and {MIN_GROUP_ROWS} must be left. Is a covariate "
-            "a sample ID, or a number held as text?"
-        )
+    costs = [("rows", groups.sizes, explained.rows, "Is a covariate a sample ID, or a number held as text?")]
+    if groups.subjects is not None:
+        advice = "A column can be the subject or a covariate, not both."
+        costs.append(("subjects", _subjects_by_group(groups), explained.subjects, advice))
+    for unit, held, lost, advice in costs:
+        if shared:
+            held, lost = np.array([(held - 1).sum() + 1]), lost.sum(keepdims=True)
+        for group in np.flatnonzero((lost > 0.5) & (held - lost < MIN_GROUP_ROWS - 0.5))[:1]:
+            raise InputError(
+                f"Adjusting for {listed(groups.covariates.columns)} takes {lost[group]:.0f} of the "
+                f"{held[group]} {unit}{'' if shared else in_group(groups.labels[group])}, and {MIN_GROUP_ROWS} "
+                f"must be left. {advice} Patients and donors belong in `subject`."
+            )
+
+
+def _check_not_determined(groups: Groups, is_gone: np.ndarray) -> None:
     if len(gone := np.flatnonzero(is_gone.any(axis=0) & (is_gone | (groups.scales == 0)).all(axis=0))):
         raise InputError(
             f"The covariates determine {listed(groups.names[j] for j in gone)}"
@@ -103,15 +117,15 @@ def _description(table: pd.DataFrame) -> str:
     for name, column in table.items():
         kind = "a slope" if column.dtype.kind == "f" else f"{column.nunique():,} categories"
         gaps = f"; estimated in {column.isna().sum():,} row(s) that lack it" if column.hasnans else ""
-        parts.append(f"{name!r} ({kind}{gaps})")
+        parts.append(f"{f'covariate {name + 1}' if isinstance(name, int) else repr(name)} ({kind}{gaps})")
     return f"Adjusted for {', '.join(parts)}."
 
 
 def _with_donors_noted(groups: Groups, is_gone: np.ndarray) -> Groups:
     assert groups.subjects is not None
     groups = groups.noted(
-        f"The {len(np.unique(groups.subjects)):,} subjects have many rows each, so each one's own level was "
-        "taken out. The edges are those within subjects."
+        f"The rows come from {len(np.unique(groups.subjects)):,} subject(s) with many rows each. Each one's own "
+        "level was taken out, so the edges are those within subjects."
     )
     if len(gone := np.flatnonzero(is_gone.all(axis=0))):
         names = listed(groups.names[variable] for variable in gone)

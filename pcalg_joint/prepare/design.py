@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from pcalg_joint.data.dependence import EXACT_FIT
-from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
 from pcalg_joint.data.limits import check_memory
 from pcalg_joint.prepare.blocks import Blocks, indicators
 
@@ -94,8 +94,9 @@ def _coded(column: pd.Series) -> sparse.csr_array:
     """A column for each level, or one of standardised numbers. A gap is a row of zeros."""
     if column.dtype.kind != "f":
         return indicators(pd.factorize(column)[0])
-    spread = column.std(ddof=0) if column.nunique() > 1 else np.inf
-    return sparse.csr_array(((column - column.mean()) / spread).fillna(0).to_numpy()[:, None])
+    values = np.array([column], np.float64)
+    standardise(values, np.array([0, len(column)]))
+    return sparse.csr_array(np.nan_to_num(values.T))
 
 
 def _estimated(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
 from pcalg_joint.least_squares import fit_moments
 from pcalg_joint.prepare.blocks import are_donors
@@ -19,12 +20,12 @@ from pcalg_joint.prepare.subjects import allow_for_subjects
 from pcalg_joint.selection.families import Families
 
 # The network is searched for before each of these runs of rounds. A round fits its weights and draws again.
-_ROUNDS = (3, 5)
+_ROUNDS = (2, 3)
 _SWEEPS = 2
 # An edge that the network lacks is weakened by the draws, so it admits edges at this share of their cost.
 _LENIENCE = 0.875
 # Longer steps would overshoot. Beyond so many products a round, steadying would take longer than the fit.
-_STEADYING_ROUNDS, _STEP, _MOST_PRODUCTS = 10, 0.8, 3e9
+_STEADYING_ROUNDS, _STEP, _MOST_PRODUCTS = 7, 0.9, 1e8
 # A group's regressions borrow this many rows from all groups, or a small one would fit its own draws.
 _BORROWED_ROWS = 3
 # Where gaps are the lowest fifth, the mean of their predictions is about -0.7 of the root mean square.
@@ -42,9 +43,13 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
     """
     if not np.isnan(groups.columns.sum()):
         return groups
+    if groups.strict and not shared:
+        # Once drawn, the gaps of two copies would differ.
+        check_each_group_independent(groups.with_columns(np.nan_to_num(groups.columns)), may_be_adjusted=True)
     table = _Table(groups, shared)
     for stage, n_rounds in enumerate(_ROUNDS):
-        arcs = table.search(factors)
+        arcs, n_found = table.search(factors)
+        factors = factors if n_found else 0
         for number in range(n_rounds):
             predicted = table.redraw(arcs)
             if stage == number == 0 and _are_low(predicted):
@@ -79,7 +84,8 @@ class _Table:
         self._usual = means = np.where(self._seen > 0, groups.means, overall)
         self.values = np.nan_to_num(groups.columns) * groups.scales[group].T + means[group].T
         # What is constant in a group stays so. One value, in a small condition, does not show that.
-        self.gaps = _in_canonical_order(is_gap & ((groups.scales > 0) | (self._seen < 2)).T[:, group], groups)
+        is_gap &= ((groups.scales > 0) | (self._seen < 2)).T[:, group]
+        self.gaps, self._places = _listed(is_gap, groups)
         self._at = self.gaps.variable, self.gaps.row
         self._limits = np.full(len(groups.names), -np.inf)
         self._chances = np.ones(groups.scales.shape)
@@ -89,8 +95,8 @@ class _Table:
         self._known: pd.DataFrame | None = None
         self._explained: Explained | None = None
 
-    def search(self, n_factors: int | str) -> Indices:
-        """The arcs of a network for the present values, once covariates and factors are taken out."""
+    def search(self, n_factors: int | str) -> tuple[Indices, int]:
+        """The arcs of a network for what covariates and factors leave, and the number of factors."""
         self._known = self._covariates
         self.explain()
         groups = allow_for_subjects(self._unexplained(), True, self._shared)
@@ -99,7 +105,7 @@ class _Table:
             scores = factors.scores.iloc[np.searchsorted(factors.rows, groups.rows)].reset_index(drop=True)
             self._known = pd.concat([self._covariates, scores], axis=1)
             self.explain()
-        return fit_pilot(groups.pooled() if self._shared else groups, cost=_LENIENCE).arcs
+        return fit_pilot(groups.pooled() if self._shared else groups, cost=_LENIENCE).arcs, factors.n
 
     def explain(self) -> None:
         """Fit the covariates and the factors to the present values."""
@@ -138,7 +144,7 @@ class _Table:
         centres = self.values[self._at] - scales * groups.columns[self._at]
         limits = (self._limits[gaps.variable] - centres) / np.maximum(scales, 1e-300)
         dropout = Dropout(limits, self._chances[self.gaps.group, gaps.variable])
-        noise = self._random.standard_normal((_SWEEPS, len(scales)))
+        noise = self._random.standard_normal((_SWEEPS, len(scales)))[:, self._places]
         drawn = draw(groups.columns, gaps, _equations(groups, arcs), dropout, noise, groups.group_of_rows)
         self.values[self._at] = centres + scales * groups.columns[self._at]
         if self.has_limits:
@@ -199,13 +205,15 @@ def _own_shares(groups: Groups) -> Floats:
     )
 
 
-def _in_canonical_order(is_gap: np.ndarray, groups: Groups) -> Gaps:
+def _listed(is_gap: np.ndarray, groups: Groups) -> tuple[Gaps, Indices]:
+    """The gaps, and a place for each among the random numbers that depends on the samples alone."""
     variables = np.argsort(groups.column_ranks)
     values = np.nan_to_num(groups.columns[variables])
     weights = np.sqrt(np.arange(2.0, len(values) + 2)) / len(values)
     rows = np.lexsort((weights @ values, (weights @ np.square(values)).round(8)))
-    variable, row = np.nonzero(is_gap[variables][:, rows])
-    return Gaps(variables[variable], rows[row], groups.group_of_rows[rows[row]])
+    variable, row = np.nonzero(is_gap[variables])
+    places = is_gap[variables][:, rows].cumsum().reshape(is_gap.shape)[variable, np.argsort(rows)[row]] - 1
+    return Gaps(variables[variable], row, groups.group_of_rows[row]), places
 
 
 def _are_low(predicted: Floats) -> bool:

@@ -44,8 +44,8 @@ def allow_for_subjects(groups: Groups, learn: bool, shared: bool = False) -> Gro
     groups = groups.with_facts(worth=groups.worth * shares)
     averaged = " A subject's rows differ as technical replicates do, and were averaged." * is_technical
     return groups.noted(
-        f"The {len(blocks.codes):,} rows come from {n_subjects:,} subjects, and count as "
-        f"{np.average(shares, weights=groups.sizes):.0%} as many independent ones.{averaged}"
+        f"The {len(blocks.codes):,} rows come from {n_subjects:,} subjects, and are worth about "
+        f"{shares @ groups.sizes:,.0f} independent ones.{averaged}"
     )
 
 

@@ -128,11 +128,13 @@ def test_a_covariate_of_subjects_costs_subjects():
     sheet = pd.DataFrame({"batch": subject // 4}).mask(np.arange(240)[:, None] % 3 > 0)
     groups = JointGES().prepared(data.X, data.y, subject=subject, covariates=sheet).groups
     assert groups.worth.tolist() == [31, 31]
+    with pytest.raises(InputError, match="39 of the 40 subjects in group 'g0'"):
+        JointGES().fit(data.X, data.y, subject=subject, covariates=pd.Series(subject, name="patient"))
 
 
 def test_conditions_share_one_fit_and_their_means_are_corrected():
     rng = np.random.default_rng(0)
-    condition = np.repeat(np.arange(30), 4)
+    condition = np.repeat(np.arange(30), [1, 7] + [4] * 28)
     sheet = pd.DataFrame(
         {"lane": (condition // 10 + rng.integers(2, size=120)), "size": rng.normal(size=120)}
     )

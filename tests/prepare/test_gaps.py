@@ -91,6 +91,12 @@ def test_new_rows_are_scored_on_what_they_hold():
     assert model.score(new, data.y[:8]) == pytest.approx(np.mean(expected))
 
 
+def test_copies_with_gaps_are_still_refused():
+    X = gaps(latent(12, [80]), 0.1).X
+    with pytest.raises(InputError, match="'X1', 'copy'"):
+        JointGES().fit(X.assign(copy=X["X1"]))
+
+
 def test_error_and_drop_stay():
     X, y = collider()
     X.iloc[0, 0] = np.nan
