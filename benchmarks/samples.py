@@ -24,7 +24,7 @@ REPEATED: dict[str, tuple[Callable[[int], samples.Study], float]] = {
 }
 # The share that is missing, and the multiple of the whole table's SHD that it may cost, plus 2.
 SHD_BOUNDS = {0.1: 1.5, 0.25: 2.5}
-KINDS = ("random", "lowest", "uneven")
+KINDS = ("random", "lowest", "mostly low", "uneven")
 
 
 def fit(data: Simulation, subject: np.ndarray | None = None, resamples: int | str = "auto") -> JointGES:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from benchmarks.workloads import noise
 from benchmarks.workloads.counts import latent
@@ -66,12 +66,15 @@ def donors(seed: int = 0, shift: float = 0.0, each: int = 5, cells: int = 400) -
 def gaps(data: Simulation, share: float, kind: str = "random", seed: int = 0) -> Simulation:
     """The table with a share of its values removed.
 
-    They go at "random"; as the "lowest" of each variable; or at random but "uneven", with a quarter of
-    the share missing in the first group and seven quarters of it in the last.
+    They go at "random"; as the "lowest" of each variable; "mostly low", as under a blurred detection limit;
+    or at random but "uneven", with a quarter of the share missing in the first group and seven quarters of it
+    in the last.
     """
     chance = np.random.default_rng([seed, 5]).random(data.X.shape)
     tilt = pd.Series(np.linspace(0.25, 1.75, len(data.labels)), data.labels)[data.y].to_numpy()
-    place = {"random": chance, "lowest": data.X.rank(pct=True), "uneven": chance / tilt[:, None]}[kind]
+    blurred = data.X + 0.8 * data.X.std().to_numpy() * ndtri(chance)
+    places = {"random": chance, "uneven": chance / tilt[:, None]}
+    place = places[kind] if kind in places else {"lowest": data.X, "mostly low": blurred}[kind].rank(pct=True)
     return replace(data, X=data.X.mask(place <= share))
 
 

@@ -99,8 +99,8 @@ def _check_rows_left(groups: Groups, explained: Explained, shared: bool) -> None
         for group in np.flatnonzero((lost > 0.5) & (held - lost < MIN_GROUP_ROWS - 0.5))[:1]:
             raise InputError(
                 f"Adjusting for {listed(groups.covariates.columns)} takes {lost[group]:.0f} of the "
-                f"{held[group]} {unit}{'' if shared else in_group(groups.labels[group])}, and {MIN_GROUP_ROWS} "
-                f"must be left. {advice} Patients and donors belong in `subject`."
+                f"{held[group]} {unit}{'' if shared else in_group(groups.labels[group])}, and "
+                f"{MIN_GROUP_ROWS} must be left. {advice} Patients and donors belong in `subject`."
             )
 
 
@@ -124,8 +124,8 @@ def _description(table: pd.DataFrame) -> str:
 def _with_donors_noted(groups: Groups, is_gone: np.ndarray) -> Groups:
     assert groups.subjects is not None
     groups = groups.noted(
-        f"The rows come from {len(np.unique(groups.subjects)):,} subject(s) with many rows each. Each one's own "
-        "level was taken out, so the edges are those within subjects."
+        f"The rows come from {len(np.unique(groups.subjects)):,} subject(s) with many rows each. "
+        "Each one's own level was taken out, so the edges are those within subjects."
     )
     if len(gone := np.flatnonzero(is_gone.all(axis=0))):
         names = listed(groups.names[variable] for variable in gone)

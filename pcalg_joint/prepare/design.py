@@ -76,7 +76,7 @@ def explained_by(table: pd.DataFrame, groups: Groups, shared: bool) -> Explained
         explained.rows[first:last] = regression.rank * shares / shares.sum()
         explained.subjects[first:last] = among_subjects * shares / shares.sum()
     # A target that is held constant in its condition owes nothing to a covariate.
-    explained.values[(groups.scales == 0).T[:, group]] = 0
+    explained.values[((groups.scales == 0).T & (groups.sizes > 1))[:, group]] = 0
     return explained
 
 

@@ -26,17 +26,17 @@ class Gaps(NamedTuple):
 
 
 class Dropout(NamedTuple):
-    """For each gap, the limit under which its value would always be missing, and the chance above that."""
+    """For each gap: a value goes missing where, with normal noise of this spread, it is under the limit."""
 
     limit: Floats
-    chance: Floats
+    spread: Floats
 
 
 class Drawn(NamedTuple):
-    """For each gap, what its neighbours predict, and the probability that it lies under its limit."""
+    """For each gap, the mean and the variance of its value, given only the rest of its row."""
 
     predicted: Floats
-    is_low: Floats
+    variance: Floats
 
 
 def draw(
@@ -73,10 +73,10 @@ def _sweep(
     weights: Floats,
     variances: Floats,
     limits: Floats,
-    chances: Floats,
+    spreads: Floats,
     noise: Floats,
     predicted: Floats,
-    is_low: Floats,
+    doubts: Floats,
 ) -> None:
     for gap in range(len(rows)):
         variable, row, group = variables[gap], rows[gap], groups[gap]
@@ -86,16 +86,13 @@ def _sweep(
             ratio = weights[group, arc] / variances[group, arcs[arc, 1]]
             precision += ratio * weights[group, arc]
             pull += ratio * residuals[arcs[arc, 1], row]
-        predicted[gap] = columns[variable, row] + pull / precision
-        shift, spread, is_low[gap] = 0.0, 1.0, 0.0
-        edge = (limits[gap] - predicted[gap]) * math.sqrt(precision)
-        if edge > -8:
-            # Second moments are all that a fit reads, so a normal draw with those of the mixture will do.
-            under, kept = 0.5 * math.erfc(-edge / math.sqrt(2.0)), 1 - chances[gap]
-            total = chances[gap] + kept * under
-            shift = -kept * math.exp(-edge * edge / 2) / math.sqrt(2 * math.pi) / total
-            spread, is_low[gap] = math.sqrt(max(1 + edge * shift - shift * shift, 0.0)), under / total
-        step = pull / precision + (shift + spread * noise[gap]) / math.sqrt(precision)
+        predicted[gap], doubts[gap] = columns[variable, row] + pull / precision, 1 / precision
+        width = math.sqrt(doubts[gap] + spreads[gap] ** 2)
+        edge, tie = max((limits[gap] - predicted[gap]) / width, -20.0), math.sqrt(doubts[gap]) / width
+        ratio = math.sqrt(2 / math.pi) * math.exp(-edge * edge / 2) / math.erfc(-edge / math.sqrt(2.0))
+        # Second moments are all that a fit reads, so a normal draw with those of the cut law will do.
+        left = math.sqrt(max(1 - tie * tie * ratio * (ratio + edge), 0.0))
+        step = pull / precision + (left * noise[gap] - tie * ratio) * math.sqrt(doubts[gap])
         columns[variable, row] += step
         residuals[variable, row] += step
         for arc in range(starts[variable], starts[variable + 1]):

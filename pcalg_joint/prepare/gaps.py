@@ -5,7 +5,7 @@ Averages in the gaps would weaken every edge, and predictions would strengthen t
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
@@ -28,12 +28,11 @@ _LENIENCE = 0.875
 _STEADYING_ROUNDS, _STEP, _MOST_PRODUCTS = 7, 0.9, 1e8
 # A group's regressions borrow this many rows from all groups, or a small one would fit its own draws.
 _BORROWED_ROWS = 3
-# Where gaps are the lowest fifth, the mean of their predictions is about -0.7 of the root mean square.
-_LOW_PREDICTIONS = -0.3
-_SURE_DEVIATE = -3.0
-# Some gaps are always put down to chance, so that a row whose neighbours are high is not forced low.
-_LEAST_BY_CHANCE = 0.05
-_EDGES = np.linspace(-5.0, 1.5, 66)
+# Gaps go with low values once their neighbours say so by this many standard errors, and not faintly.
+_SURE_DEVIATE, _LEAST_LOWNESS = 3.0, 0.25
+_NO_LOWNESS, _MOST_LOWNESS = 1e-6, 0.99
+# The means and variances of what a limit has cut need these further rounds to settle.
+_ROUNDS_FOR_LIMITS = 3
 
 
 def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto") -> Groups:
@@ -47,14 +46,13 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
         # Once drawn, the gaps of two copies would differ.
         check_each_group_independent(groups.with_columns(np.nan_to_num(groups.columns)), may_be_adjusted=True)
     table = _Table(groups, shared)
-    for stage, n_rounds in enumerate(_ROUNDS):
+    for n_rounds in _ROUNDS:
         arcs, n_found = table.search(factors)
         factors = factors if n_found else 0
-        for number in range(n_rounds):
-            predicted = table.redraw(arcs)
-            if stage == number == 0 and _are_low(predicted):
-                table.assume_detection_limits()
-            table.explain()
+        for number in range(n_rounds + _ROUNDS_FOR_LIMITS):
+            if number < n_rounds or table.lowness:
+                table.redraw(arcs)
+                table.explain()
     table.steady(arcs)
     is_seen = ~np.isnan(groups.columns)
     share = is_seen.sum(axis=0, where=(groups.scales > 0).T[:, groups.group_of_rows])
@@ -64,7 +62,7 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
     kept = 1 - lost * (1 if shared else _own_shares(groups) ** 2)
     filled = groups.with_values(table.values, groups.worth * kept)
     n_gaps = is_seen.size - np.count_nonzero(is_seen)
-    low = " Low values are missing more, and were taken to lie under a detection limit." * table.has_limits
+    low = " Low values go missing more, as under a detection limit, and that was allowed for." * bool(table.lowness)
     return filled.noted(
         f"{n_gaps:,} missing value(s), {100 * n_gaps / is_seen.size:.2g}% of the table, were estimated from "
         f"the rest. The rows count as {np.average(kept, weights=groups.sizes):.0%} of complete ones.{low}"
@@ -75,20 +73,22 @@ class _Table:
     """The values in the user's units, with the latest draws in their gaps."""
 
     def __init__(self, groups: Groups, shared: bool) -> None:
-        self.has_limits = False
+        self.lowness = 0.0
         self._groups, self._shared = groups.with_facts(strict=False), shared
-        self._group = group = groups.group_of_rows
+        group = groups.group_of_rows
         is_gap = np.isnan(groups.columns)
         self._seen = np.add.reduceat(~is_gap, groups.offsets[:-1], axis=1, dtype=np.int64).T
         overall = np.average(groups.means, axis=0, weights=self._seen + 1e-300)
-        self._usual = means = np.where(self._seen > 0, groups.means, overall)
+        means = np.where(self._seen > 0, groups.means, overall)
         self.values = np.nan_to_num(groups.columns) * groups.scales[group].T + means[group].T
         # What is constant in a group stays so. One value, in a small condition, does not show that.
         is_gap &= ((groups.scales > 0) | (self._seen < 2)).T[:, group]
         self.gaps, self._places = _listed(is_gap, groups)
         self._at = self.gaps.variable, self.gaps.row
-        self._limits = np.full(len(groups.names), -np.inf)
-        self._chances = np.ones(groups.scales.shape)
+        shares = 1 - self._seen / groups.sizes[:, None]
+        shares[:] = np.average(shares, axis=0, weights=groups.sizes) if shared else shares
+        # Where a sharp limit would lie, in standard deviations from the mean.
+        self._cuts = ndtri(np.minimum(shares[self.gaps.group, self.gaps.variable], 0.99))
         self._random = np.random.default_rng(0)
         filled = self._groups.with_values(self.values.copy())
         self._covariates = covariate_table(filled, are_donors(filled, shared))
@@ -125,8 +125,8 @@ class _Table:
         for _ in range(_STEADYING_ROUNDS):
             self.redraw(arcs)
             groups = self._by_network()
-            for goal, scales, correlations in zip(goals, groups.scales, groups.correlations, strict=True):
-                goal += correlations * np.outer(scales, scales) / _STEADYING_ROUNDS
+            for network, scales in enumerate(groups.scales):
+                goals[network] += mean_products(groups.block(network) * scales[:, None]) / _STEADYING_ROUNDS
         is_gap = np.zeros(self.values.shape, bool)
         is_gap[self._at] = True
         for network, (goal, scales) in enumerate(zip(goals, groups.scales, strict=True)):
@@ -135,48 +135,26 @@ class _Table:
                 moves = _towards(goal / np.outer(units, units), groups.block(network), is_gap[:, rows])
                 self.values[:, rows] += moves * scales[:, None]
 
-    def redraw(self, arcs: Indices) -> Floats:
-        """Draw every gap again. Returns what the rest of its row predicts, on the observed values' scale."""
-        groups, gaps = self._by_network(), self.gaps
-        if self._shared:
-            gaps = gaps._replace(group=np.zeros_like(gaps.group))
-        scales = groups.scales[gaps.group, gaps.variable]
+    def redraw(self, arcs: Indices) -> None:
+        """Fit the weights, draw every gap again, and learn from that how far gaps go with low values."""
+        groups, (variable, _, group) = self._by_network(), self.gaps
+        whole = groups if self._explained is None and not self._shared else self._whole()
+        gaps = self.gaps._replace(group=np.zeros_like(group)) if self._shared else self.gaps
+        at = gaps.group, variable
+        scales, spreads = groups.scales[at] + 1e-300, whole.scales[at] + 1e-300
         centres = self.values[self._at] - scales * groups.columns[self._at]
-        limits = (self._limits[gaps.variable] - centres) / np.maximum(scales, 1e-300)
-        dropout = Dropout(limits, self._chances[self.gaps.group, gaps.variable])
+        # A gap's value is (column - origin) * unit standard deviations above its variable's mean.
+        origins, units = (whole.means[at] - centres) / scales, scales / spreads
+        tie = max(self.lowness, _NO_LOWNESS)
+        dropout = Dropout(origins + self._cuts / tie / units, np.sqrt(tie**-2 - 1) / units)
         noise = self._random.standard_normal((_SWEEPS, len(scales)))[:, self._places]
         drawn = draw(groups.columns, gaps, _equations(groups, arcs), dropout, noise, groups.group_of_rows)
         self.values[self._at] = centres + scales * groups.columns[self._at]
-        if self.has_limits:
-            by_chance = np.zeros_like(self._chances)
-            np.add.at(by_chance, (self.gaps.group, gaps.variable), 1 - drawn.is_low)
-            self._set_chances(by_chance)
-        spread = np.maximum(self._groups.pooled_scales[gaps.variable], 1e-300)
-        return (centres + scales * drawn.predicted - self._usual[self.gaps.group, gaps.variable]) / spread
+        self.lowness = _lowness((drawn.predicted - origins) * units, 1 - drawn.variance * units**2, self._cuts)
 
-    def assume_detection_limits(self) -> None:
-        """Take each variable's least value for its limit, and start from the gaps that this explains."""
-        groups, gaps = self._groups, self.gaps
-        least = np.fmin.reduceat(groups.columns, groups.offsets[:-1], axis=1).T
-        self._limits = np.fmin.reduce(groups.means + groups.scales * least)
-        # A normal law that is cut at an edge leaves its least value this far under the mean of the rest.
-        density = np.exp(-(_EDGES**2) / 2) / np.sqrt(2 * np.pi)
-        mean = density / ndtr(-_EDGES)
-        spread = np.sqrt(1 + mean * (_EDGES - mean))
-        distances = (self._limits - groups.means) / np.maximum(groups.scales, 1e-300)
-        under = ndtr(np.interp(distances, (_EDGES - mean) / spread, _EDGES))
-        share = 1 - self._seen / groups.sizes[:, None]
-        is_cut = (under > share / 2) & (groups.scales > 0)
-        self.has_limits = True
-        self._set_chances(np.where(is_cut, 0, share - under) * groups.sizes[:, None])
-        gap_to_rest = (density / ndtr(_EDGES) + mean) / spread
-        starts = groups.means - groups.scales * np.interp(share, ndtr(_EDGES), gap_to_rest)
-        where = gaps.group, gaps.variable
-        self.values[self._at] = np.where(is_cut[where], starts[where], self.values[self._at])
-
-    def _set_chances(self, by_chance: Floats) -> None:
-        by_chance = np.maximum(by_chance, _LEAST_BY_CHANCE * (self._groups.sizes[:, None] - self._seen))
-        self._chances = by_chance / (by_chance + self._seen)
+    def _whole(self) -> Groups:
+        filled = self._groups.with_values(self.values.copy())
+        return filled.pooled() if self._shared else filled
 
     def _unexplained(self) -> Groups:
         if self._explained is None:
@@ -216,10 +194,19 @@ def _listed(is_gap: np.ndarray, groups: Groups) -> tuple[Gaps, Indices]:
     return Gaps(variables[variable], row, groups.group_of_rows[row]), places
 
 
-def _are_low(predicted: Floats) -> bool:
-    """Whether the gaps' neighbours say that they hide low values. Skewed data alone would not."""
-    lean = predicted.sum() / (np.linalg.norm(predicted) + 1e-9)
-    return bool(lean < min(_SURE_DEVIATE, _LOW_PREDICTIONS * np.sqrt(len(predicted))))
+def _lowness(predicted: Floats, explained: Floats, cuts: Floats) -> float:
+    """The correlation of a value with its going missing: 0 for chance, and 1 for a sharp detection limit.
+
+    If a sharp limit hid the gaps, their predictions would be low by their mean depth times the share of the
+    variance that the neighbours explain. The shape of a variable's own values plays no part, so skew cannot
+    mislead.
+    """
+    expected = -np.maximum(explained, 0) * np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi) / ndtr(cuts)
+    evidence = expected @ predicted
+    if evidence <= _SURE_DEVIATE * np.linalg.norm(expected * predicted):
+        return 0.0
+    lowness = float(evidence / (expected @ expected))
+    return min(lowness, _MOST_LOWNESS) if lowness > _LEAST_LOWNESS else 0.0
 
 
 def _equations(groups: Groups, arcs: Indices) -> Equations:

@@ -16,12 +16,12 @@ Mask = NDArray[np.bool_]
 _SPARSE_SAMPLE = 0.6
 # With fewer variables or rows, a broken sample cannot be told from an unusual one.
 _FEWEST_VARIABLES, _FEWEST_ROWS = 5, 6
-# A broken sample lies this many standard deviations out in half of the variables; a usual one, 0.67.
-_BROKEN_DISTANCE = 6.0
+# A broken sample lies this many standard deviations out in a quarter of the variables; a usual one, 1.15.
+_BROKEN_DISTANCE = 10.0
 # And this many times as far as every sample that stays. Heavy tails thin out with no such gap.
 _BROKEN_GAP = 4.0
 # One value throughout is broken wherever it lies, unless most samples are near it, as with sparse counts.
-_FLAT_DISTANCE = 1.5
+_FLAT_DISTANCE = 2.5
 # More samples than this are a population.
 _MOST_BROKEN = 0.1
 # The spread is that of this share of the rows, which leaves the broken ones out.
@@ -45,7 +45,7 @@ def _with_complete_covariates(groups: Groups, table: pd.DataFrame, missing: str)
             f"Missing or infinite values, by covariate: {shown}. "
             "Fill them in, or leave those rows out with missing='drop'."
         )
-    return _without_samples(groups, is_gap.to_numpy().any(axis=1), "that lack a covariate")
+    return _without_samples(groups, is_gap.any(axis=1).to_numpy(), "that lack a covariate")
 
 
 def _mostly_observed(groups: Groups, shared: bool) -> Groups:
@@ -67,7 +67,7 @@ def _mostly_observed(groups: Groups, shared: bool) -> Groups:
 
 
 def _without_broken_samples(groups: Groups) -> Groups:
-    """Without the few samples that are far from all others in most variables."""
+    """Without the few samples that are far from all others in many variables."""
     # A deep library is far from the rest, and the count model allows for that.
     if len(groups.names) < _FEWEST_VARIABLES or form_of(groups, insist=False) is not None:
         return groups
@@ -83,7 +83,7 @@ def _without_broken_samples(groups: Groups) -> Groups:
     is_broken = np.zeros(len(sizes), bool)
     for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
         is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group)
-    cause = "far from all others in most variables, as if zeroed or on another scale"
+    cause = "far from all others in many variables, as if zeroed or on another scale"
     return _without_samples(groups, is_broken, cause)
 
 
@@ -99,13 +99,16 @@ def _broken_rows(groups: Groups, group: int) -> Mask:
 
 
 def _distances(block: Floats) -> Floats:
-    """Each sample's median distance from the variables' medians, in robust standard deviations."""
+    """The upper quartile of each sample's distances from the variables' medians, in robust standard deviations."""
     departures = np.abs(block - np.nanmedian(block, axis=1, keepdims=True))
     spreads = np.nanquantile(departures, _BULK, axis=1, method="lower") / ndtri((1 + _BULK) / 2)
     varies = spreads > 0
     if varies.sum() < _FEWEST_VARIABLES:
         return np.zeros(block.shape[1])
-    return np.ma.median(np.ma.masked_invalid(departures[varies] / spreads[varies, None]), axis=0).filled(0)
+    # Sorting puts the gaps last.
+    rising = np.sort(departures[varies] / spreads[varies, None], axis=0)
+    places = 3 * (np.isfinite(rising).sum(axis=0) - 1) // 4
+    return np.nan_to_num(rising[places, np.arange(len(places))])
 
 
 def _without_variables(groups: Groups, is_scarce: Mask, is_lost: Mask) -> Groups:
