@@ -25,6 +25,8 @@ _CHANCE_PAIRS = 0.1
 _LEAST_SUPPORT = 4
 # A set's mean likeness may fall a little under that of its weakest sure pair.
 _SLACK = 0.9
+# But not under this share of the likeness of a typical row to its nearest.
+_TIGHTNESS = 0.6
 # Skewed data and clusters make some rows alike. Replicates take in this share of the rows and most of the
 # sure pairs, or else each set is this many times as far from every other row as its own rows are apart.
 _MOST_ROWS_IN_SETS, _ISOLATION = 0.75, 3
@@ -99,15 +101,19 @@ def _alike(unit: Floats, groups: Groups) -> Indices | None:
     if not len(sure := _beyond_chance(cosines)):
         return None
     is_broad = np.concatenate([_are_broad(unit, pairs[sure[some]]) for some in batches(len(sure), len(unit))])
-    codes = _sets(unit, pairs[sure[is_broad]], cosines[sure].min())
+    links, least = pairs[sure[is_broad]], _SLACK * cosines[sure].min()
+    codes = _sets(unit, links, least)
     sizes, is_inside = np.bincount(codes), codes[pairs[:, 0]] == codes[pairs[:, 1]]
-    is_kept = sizes > 1
-    is_rule = (is_kept & (sizes <= MOST_REPLICATES))[codes].mean() >= _MOST_ROWS_IN_SETS
-    if not (is_rule and is_inside[sure].mean() > 0.5):
-        inside, outside = np.ones(len(sizes)), np.full(len(sizes), _LEAST_LIKENESS)
-        np.minimum.at(inside, codes[pairs[is_inside, 0]], cosines[is_inside])
-        np.maximum.at(outside, codes[pairs[~is_inside]], cosines[~is_inside, None])
-        is_kept &= (_ISOLATION * (1 - inside) < 1 - outside) & (sizes <= MOST_REPLICATES)
+    is_kept = (sizes > 1) & (sizes <= MOST_REPLICATES)
+    if is_kept[codes].mean() >= _MOST_ROWS_IN_SETS and is_inside[sure].mean() > 0.5:
+        nearest = np.zeros(len(codes))
+        np.maximum.at(nearest, pairs, cosines[:, None])
+        # Neighbouring times or doses are alike too, but far less so than replicates.
+        return _sets(unit, links, max(least, _TIGHTNESS * np.median(nearest)))
+    inside, outside = np.ones(len(sizes)), np.full(len(sizes), _LEAST_LIKENESS)
+    np.minimum.at(inside, codes[pairs[is_inside, 0]], cosines[is_inside])
+    np.maximum.at(outside, codes[pairs[~is_inside]], cosines[~is_inside, None])
+    is_kept &= _ISOLATION * (1 - inside) < 1 - outside
     if is_kept.sum() < _FEWEST_SETS:
         return None
     return np.unique(np.where(is_kept[codes], codes, -1 - np.arange(len(codes))), return_inverse=True)[1]
@@ -132,7 +138,7 @@ def _sets(unit: Floats, links: Indices, least: float) -> Indices:
             tree = linkage(
                 np.maximum(squareform(1 - unit[:, rows].T @ unit[:, rows], checks=False), 0), "average"
             )
-            codes[rows] = codes.max() + fcluster(tree, 1 - _SLACK * least, "distance")
+            codes[rows] = codes.max() + fcluster(tree, 1 - least, "distance")
     return codes
 
 
