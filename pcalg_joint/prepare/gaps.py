@@ -62,7 +62,7 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
     kept = 1 - lost * (1 if shared else _own_shares(groups) ** 2)
     filled = groups.with_values(table.values, groups.worth * kept)
     n_gaps = is_seen.size - np.count_nonzero(is_seen)
-    low = " Low values go missing more, as under a detection limit, and that was allowed for." * bool(table.lowness)
+    low = " Low values go missing more, as under a detection limit." if table.lowness else ""
     return filled.noted(
         f"{n_gaps:,} missing value(s), {100 * n_gaps / is_seen.size:.2g}% of the table, were estimated from "
         f"the rest. The rows count as {np.average(kept, weights=groups.sizes):.0%} of complete ones.{low}"
@@ -79,7 +79,7 @@ class _Table:
         is_gap = np.isnan(groups.columns)
         self._seen = np.add.reduceat(~is_gap, groups.offsets[:-1], axis=1, dtype=np.int64).T
         overall = np.average(groups.means, axis=0, weights=self._seen + 1e-300)
-        means = np.where(self._seen > 0, groups.means, overall)
+        self._means = means = np.where(self._seen > 0, groups.means, overall)
         self.values = np.nan_to_num(groups.columns) * groups.scales[group].T + means[group].T
         # What is constant in a group stays so. One value, in a small condition, does not show that.
         is_gap &= ((groups.scales > 0) | (self._seen < 2)).T[:, group]
@@ -150,7 +150,13 @@ class _Table:
         noise = self._random.standard_normal((_SWEEPS, len(scales)))[:, self._places]
         drawn = draw(groups.columns, gaps, _equations(groups, arcs), dropout, noise, groups.group_of_rows)
         self.values[self._at] = centres + scales * groups.columns[self._at]
-        self.lowness = _lowness((drawn.predicted - origins) * units, 1 - drawn.variance * units**2, self._cuts)
+        if not self._seen.all():
+            # Nothing holds the mean of a variable that a condition lacks altogether, and it would wander.
+            means = np.add.reduceat(self.values, self._groups.offsets[:-1], axis=1) / self._groups.sizes
+            self.values[self._at] -= np.where(self._seen, 0, means.T - self._means)[group, variable]
+        self.lowness = _lowness(
+            (drawn.predicted - origins) * units, 1 - drawn.variance * units**2, self._cuts
+        )
 
     def _whole(self) -> Groups:
         filled = self._groups.with_values(self.values.copy())
@@ -178,9 +184,8 @@ def _towards(goal: Floats, block: Floats, is_gap: np.ndarray) -> Floats:
 
 def _own_shares(groups: Groups) -> Floats:
     """How much of a group's regressions comes from its own rows, once it has borrowed some from all."""
-    return (groups.sizes + _BORROWED_ROWS * groups.sizes / groups.sizes.sum()) / (
-        groups.sizes + _BORROWED_ROWS
-    )
+    sizes = groups.sizes
+    return (sizes + _BORROWED_ROWS * sizes / sizes.sum()) / (sizes + _BORROWED_ROWS)
 
 
 def _listed(is_gap: np.ndarray, groups: Groups) -> tuple[Gaps, Indices]:

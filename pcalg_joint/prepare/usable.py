@@ -99,7 +99,7 @@ def _broken_rows(groups: Groups, group: int) -> Mask:
 
 
 def _distances(block: Floats) -> Floats:
-    """The upper quartile of each sample's distances from the variables' medians, in robust standard deviations."""
+    """The upper quartile of each sample's distances from the medians, in robust standard deviations."""
     departures = np.abs(block - np.nanmedian(block, axis=1, keepdims=True))
     spreads = np.nanquantile(departures, _BULK, axis=1, method="lower") / ndtri((1 + _BULK) / 2)
     varies = spreads > 0

@@ -115,7 +115,7 @@ def test_a_covariate_with_gaps_is_still_taken_out():
     sheet = pd.DataFrame({"batch": rng.integers(4, size=400), "age": rng.normal(size=400)})
     X = data.X + rng.normal(size=(4, 30))[sheet["batch"]] + np.outer(sheet["age"], rng.normal(size=30))
     sheet = sheet.mask(rng.random(sheet.shape) < 0.15)
-    model = JointGES(engine="builtin", factors=0).fit(X, data.y, covariates=sheet)
+    model = JointGES(engine="builtin", factors=0, resamples=0).fit(X, data.y, covariates=sheet)
     true, false = true_and_false_edges(model, data)
     assert (true, model.n_samples_) == (30, 400)
     assert false <= 1

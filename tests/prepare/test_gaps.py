@@ -28,13 +28,13 @@ def test_observed_values_stay_and_the_loss_is_counted():
     assert groups.worth == pytest.approx([200 * 0.95**2, 200 * 0.65**2], rel=0.08)
 
 
-@pytest.mark.parametrize("kind", ["random", "lowest"])
+@pytest.mark.parametrize("kind", ["random", "lowest", "mostly low"])
 def test_the_covariances_are_those_of_the_whole_table(kind):
     whole = latent(15, [4000], seed=1)
     table, groups = filled(gaps(whole, 0.25, kind).X)
     units = np.outer(whole.X.std(), whole.X.std())
     assert np.abs((table.cov() - whole.X.cov()).to_numpy() / units).max() < 0.08
-    assert ("detection limit" in groups.notes[-1]) == (kind == "lowest")
+    assert ("detection limit" in groups.notes[-1]) == (kind != "random")
 
 
 def test_skewed_data_do_not_pass_for_a_detection_limit():
@@ -74,8 +74,10 @@ def test_conditions_of_one_network_may_be_small_and_lack_a_variable():
     data = workloads.interventional(10, 5, rows=15, control_rows=400)
     X = gaps(data, 0.1).X
     X.loc[data.y == data.labels[1], X.columns[0]] = np.nan
-    whole, gapped = (GIES(data.targets, engine="builtin").fit(own, data.y).graph_ for own in (data.X, X))
-    assert abs(gapped.n_edges - whole.n_edges) <= 1
+    model = GIES(data.targets, engine="builtin", resamples=0).fit(X, data.y)
+    assert true_and_false_edges(model, data) == (len(data.arcs), 0)
+    means = fill_gaps(collect_groups(X, data.y), shared=True).means
+    assert means[1, 0] == pytest.approx(X.iloc[:, 0].mean(), abs=0.05)
 
 
 def test_new_rows_are_scored_on_what_they_hold():
