@@ -1,5 +1,6 @@
 """Reading the conditions against one DAG: their targets, and what those do."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -79,52 +80,58 @@ class Reader:
     def _turn_edges(
         self, equations: list[Equation], model: Model, changes: Changes, is_suspect: Mask
     ) -> bool:
-        """Turn covered edges while that needs fewer targets. Returns whether any turned.
+        """Turn edges while that needs fewer targets. Returns whether any turned.
 
         An edge that points the wrong way makes both of its ends look targeted. A search cannot mend that,
-        since it takes the targets as given.
+        since it takes the targets as given. The ends share their other parents, so the cells fit as well as
+        before, and the next search drops what is not needed.
         """
         usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
         is_fresh = np.ones(len(equations), bool)
         for _ in range(_MOST_SWEEPS):
-            is_odd = ((usual < 0.5) != self.design.named).any(axis=0)
-            pairs = [pair for pair in self._covered(equations) if is_odd[pair].any() and is_fresh[pair].any()]
+            pairs = [pair for pair in self._worth_turning(equations, usual < 0.5) if is_fresh[pair].any()]
             if not pairs:
                 break
             turned = []
             for source, target in pairs:
-                others = list(equations[source].parents)
+                others = list({*equations[source].parents, *equations[target].parents} - {source})
                 turned += [self._equation(source, [*others, target], is_suspect)]
                 turned += [self._equation(target, others, is_suspect)]
             ends = np.array(pairs)
-            guess, seen = np.repeat(usual[:, ends].min(axis=2), 2, axis=1), side_by_side(turned)
-            for _ in range(2):
-                trial = model.changes(seen, ends.ravel(), guess)
-                guess = trial.usual
-            # Where a condition acts, its cells also follow the right direction's weight more closely.
+            seen, first_guess = side_by_side(turned), np.repeat(usual[:, ends].min(axis=2), 2, axis=1)
+            trial = model.changes(seen, ends.ravel(), model.changes(seen, ends.ravel(), first_guess).usual)
             now = side_by_side([equations[node] for node in ends.ravel()])
-            precision = 1 / (np.minimum(now.noise_errors, seen.noise_errors) + model.noise.batch[:, None])
-            closer = np.log(_left(now) / _left(seen)).reshape(len(usual), -1, 2).sum(axis=2)
-            closer *= precision.reshape(*closer.shape, 2).min(axis=2) * (1 - usual[:, ends].min(axis=2))
-            gains = (trial.fit.reshape(-1, 2) - fit[ends]).sum(axis=1) + closer.sum(axis=0)
+            gains = trial.fit - fit[ends.ravel()] + _rest_of_gain(model, now, seen, 1 - first_guess)
+            gains = gains.reshape(-1, 2).sum(axis=1)
             is_fresh[:] = False
             for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
-                if not is_fresh[ends[best]].any():
+                if not is_fresh[ends[best]].any() and _is_only_path(equations, *ends[best]):
                     for place, node in enumerate(ends[best], 2 * best):
                         equations[node], fit[node] = turned[place], trial.fit[place]
                         usual[:, node], is_fresh[node] = trial.usual[:, place], True
                     has_turned = True
         return has_turned
 
-    def _covered(self, equations: list[Equation]) -> list[list[int]]:
-        """The edges whose ends have the same other parents, and that knowledge lets turn."""
-        return [
-            [source, own.node]
-            for own in equations
-            for source in own.parents
-            if set(own.parents) == {source, *equations[source].parents}
-            and (self.constraints is None or self.constraints.allows(own.node, source))
-        ]
+    def _worth_turning(self, equations: list[Equation], is_hit: Mask) -> Iterator[list[int]]:
+        """Edges at a surprise that turn for free, and any whose ends one condition seems to hit both."""
+        is_surprise = is_hit != self.design.named
+        is_odd = is_surprise.any(axis=0)
+        for own in equations:
+            for pair in ([source, own.node] for source in own.parents if is_odd[source] or is_odd[own.node]):
+                is_free = set(own.parents) == {pair[0], *equations[pair[0]].parents}
+                is_shared = (is_hit[:, pair].all(axis=1) & is_surprise[:, pair].any(axis=1)).any()
+                if (is_free or is_shared) and (
+                    self.constraints is None or self.constraints.allows(*pair[::-1])
+                ):
+                    yield pair
+
+
+def _is_only_path(equations: list[Equation], source: int, target: int) -> bool:
+    """Whether an edge is the only way from its source to its target, so that turning it closes no cycle."""
+    above = news = set(equations[target].parents) - {source}
+    while news := {parent for node in news for parent in equations[node].parents} - above:
+        above = above | news
+    return source not in above
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,9 +203,16 @@ class Reading:
         )
 
 
-def _left(seen: Departures) -> Floats:
-    """The variance that each equation leaves in each condition, kept above zero."""
-    return (seen.noise + _LEAST_NOISE) * seen.sd**2
+def _rest_of_gain(model: Model, now: Departures, turned: Departures, acts: Floats) -> Floats:
+    """What the densities of departures miss of a turn. The columns are the two ends of each edge."""
+    batch, noise_batch = model.shifts.batch[:, None], model.noise.batch[:, None]
+    # An equation that is only measured more precisely does not fit better.
+    units = (turned.shift_errors + batch) / (now.shift_errors + batch)
+    units *= (turned.noise_errors + noise_batch) / (now.noise_errors + noise_batch)
+    # Where a condition acts, its cells follow the weight of the right direction more closely.
+    closer = (now.noise + _LEAST_NOISE) / (turned.noise + _LEAST_NOISE) * (now.sd / turned.sd) ** 2
+    errors = np.maximum(now.noise_errors, turned.noise_errors).reshape(len(acts), -1, 2).max(axis=2)
+    return (np.log(units) / 2 + acts * np.log(closer) / (errors.repeat(2, axis=1) + noise_batch)).sum(axis=0)
 
 
 def _responses(
