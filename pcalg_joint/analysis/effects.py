@@ -96,7 +96,7 @@ def _networks_and_rows(fit: Fit, groups: Groups, cause: int) -> Iterator[tuple[N
         is_apart = fit.screen.equations.is_cut[np.ix_(known, downstream)].any(axis=1)
         if not is_apart.all():
             yield fit.fitted, groups.take_groups(np.flatnonzero(~is_apart)).pooled()
-    for group in np.flatnonzero(is_apart):
+    for group in np.flatnonzero(is_apart).tolist():
         yield fit.network_of(known[group]), groups.take_groups([group])
 
 

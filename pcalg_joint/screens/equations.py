@@ -58,7 +58,8 @@ class Equation(NamedTuple):
         weights, unexplained, gram = fit_moments((rows * trusted) @ rows.T - shared.T @ shared)
         freedom = np.maximum(cells.freedom, _TINY)
         # A parent that is fitted uses a degree of freedom, as does each condition's mean.
-        variance = max(float(unexplained) / max(trust @ freedom - len(parents), trust @ freedom / 2), _TINY)
+        total = float(trust @ freedom)
+        variance = max(float(unexplained) / max(total - len(parents), total / 2), _TINY)
 
         squares = np.square(rows[-1] - weights @ rows[:-1])
         sums = cells.by_condition(squares)

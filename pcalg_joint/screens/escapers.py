@@ -1,7 +1,6 @@
 """Cells that carry a guide and escape its effect: a target's residuals then have two modes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -14,20 +13,16 @@ _FIRST_SHARE, _MOST_ESCAPED = 0.2, 0.9
 _EVIDENCE = 3.0
 
 
-class Escapers(NamedTuple):
-    """For each target: the share of cells that escape, and whether that accounts for its noise."""
+def escaped_shares(residuals: Sequence[Floats]) -> Floats:
+    """The share of N(0, 1) beside N(effect, 1) in each target's residuals, in units of the usual noise.
 
-    shares: Floats
-    explains_noise: np.ndarray
-
-
-def find_escapers(residuals: Sequence[Floats]) -> Escapers:
-    """Fit N(0, 1) and N(effect, 1) to each target's residuals, which are in units of the usual noise."""
+    It is 0 unless two modes fit clearly better than one, and about as well as one that is wider.
+    """
     sizes = np.array([len(own) for own in residuals], np.int64)
     values, of = np.concatenate([[], *residuals]), np.repeat(np.arange(len(sizes)), sizes)
 
     def total(terms: Floats) -> Floats:
-        return np.bincount(of, terms, len(sizes))
+        return np.asarray(np.bincount(of, terms, len(sizes)), np.float64)
 
     means = total(values) / sizes
     shares = np.full(len(sizes), _FIRST_SHARE)
@@ -42,4 +37,4 @@ def find_escapers(residuals: Sequence[Floats]) -> Escapers:
     variances = np.maximum(total((values - means[of]) ** 2) / sizes, 1e-9)
     one_mode, wider = -sizes * variances / 2, -sizes * (np.log(variances) + 1) / 2
     is_mixed = (mixture > one_mode + _EVIDENCE) & (mixture > wider - _EVIDENCE)
-    return Escapers(shares * is_mixed, is_mixed)
+    return shares * is_mixed

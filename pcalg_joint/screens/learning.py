@@ -11,8 +11,9 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.changes import CUT, FAILED, NOISE
 from pcalg_joint.screens.design import Design, Mask
-from pcalg_joint.screens.reading import Reader, Reading
+from pcalg_joint.screens.reading import Reading
 from pcalg_joint.screens.score import Interventions
+from pcalg_joint.screens.turning import Reader
 
 _MOST_ROUNDS = 4
 # The rounds end once fewer than this share of the targets change.

@@ -13,7 +13,7 @@ from pcalg_joint.screens.changes import CUT, FAILED, KINDS
 from pcalg_joint.screens.conditions import ConditionEquations
 from pcalg_joint.screens.design import Design
 from pcalg_joint.screens.prediction import Predictor
-from pcalg_joint.screens.reading import Reading
+from pcalg_joint.screens.reading import BLIND, Reading
 
 _WITHOUT_EFFECT = ("failed", "unclear", "not measured")
 
@@ -92,7 +92,10 @@ def target_table(groups: Groups, design: Design, reading: Reading | None, scale:
         )
     else:
         kinds, probability, shifts = reading.kinds[at], 1 - reading.changes.usual[at], reading.changes.shifts
-        doubts = [(kinds == FAILED) & (probability >= 0.5), (kinds == CUT) & reading.is_blind[at]]
+        doubts = [
+            (kinds == FAILED) & ((probability >= 0.5) | (shifts.variance[at] > BLIND**2)),
+            (kinds == CUT) & reading.is_blind[at],
+        ]
         unit = (reading.seen.sd * scale)[at[1]] / (1 - reading.escaped[at])
         table = table.assign(
             kind=np.select(doubts, ["unclear", "assumed"], np.array(KINDS)[reading.described()[at]]),

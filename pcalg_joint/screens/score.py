@@ -55,7 +55,9 @@ class Interventions(NamedTuple):
     def cutting(cls, is_cut: NDArray[np.bool_]) -> Self:
         """The same, but these equations lose their parents."""
         conditions, targets = np.nonzero(is_cut)
-        return cls.none(*is_cut.shape)._replace(conditions=conditions, targets=targets, weights=0.0 * targets)
+        return cls.none(*is_cut.shape)._replace(
+            conditions=conditions, targets=targets, weights=np.zeros(len(targets))
+        )
 
     def changed_sets(self) -> tuple[tuple[int, ...], ...]:
         """Sets of variables such that any two with different regressions are apart in one of them."""
@@ -191,7 +193,7 @@ def _parts(
         matrices = (cells.scatter / np.outer(norm, norm) + means @ means.T)[None]
         whole, sketches, size = Part(0, n_rows, matrix=0), no_matrices(np.int16), 1.0
 
-    def less(start: int, stop: int, share: float = 1.0) -> Part:
+    def less(start: int, stop: int, *, share: float = 1.0) -> Part:
         return Part(start, stop, -share * size * (stop - start))
 
     common = (
@@ -203,7 +205,7 @@ def _parts(
             *common,
             less(n_rows + term, n_rows + term + 1),
             *(less(first_mean + k, first_mean + k + 1) for k, _ in own),
-            *(less(*ranges[k], 1 - weight) for k, weight in own if weight != 1),
+            *(less(*ranges[k], share=1 - weight) for k, weight in own if weight != 1),
         ]
         for term, own in enumerate(changes)
     ]

@@ -1,0 +1,135 @@
+"""Fitting a DAG's equations, and turning its edges until the conditions need the fewest targets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcalg_joint.data.groups import Floats
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.progress import Progress
+from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.changes import Changes, Model
+from pcalg_joint.screens.design import Design, Mask
+from pcalg_joint.screens.equations import Departures, Equation, side_by_side
+from pcalg_joint.screens.reading import CLEAR, Reading
+
+_MOST_SWEEPS = 30
+_FEW_VARIABLES = 30
+# An edge turns if that fits better by this much, in log units.
+_LEAST_GAIN = 1.0
+# Keeps the logarithm of a constant's variance finite.
+_LEAST_NOISE = 0.01
+
+
+class Reader:
+    """Fits equations, and remembers them from one DAG to the next."""
+
+    def __init__(self, cells: Cells, design: Design, constraints: Constraints | None, bar: Progress) -> None:
+        self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
+        self._known: dict[tuple[int, tuple[int, ...], bytes], Equation] = {}
+        self._uneven = np.empty((0, len(cells.within)))
+
+    def read(self, dag: Graph, is_suspect: Mask) -> Reading:
+        """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
+        families = enumerate(dag.parent_sets())
+        first = [self._equation(node, parents, is_suspect) for node, parents in families]
+        equations, model, changes = self._settle(list(first), is_suspect, is_calm=False)
+        is_batched = (np.maximum(model.shifts.batch, model.noise.batch / 2) > self.cells.mean_errors).any()
+        # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
+        if len(first) <= _FEW_VARIABLES and is_batched:
+            calm = self._settle(first, is_suspect, is_calm=True)
+            # Batch shifts have a size to fit, and so must be clearly better.
+            if calm[2].fit.sum() > changes.fit.sum() - CLEAR:
+                equations, model, changes = calm
+        reading = Reading.of(self.cells, equations, model, changes)
+        if len(reading.uneven):
+            self._uneven, self._known = reading.uneven, {}
+        return reading
+
+    def _settle(
+        self, equations: list[Equation], is_suspect: Mask, is_calm: bool
+    ) -> tuple[list[Equation], Model, Changes]:
+        # A calm start turns its edges before the wrong ones can be learnt as a batch.
+        start = Model.first_guess if is_calm else Model.learnt
+        model, changes = start(side_by_side(equations), self.design, is_calm)
+        if self._turn_edges(equations, model, changes, is_suspect) or is_calm:
+            model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
+        return equations, model, changes
+
+    def _equation(self, node: int, parents: list[int], is_suspect: Mask) -> Equation:
+        key = node, tuple(sorted(parents)), is_suspect[:, node].tobytes()
+        if key not in self._known:
+            self._known[key] = Equation.fitted(
+                self.cells, node, sorted(parents), is_suspect[:, node], self._uneven
+            )
+            self.bar.advance()
+        return self._known[key]
+
+    def _turn_edges(
+        self, equations: list[Equation], model: Model, changes: Changes, is_suspect: Mask
+    ) -> bool:
+        """Turn edges while that needs fewer targets. Returns whether any turned.
+
+        An edge that points the wrong way makes both of its ends look targeted. A search cannot mend that,
+        since it takes the targets as given. The ends share their other parents, so the cells fit as well as
+        before, and the next search drops what is not needed.
+        """
+        usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
+        is_fresh = np.ones(len(equations), bool)
+        for _ in range(_MOST_SWEEPS):
+            pairs = [pair for pair in self._worth_turning(equations, usual < 0.5) if is_fresh[pair].any()]
+            if not pairs:
+                break
+            turned = []
+            for source, target in pairs:
+                others = list({*equations[source].parents, *equations[target].parents} - {source})
+                turned += [self._equation(source, [*others, target], is_suspect)]
+                turned += [self._equation(target, others, is_suspect)]
+            ends = np.array(pairs)
+            seen, first_guess = side_by_side(turned), np.repeat(usual[:, ends].min(axis=2), 2, axis=1)
+            trial = model.changes(seen, ends.ravel(), model.changes(seen, ends.ravel(), first_guess).usual)
+            now = side_by_side([equations[node] for node in ends.ravel()])
+            gains = trial.fit - fit[ends.ravel()] + _rest_of_gain(model, now, seen, 1 - first_guess)
+            gains = gains.reshape(-1, 2).sum(axis=1)
+            is_fresh[:] = False
+            for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
+                if not is_fresh[ends[best]].any() and _is_only_path(equations, *ends[best]):
+                    for place, node in enumerate(ends[best], 2 * best):
+                        equations[node], fit[node] = turned[place], trial.fit[place]
+                        usual[:, node], is_fresh[node] = trial.usual[:, place], True
+                    has_turned = True
+        return has_turned
+
+    def _worth_turning(self, equations: list[Equation], is_hit: Mask) -> Iterator[list[int]]:
+        """Edges at a surprise that turn for free, and any whose ends one condition seems to hit both."""
+        is_surprise = is_hit != self.design.named
+        is_odd = is_surprise.any(axis=0)
+        for own in equations:
+            for pair in ([source, own.node] for source in own.parents if is_odd[source] or is_odd[own.node]):
+                is_free = set(own.parents) == {pair[0], *equations[pair[0]].parents}
+                is_shared = (is_hit[:, pair].all(axis=1) & is_surprise[:, pair].any(axis=1)).any()
+                if (is_free or is_shared) and (
+                    self.constraints is None or self.constraints.allows(*pair[::-1])
+                ):
+                    yield pair
+
+
+def _is_only_path(equations: list[Equation], source: int, target: int) -> bool:
+    """Whether an edge is the only way from its source to its target, so that turning it closes no cycle."""
+    above = news = set(equations[target].parents) - {source}
+    while news := {parent for node in news for parent in equations[node].parents} - above:
+        above = above | news
+    return source not in above
+
+
+def _rest_of_gain(model: Model, now: Departures, turned: Departures, acts: Floats) -> Floats:
+    """What the densities of departures miss of a turn. The columns are the two ends of each edge."""
+    batch, noise_batch = model.shifts.batch[:, None], model.noise.batch[:, None]
+    # An equation that is only measured more precisely does not fit better.
+    units = (turned.shift_errors + batch) / (now.shift_errors + batch)
+    units *= (turned.noise_errors + noise_batch) / (now.noise_errors + noise_batch)
+    # Where a condition acts, its cells follow the weight of the right direction more closely.
+    closer = (now.noise + _LEAST_NOISE) / (turned.noise + _LEAST_NOISE) * (now.sd / turned.sd) ** 2
+    errors = np.maximum(now.noise_errors, turned.noise_errors).reshape(len(acts), -1, 2).max(axis=2)
+    return (np.log(units) / 2 + acts * np.log(closer) / (errors.repeat(2, axis=1) + noise_batch)).sum(axis=0)
