@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,7 +31,7 @@ def called(table: pd.DataFrame) -> set[frozenset]:
 
 
 def outcome(data: Simulation | Study, fdr: float, **settings: Any) -> dict[str, float]:
-    """Edges count as unordered pairs, and a call on a non-edge is false. Either end of an edge may be named."""
+    """Edges count as unordered pairs, and a call on a non-edge is false. A variable may be either end."""
     data, subject = data if isinstance(data, Study) else (data, None)
     model, depth = JointGES(engine="builtin", **settings), getattr(data, "library_size", None)
     result = compare_groups(model, data.X, data.y, subject=subject, library_size=depth, fdr=fdr)
@@ -130,15 +130,13 @@ def shuffled(card: Scorecard, seeds: range) -> None:
 
 
 def steadiness(card: Scorecard, seeds: range) -> None:
-    for top in (200, 2000):
-        X, annotations = leukaemia(top)
-        results = (
-            compare_groups(JointGES(random_state=seed), X, annotations["lineage"]) for seed in seeds[:5]
-        )
-        calls = [called(result.edges) for result in results]
-        shared = min(len(a & b) / max(len(a | b), 1) for a, b in combinations(calls, 2))
-        card.note(f"ALL, {top} probes: fewest calls of five seeds", min(map(len, calls)))
-        card.at_least(f"ALL, {top} probes: calls that any two seeds share", shared, 0.8)
+    for top, n_factors in product((200, 2000), ("auto", 0)):
+        (X, annotations), name = leukaemia(top), f"ALL, {top} probes, factors={n_factors}"
+        models = (JointGES(factors=n_factors, random_state=seed) for seed in seeds[:5])
+        calls = [called(compare_groups(model, X, annotations["lineage"]).edges) for model in models]
+        shared = min(1 - len(a ^ b) / max(len(a | b), 1) for a, b in combinations(calls, 2))
+        card.note(f"{name}: fewest calls of five seeds", min(map(len, calls)))
+        card.at_least(f"{name}: calls that any two share", shared, 0.8)
 
 
 def real_cohorts() -> dict[str, tuple[pd.DataFrame, np.ndarray, np.ndarray | None]]:

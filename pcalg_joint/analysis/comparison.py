@@ -42,7 +42,8 @@ class Evidence(NamedTuple):
 class GroupComparison(UpgradedWhenUnpickled):
     """The groups' networks side by side. `compare_groups` makes one.
 
-    Weights are least-squares estimates in the data's units, on the parents in ``model.dag_``.
+    Weights are least-squares estimates in the data's units, on the parents in ``model.dag_``. Where that DAG
+    rests on a close vote, they are on the parents that the single fit to all rows gave.
 
     Attributes
     ----------

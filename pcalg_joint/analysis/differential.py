@@ -21,11 +21,13 @@ from pcalg_joint.data.limits import within_memory
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError
 from pcalg_joint.estimators.joint_ges import JointGES
+from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
 from pcalg_joint.settings import check_share, check_whole, seed_from
+from pcalg_joint.support.record import Support
 
 
 @within_memory()
@@ -125,14 +127,18 @@ def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: A
 def _compared(
     model: JointGES, prepared: Prepared, rows: Rows, fdr: float, confidence: float, negligible: float
 ) -> GroupComparison:
-    groups, dag, names = prepared.groups, model.dag_, name_index(prepared.groups.names)
-    constraints = prepared.constraints() or Knowledge().resolve(groups.names)
+    groups, names, support = prepared.groups, name_index(prepared.groups.names), model.result_.support
+    constraints, dag = prepared.constraints() or Knowledge().resolve(groups.names), model.dag_
+    if support is not None and prepared.plan.revise:
+        # The vote moves with the seed, and with it would go half of the calls on a small cohort.
+        dag = Graph.from_indices(groups.names, support.single)
     allowed = open_families(groups, dag, model.penalty_, constraints)
-    readings = read_edges(dag, allowed, rows)
+    readings = read_edges(dag, allowed, rows, shown=model.dag_)
     estimates, _ = regress(rows, readings)
     edge, own = readings.edge, first_of_edges(readings.edge)
+    arcs = np.column_stack([readings.source[own], readings.child[own]])
     # A required edge had nothing to gain to be chosen.
-    penalties = np.where(_are_among(dag.arcs, constraints.required), 0.0, model.penalty_)
+    penalties = np.where(_are_among(arcs, constraints.required), 0.0, model.penalty_)
     spare = selective.spare_evidence(estimates, penalties[edge])
     evidence = Evidence(groups.labels, confidence, estimates, spare, edge, readings.untestable)
 
@@ -147,19 +153,19 @@ def _compared(
 
     growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(len(own), 1))
     needed = np.where(verdicts == "undetermined", rounded_up(growth * len(rows.signs)), np.nan)
-    sums, into = summed_tests(prepared, rows, allowed, constraints), edges_into(readings, len(names))
+    sums, into = summed_tests(prepared, rows, allowed), edges_into(readings, len(names))
     of_variables = with_single_edges(sums.of_variables, into, p_values)
 
-    order = _by_p_value(p_values, *groups.column_ranks[dag.arcs].T)
+    order = _by_p_value(p_values, *groups.column_ranks[arcs].T)
     by_group = {name: values[:, order] for name, values in _weights(evidence, own, margins).items()}
     summary = {
-        "source": names[dag.arcs[:, 0]],
-        "target": names[dag.arcs[:, 1]],
-        "directed": _are_among(dag.arcs, model.graph_.arcs),
+        "source": names[arcs[:, 0]],
+        "target": names[arcs[:, 1]],
+        "directed": _are_among(arcs, model.graph_.arcs),
         "p_value": p_values,
         "q_value": q_values,
         "verdict": verdicts,
-        "frequency": np.full(len(own), np.nan),
+        "frequency": _frequencies(support, arcs),
         "samples_needed": needed,
     }
     columns = {name: values[order] for name, values in summary.items()}
@@ -176,6 +182,10 @@ def _compared(
         settings={"fdr": fdr, "confidence": confidence, "negligible": negligible},
         evidence=evidence.in_order(order),
     )
+
+
+def _frequencies(support: Support | None, arcs: Indices) -> Floats:
+    return np.full(len(arcs), np.nan) if support is None else support.frequencies[support.places_of(arcs)]
 
 
 def _weights(evidence: Evidence, own: Indices, margins: Floats) -> dict[str, Any]:

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from pcalg_joint.analysis.refits import Refits
 from pcalg_joint.analysis.stability import (
     FRACTION,
     MULTIPLIERS,
     THRESHOLD,
+    Path,
     Stability,
-    Step,
     count_edges,
-    plan_steps,
 )
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Groups, mean_products
@@ -23,6 +23,7 @@ from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.run import estimate
+from pcalg_joint.prepare.counts.noise import remove_noise
 from pcalg_joint.rsession.session import run, start
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.api import ges
@@ -79,26 +80,25 @@ def compare_methods(
     penalty = 2 * np.log(len(groups.names))
     # A false edge gains more with each group. This is as hard to pass as 2 log p is in the paper's two.
     joint_penalty = chdtri(max(len(groups.labels), 2), np.exp(-penalty)) / 2
-    subsamples, workers = Subsamples(groups, FRACTION, seed), Workers(n_jobs, scheduler, progress)
+    subsamples, workers = Subsamples(prepared.readings, FRACTION, seed), Workers(n_jobs, scheduler, progress)
 
-    def selected(steps: list[Step], labels: tuple[Hashable, ...]) -> Stability:
-        tally = count_edges(steps, subsamples, int(n_subsamples), workers)
-        return Stability(
-            tally, groups.names, labels, groups.column_ranks, MULTIPLIERS[: len(steps)], THRESHOLD
-        )
+    def selected(path: Path, n_steps: int, labels: tuple[Hashable, ...]) -> Stability:
+        tally = count_edges(path, n_steps, subsamples, int(n_subsamples), workers)
+        return Stability(tally, groups.names, labels, groups.column_ranks, MULTIPLIERS[:n_steps], THRESHOLD)
 
     prepared = prepared.on(groups, penalty=joint_penalty)
-    union = selected(plan_steps(prepared, [joint_penalty * m for m in MULTIPLIERS], False), ()).graph
+    union = selected(Refits.of(prepared, MULTIPLIERS, False), len(MULTIPLIERS), ()).graph
     rows = [_row("JointGES", union, estimate(prepared, union=union).graphs)]
     for method, fit, path in (("GES", _ges, [penalty * m for m in MULTIPLIERS]), ("PC", _pc, [alpha])):
-        graphs = selected([partial(_each_alone, fit, value) for value in path], groups.labels).graphs
+        graphs = selected(partial(_each_alone, fit, path), len(path), groups.labels).graphs
         rows.append(_row(method, _union(graphs.values()), graphs))
     return pd.DataFrame(rows)
 
 
-def _each_alone(fit: Any, setting: float, groups: Groups) -> list[Graph]:
-    graphs = [fit(groups, group, setting) for group in range(len(groups.labels))]
-    return [_union(graphs), *graphs]
+def _each_alone(fit: Any, settings: list[float], readings: Groups) -> list[list[Graph]]:
+    groups = remove_noise(readings, False)
+    path = [[fit(groups, group, setting) for group in range(len(groups.labels))] for setting in settings]
+    return [[_union(graphs), *graphs] for graphs in path]
 
 
 def _ges(groups: Groups, group: int, penalty: float) -> Graph:

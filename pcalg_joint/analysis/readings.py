@@ -1,5 +1,6 @@
 """The regressions that an edge may stand for, when the data leave the parents of its ends open."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -19,7 +20,7 @@ MOST_PARENT_SETS = 1024
 
 
 class Readings(NamedTuple):
-    """Ways to read the edges of a DAG as a parent in a child's regression: edge by edge, the DAG's first."""
+    """Ways to read edges as a parent in a child's regression: edge by edge, the one shown first."""
 
     edge: Indices
     source: Indices
@@ -39,9 +40,10 @@ class OpenFamilies(NamedTuple):
 
     families: set[tuple[int, frozenset[int]]]
     crowded: Mask
+    constraints: Constraints
 
     def joined(self, other: "OpenFamilies") -> "OpenFamilies":
-        return OpenFamilies(self.families | other.families, self.crowded | other.crowded)
+        return OpenFamilies(self.families | other.families, self.crowded | other.crowded, self.constraints)
 
 
 def open_families(groups: Groups, dag: Graph, penalty: float, constraints: Constraints) -> OpenFamilies:
@@ -60,31 +62,54 @@ def open_families(groups: Groups, dag: Graph, penalty: float, constraints: Const
                 crowded[child] = True
             else:
                 families.update((child, parents) for parents in sets)
-    return OpenFamilies(families, crowded)
+    return OpenFamilies(families, crowded, constraints)
 
 
-def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows) -> Readings:
-    """Every reading of the DAG's edges in its own families and in the others that are allowed."""
-    own = list(enumerate(map(frozenset, dag.parent_sets())))
-    families = [*own, *allowed.families.difference(own)]
-    rank, is_discrete = rows.groups.column_ranks.tolist().__getitem__, rows.is_discrete.tolist()
-    number = {pair: edge for edge, (a, b) in enumerate(dag.arcs.tolist()) for pair in ((a, b), (b, a))}
+def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows, shown: Graph | None = None) -> Readings:
+    """Every reading of the DAG's edges, in its own families and in the others that are allowed.
+
+    ``shown`` is a DAG that a seed may move. Its families come first if they are allowed, and its other edges
+    are read beside the allowed parents of either end. It adds no reading to an edge of ``dag``.
+    """
+    shown = shown or dag
+    own, wanted = (list(enumerate(map(frozenset, each.parent_sets()))) for each in (dag, shown))
+    families = dict.fromkeys(
+        [*(family for family in wanted if family in allowed.families), *own, *allowed.families]
+    )
+    number = {frozenset(arc): edge for edge, arc in enumerate(dag.arcs.tolist())}
     found = [
-        (number[source, child], source, child, is_logistic, version, sorted(parents - {source}, key=rank))
+        (number[pair], source, child, parents - {source})
         for child, parents in families
         for source in parents
-        if (source, child) in number
+        if (pair := frozenset((source, child))) in number
+    ]
+    found.sort(key=lambda reading: reading[0])
+    sets_of = defaultdict(list)
+    for child, parents in families:
+        sets_of[child].append(parents)
+    added = [arc for arc in shown.arcs.tolist() if frozenset(arc) not in number]
+    for edge, arc in enumerate(added, dag.n_edges):
+        for source, child in arc, arc[::-1]:
+            if allowed.constraints.allows(source, child):
+                found += [(edge, source, child, parents - {source}) for parents in sets_of[child]]
+
+    rank, is_discrete = rows.groups.column_ranks.tolist().__getitem__, rows.is_discrete.tolist()
+    kinds = [
+        (place, is_logistic, version)
+        for place, (_, _, child, _) in enumerate(found)
         for is_logistic in range(1 + is_discrete[child])
         for version in range(len(rows.values))
     ]
-    found.sort(key=lambda reading: reading[0])
-    edge, source, child, logistic, version = np.array([own[:-1] for own in found], np.int64).reshape(-1, 5).T
-    others = [reading[-1] for reading in found]
-    return Readings(edge, source, child, others, logistic > 0, version, allowed.crowded[dag.arcs].any(axis=1))
+    places, logistic, versions = np.array(kinds, np.int64).reshape(-1, 3).T
+    edges, sources, children = np.array([own[:3] for own in found], np.int64).reshape(-1, 3)[places].T
+    others = [sorted(found[place][3], key=rank) for place in places.tolist()]
+    first = first_of_edges(edges)
+    untestable = allowed.crowded[sources[first]] | allowed.crowded[children[first]]
+    return Readings(edges, sources, children, others, logistic > 0, versions, untestable)
 
 
 def first_of_edges(edge: Indices) -> Indices:
-    """Where each edge's readings start, which is the DAG's own reading."""
+    """Where each edge's readings start, which is the reading that tables show."""
     return np.flatnonzero(np.diff(edge, prepend=-1))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, cast
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from pcalg_joint.analysis.refits import Refits
 from pcalg_joint.analysis.tally import EVENTS, Tally, events
 from pcalg_joint.analysis.workers import Workers
 from pcalg_joint.data.groups import Floats, Groups, Indices
@@ -21,8 +22,8 @@ from pcalg_joint.estimators.base import NetworkEstimator, SearchEstimator
 from pcalg_joint.estimators.gies import GIES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.lookup import NameIndex
-from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate
+from pcalg_joint.progress import whole_fit
 from pcalg_joint.settings import check_number, check_share, check_whole
 from pcalg_joint.stored import UpgradedWhenUnpickled
 
@@ -31,8 +32,8 @@ FRACTION = 0.9
 MULTIPLIERS = (1.0, 1.5, 2.0, 2.5)
 THRESHOLD = 0.6
 
-# From a subsample to one step's graphs: the union, then each group's.
-Step = Callable[[Groups], list[Graph]]
+# From a subsample to each step's graphs: the union, then each group's.
+Path = Callable[[Groups], list[list[Graph]]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,7 +172,7 @@ def stability_selection(
     threshold : float
         An ordered pair is kept if more than this share of the subsamples find it at some penalty.
     by_group : bool
-        Count each group's edges too. False runs the search alone, which is faster.
+        Count each group's edges too. Without it, a published form runs the search alone, as the paper does.
     n_jobs : int, optional
         joblib's number of workers; -1 for every core. It never changes the result.
     scheduler : str or distributed.Client, optional
@@ -195,45 +196,31 @@ def stability_selection(
     check_share("threshold", threshold)
     multipliers, workers = _path(multipliers, estimator), Workers(n_jobs, scheduler, progress)
     prepared = estimator.prepared(X, y, subject=subject, library_size=library_size, covariates=covariates)
-    groups = prepared.groups
-    prepared, subsamples = prepared.on(groups), Subsamples(groups, fraction, random_state)
+    groups, subsamples = prepared.groups, Subsamples(prepared.readings, fraction, random_state)
     labels = groups.labels if by_group and not isinstance(estimator, GIES) else ()
-    penalties = [prepared.plan.penalty]
-    if isinstance(estimator, SearchEstimator):
-        # A fit to all rows settles the penalty, and meets any fault of the data before the workers do.
-        penalty = cast(float, estimate(prepared, by_group=False).penalty)
-        penalties = [multiple * penalty for multiple in multipliers]
-    steps = plan_steps(prepared, penalties, bool(labels))
-    tally = count_edges(steps, subsamples, int(n_subsamples), workers)
+    with whole_fit(prepared.plan.time_limit, progress):
+        refits = Refits.of(prepared, multipliers, bool(labels))
+    tally = count_edges(refits, len(multipliers), subsamples, int(n_subsamples), workers)
     selection = Stability(tally, groups.names, labels, groups.column_ranks, multipliers, threshold)
     if not isinstance(estimator, SearchEstimator):
         return selection
-    return replace(selection, model=clone(estimator).with_result(estimate(prepared, union=selection.graph)))
+    return replace(
+        selection, model=clone(estimator).with_result(estimate(prepared.on(groups), union=selection.graph))
+    )
 
 
-def plan_steps(prepared: Prepared, penalties: Sequence[float | str], by_group: bool) -> list[Step]:
-    """The prepared plan at each penalty."""
-    # The steps go to the workers beside the subsamples, so they need no rows of their own.
-    empty = prepared.groups.take([np.arange(1)] * len(prepared.groups.labels))
-    return [partial(_graphs_of, prepared.on(empty, penalty=penalty), by_group) for penalty in penalties]
-
-
-def count_edges(steps: Sequence[Step], subsamples: Subsamples, n_subsamples: int, workers: Workers) -> Tally:
-    """Run every step of a path on every subsample."""
-    found = workers.run(_subsample_events, (steps, subsamples), n_subsamples, "Fitting subsamples")
+def count_edges(
+    path: Path, n_steps: int, subsamples: Subsamples, n_subsamples: int, workers: Workers
+) -> Tally:
+    """Run a path on every subsample."""
+    found = workers.run(_subsample_events, (path, subsamples), n_subsamples, "Fitting subsamples")
     with closing(found):
-        return Tally(found, subsamples.n_variables, len(steps))
+        return Tally(found, subsamples.n_variables, n_steps)
 
 
-def _subsample_events(job: tuple[Sequence[Step], Subsamples], number: int) -> Indices:
-    steps, subsamples = job
-    groups = subsamples.draw(number)
-    return events([step(groups) for step in steps])
-
-
-def _graphs_of(prepared: Prepared, by_group: bool, groups: Groups) -> list[Graph]:
-    fit = estimate(prepared.on(groups), by_group=by_group or prepared.plan.method == "JESC")
-    return [fit.graph, *(fit.graphs.values() if by_group else ())]
+def _subsample_events(job: tuple[Path, Subsamples], number: int) -> Indices:
+    path, subsamples = job
+    return events(path(subsamples.draw(number)))
 
 
 def _path(multipliers: Any, estimator: NetworkEstimator) -> tuple[float, ...]:

@@ -22,7 +22,6 @@ from pcalg_joint.analysis.readings import (
 from pcalg_joint.analysis.regressions import Estimates, regress
 from pcalg_joint.analysis.rows import Rows
 from pcalg_joint.data.groups import Floats, Indices, batches
-from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate
@@ -38,7 +37,7 @@ class Sums(NamedTuple):
     of_network: float
 
 
-def summed_tests(prepared: Prepared, rows: Rows, allowed: OpenFamilies, constraints: Constraints) -> Sums:
+def summed_tests(prepared: Prepared, rows: Rows, allowed: OpenFamilies) -> Sums:
     """Sum over the edges of a search that does not see the groups, in its readings and the ``allowed`` ones.
 
     The joint search favours edges that differ by chance: on real data, by about a fifth of their sum.
@@ -46,7 +45,7 @@ def summed_tests(prepared: Prepared, rows: Rows, allowed: OpenFamilies, constrai
     pooled = prepared.groups.pooled()
     blind = estimate(prepared.on(pooled), by_group=False)
     dag, ranks = member_dag(blind.graph, pooled.column_ranks), pooled.column_ranks
-    allowed = allowed.joined(open_families(pooled, dag, blind.penalty or 0.0, constraints))
+    allowed = allowed.joined(open_families(pooled, dag, blind.penalty or 0.0, allowed.constraints))
     readings = read_edges(dag, allowed, rows)
     estimates, errors = regress(rows, readings)
     best, observed, _ = selective.least_different(estimates, readings.edge)

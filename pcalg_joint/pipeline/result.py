@@ -40,9 +40,13 @@ class Prepared:
     readings: Groups
     # The same before the factors were taken out, unless they were overwritten.
     confounded: Groups | None = None
+    # For a part of the rows: the user's knowledge together with the coincidences that all the rows showed.
+    screened: Constraints | None = None
 
     def constraints(self) -> Constraints | None:
         """The user's knowledge of the variables that remain."""
+        if self.screened is not None:
+            return self.screened
         knowledge = self.plan.knowledge
         return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
 

@@ -61,14 +61,19 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes, readings, confounded)
 
 
+def pose(prepared: Prepared) -> Problem:
+    """The score of the prepared groups, and their screen."""
+    plan, groups = prepared.plan, prepared.groups
+    if plan.shares_one_network:
+        return interventional.pose(plan, groups, prepared.constraints(), prepared.readings)
+    return joint.pose(plan, groups, prepared.constraints())
+
+
 def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:
     """The networks of prepared groups: within a given ``union``, or without ``by_group`` the search alone."""
-    plan, groups = prepared.plan, prepared.groups
+    plan = prepared.plan
     method = interventional if plan.shares_one_network else joint
-    if plan.shares_one_network:
-        problem = interventional.pose(plan, groups, prepared.constraints(), prepared.readings)
-    else:
-        problem = joint.pose(plan, groups, prepared.constraints())
+    problem = pose(prepared)
     if plan.order is not None:
         return _sampled(prepared, problem, None)
 

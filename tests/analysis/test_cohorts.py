@@ -7,8 +7,8 @@ import pytest
 from pcalg_joint import JointGES, Knowledge, compare_groups, differential_edges, penalty_path
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.subsamples import Subsamples
-from pcalg_joint.simulate import sample
-from tests.analysis.designs import collider, scrambled
+from pcalg_joint.simulate import sample, simulate_groups
+from tests.analysis.designs import collider, pairs, scrambled
 
 
 def test_donors_that_differ_are_not_groups_that_differ():
@@ -52,6 +52,16 @@ def test_small_differences_add_up_for_a_variable_and_the_network():
     assert result.network_p_value < 0.005
     again = compare_groups(JointGES(), scrambled(data.X, data.y), fdr=0.005)
     pd.testing.assert_frame_equal(again.variables, result.variables)
+
+
+def test_the_seed_moves_no_p_value():
+    data = simulate_groups(30, [40, 25], private_edges=15, random_state=0)
+    results = [compare_groups(JointGES(), data.X, data.y, random_state=seed) for seed in range(2)]
+    first, second = (result.edges.query("p_value < 0.5") for result in results)
+    assert results[0].model.plan_.seed != results[1].model.plan_.seed
+    assert first["p_value"].tolist() == pytest.approx(second["p_value"].tolist())
+    assert len(first) > 3
+    assert all(pairs(result.model.graph_.edges()) <= pairs(result.edges) for result in results)
 
 
 def test_the_samples_said_to_be_needed_settle_the_edges():

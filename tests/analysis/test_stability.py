@@ -4,6 +4,7 @@ import pytest
 
 import pcalg_joint
 from pcalg_joint import GIES, Graph, InputError, JointGES, compare_methods, stability_selection
+from pcalg_joint.analysis.refits import Refits
 from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.analysis.tally import Tally, events
 from pcalg_joint.data.checks import check_groups
@@ -60,6 +61,17 @@ def test_the_path_multiplies_the_penalty():
     assert selection.paths().groupby("multiplier")["adjacency"].mean().to_dict() == {1: 1, 50: 0}
     with pytest.raises(InputError, match="Only the union"):
         selection.hubs("g0")
+
+
+def test_short_refits_find_what_whole_fits_do():
+    data = simulate_groups(20, [150, 150], private_edges=5, random_state=2)
+    prepared = JointGES().prepared(data.X, data.y)
+    part = Subsamples(prepared.groups, 0.9, 0).draw(0)
+    penalty = JointGES(resamples=0).fit(data.X, data.y).penalty_
+    for multiple, graphs in zip((1, 6), Refits.of(prepared, (1, 6), True)(part), strict=True):
+        whole = JointGES(multiple * penalty, resamples=0, engine="builtin").fit(part)
+        for short, graph in zip(graphs, [whole.graph_, *whole.graphs_.values()], strict=True):
+            assert len(pairs(short.edges()) ^ pairs(graph.edges())) <= 1 < graph.n_edges
 
 
 def test_a_chain_is_undirected_until_a_target_directs_it():
