@@ -218,7 +218,7 @@ def _check_varying(groups: Groups, targets: Mapping[Hashable, Any] | None) -> No
         raise InputError(
             f"Constant column(s){in_group(groups.labels[faulty[0]])}: {names}.{others} "
             "A variable must vary within every group. Leave these out, and any others that are zero in "
-            "nearly all rows of a group; `top` in read_data passes over the constant ones."
+            "nearly all rows of a group."
         )
 
 
