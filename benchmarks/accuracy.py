@@ -31,6 +31,7 @@ OTHER_SHARING: dict[str, Design] = {
     "uneven": workloads.uneven,
     "hubs": workloads.hubs,
     "heavy": workloads.heavy,
+    "regulon": workloads.regulon,
 }
 NOISE_SHAPES = [
     *((p, [rows] * 2) for p in (5, 100, 2000) for rows in (8, 100, 10_000)),

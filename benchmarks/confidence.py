@@ -1,6 +1,6 @@
 """Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
 
-The parts are halves, row, calibration and ranking. The real data are read from the folder that
+The parts are halves, others, row, calibration and ranking. The real data are read from the folder that
 PCALG_JOINT_DATA names, and from Bioconductor's ALL.
 """
 
@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks import reliability, workloads
 from benchmarks.accuracy import mean_shd
-from benchmarks.bioconductor import leukaemia
+from benchmarks.bioconductor import bladder, leukaemia
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real, read_subtilis
 from benchmarks.workloads.factors import confounded
@@ -70,6 +70,16 @@ def halves(card: Scorecard, method: str = "JointGES") -> None:
         judge_halves(card, "ovarian", *ovarian, 6, method)
     X, samples = leukaemia(200)
     judge_halves(card, "ALL", X, samples["lineage"].to_numpy(), 25, method)
+
+
+def other_halves(card: Scorecard) -> None:
+    """Data on which no constant was tuned."""
+    if sachs := read_real("sachs"):
+        judge_halves(card, "Sachs", np.log(sachs[0]), sachs[1], 6, "JointGES")
+    if chamber := read_real("chamber"):
+        judge_halves(card, "chamber", *chamber, 6, "JointGES")
+    X, samples = bladder(200)
+    judge_halves(card, "bladder", X, np.zeros(len(samples)), 6, "JointGES")
 
 
 def row(card: Scorecard) -> None:
@@ -131,7 +141,13 @@ def ranking(card: Scorecard) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", PcalgJointWarning)
-    parts = {"halves": halves, "row": row, "calibration": calibration, "ranking": ranking}
+    parts = {
+        "halves": halves,
+        "others": other_halves,
+        "row": row,
+        "calibration": calibration,
+        "ranking": ranking,
+    }
     with Scorecard("Probabilities and arrows") as card:
         for part in sys.argv[1:] or parts:
             parts[part](card)

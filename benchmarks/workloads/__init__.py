@@ -113,6 +113,22 @@ def heavy(seed: int = 0) -> Simulation:
     return _weighted([200] * 4, *_four_related_graphs(rng), rng, degrees_of_freedom=4)
 
 
+def regulon(seed: int = 0) -> Simulation:
+    """After bnlearn's ecoli70: 46 genes with hubs and triangles, and very uneven weights and variances.
+
+    Four groups of 200 rows have the same weights, and each lacks a tenth of the 70 edges.
+    """
+    rng = np.random.default_rng(seed)
+    arcs, fame = set(), np.ones(46)
+    for child in [*range(3, 46), *rng.integers(8, 46, 27).tolist()]:
+        free = np.array([parent for parent in range(child) if (parent, child) not in arcs])
+        arcs.add((parent := int(rng.choice(free, p=fame[free] / fame[free].sum())), child))
+        fame[parent] += 0.5
+    weights = rng.choice([-1, 1], 70, p=[0.35, 0.65]) * rng.gamma(2.4, 0.26, 70)
+    held, variances = rng.random((4, 70)) > 0.1, rng.lognormal(-1, 0.85, 46)
+    return sample(46, [200] * 4, sorted(arcs), held * weights, variances, random_state=rng)
+
+
 def unrelated(seed: int = 0) -> Simulation:
     """Four groups of 200 rows that share a causal order but none of their 100 edges each."""
     rng = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.selection.members import nearest_dag
 from pcalg_joint.selection.sharing.fit import select_by_sharing
 from pcalg_joint.selection.sharing.model import Setting
-from pcalg_joint.support.draws import draw_dags
+from pcalg_joint.support.draws import Chains, draw_dags
 from pcalg_joint.support.halves import Split, agreement, search_halves
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
@@ -22,14 +22,16 @@ from pcalg_joint.support.vote import Voter
 
 # Where the model holds and rows suffice, halves agree at least this well and the posterior is calibrated.
 AGREEMENT_OF_A_SOUND_FIT = 0.75
-# Below that the log odds are divided, by about 6 on tumour cohorts of a hundred. There it takes that much for
-# three in four of the edges above 0.9 to come back in another hundred.
-_CAUTION_PER_DISAGREEMENT = 12
+# Below that the log odds are divided, by 1 plus this times the squared shortfall. On a hundred tumours that
+# is about 6, which it takes for three in four of the edges above 0.9 to come back in another hundred.
+_CAUTION = 26
+# Simulations with few rows stay above this. Below it the single fit is no better than any other start.
+_AGREEMENT_OF_A_LEADING_FIT = 0.62
 # The chains count each row as caution to this power. At -0.5 halves of a cohort still reverse some arrows.
 _TRUST_POWER = -0.7
 _MOST_SPLITS = 6
-# Splits times variables that "auto" spends, where the halves agree and where they do not.
-_EFFORT_IF_SOUND, _EFFORT = 120, 8000
+# Splits times variables that "auto" spends, where the single fit leads and where it does not.
+_EFFORT_IF_LEADING, _EFFORT = 120, 8000
 # A direction that fewer of the draws take is left to follow from the others.
 _CLEAR_MAJORITY = 0.7
 
@@ -45,9 +47,10 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         setting = setting._replace(constraints=problem.screen.constraints)
         splits = _search_splits(problem, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, len(groups.names))
-        caution = 1 + _CAUTION_PER_DISAGREEMENT * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0)
+        caution = 1 + _CAUTION * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0) ** 2
         starts = [start, *(arcs for split in splits for arcs in split)]
-        dags = draw_dags(problem.score.table, selection, starts, caution**_TRUST_POWER, setting, plan.seed)
+        chains = Chains(starts, agreed >= _AGREEMENT_OF_A_LEADING_FIT, caution**_TRUST_POWER, plan.seed)
+        dags = draw_dags(problem.score.table, selection, chains, setting)
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         voter = Voter(problem.score, selection.learner, setting)
@@ -77,13 +80,13 @@ def _search_splits(problem: Problem, n_edges: int) -> list[Split]:
         return search_halves(problem.groups, search, _MOST_SPLITS * plan.seed + number)
 
     splits = [split(0, plan.refine)]
-    is_sound = agreement(splits, n_edges, size) >= AGREEMENT_OF_A_SOUND_FIT
+    leads = agreement(splits, n_edges, size) >= _AGREEMENT_OF_A_LEADING_FIT
     if plan.resamples == "auto":
-        n_splits = min((_EFFORT_IF_SOUND if is_sound else _EFFORT) // size, _MOST_SPLITS)
+        n_splits = min((_EFFORT_IF_LEADING if leads else _EFFORT) // size, _MOST_SPLITS)
     else:
         n_splits = -(-int(plan.resamples) // 2)
     # Where the halves disagree, reordering would only fit their chance structure, and slowly.
-    return splits + [split(number, plan.refine and is_sound) for number in range(1, n_splits)]
+    return splits + [split(number, plan.refine and leads) for number in range(1, n_splits)]
 
 
 def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArray[np.bool_]]:

@@ -1,6 +1,7 @@
 """DAGs drawn from the posterior, by a short chain from each of several starts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,28 +15,40 @@ _BURN_IN = np.geomspace(1.5, 1, 10)
 _BETWEEN_DRAWS = np.ones(3)
 # With this many, a share is known to about a tenth.
 _DRAWS = 18
+# A half's DAG can be one that no short chain leaves. With this share of the draws for the single fit's chain,
+# an arrow survives the dissent of one half, but not of both.
+_LEADING_SHARE = 0.7
 _LEAST_FREEDOM = 5
 
 
-def draw_dags(
-    table: ScoreTable,
-    selection: Selection,
-    starts: Sequence[Indices],
-    trust: float,
-    setting: Setting,
-    seed: int,
-) -> list[Indices]:
-    """The draws of all chains. Their likelihood counts each row as ``trust`` of one."""
-    terms = table.terms.copy()
-    terms["freedom"] = np.maximum(
-        np.rint(trust * terms["freedom"]), np.minimum(terms["freedom"], _LEAST_FREEDOM)
-    )
+class Chains(NamedTuple):
+    """Where the chains start, whether the first ``leads``, and what a row counts for in their likelihood."""
+
+    starts: Sequence[Indices]
+    leads: bool
+    trust: float
+    seed: int
+
+    def draws(self) -> list[int]:
+        """How many DAGs each gives."""
+        n_others = len(self.starts) - 1
+        if not self.leads:
+            return [-(-_DRAWS // len(self.starts))] * len(self.starts)
+        each = max(round((1 - _LEADING_SHARE) * _DRAWS / n_others), 1)
+        return [round(each * n_others * _LEADING_SHARE / (1 - _LEADING_SHARE))] + [each] * n_others
+
+
+def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: Setting) -> list[Indices]:
+    """The draws of all chains."""
+    terms, freedom = table.terms.copy(), table.terms["freedom"]
+    terms["freedom"] = np.maximum(np.rint(chains.trust * freedom), np.minimum(freedom, _LEAST_FREEDOM))
     table = table._replace(terms=terms)
     prior = selection.learner.prior_for(freedom_of(table))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])
-    stretches = [_BURN_IN] + [_BETWEEN_DRAWS] * (-(-_DRAWS // len(starts)) - 1)
     memo, dags = new_family_memo(2 * len(candidates)), []
-    for chain, arcs in enumerate(starts):
-        pairs = setting.sweep_of(candidates, arcs)
-        dags += walk(table, prior, setting.sets_of(arcs), pairs, stretches, setting, [seed, chain], memo)
+    for chain, (arcs, count) in enumerate(zip(chains.starts, chains.draws(), strict=True)):
+        pairs, stretches = setting.sweep_of(candidates, arcs), [_BURN_IN] + [_BETWEEN_DRAWS] * (count - 1)
+        dags += walk(
+            table, prior, setting.sets_of(arcs), pairs, stretches, setting, [chains.seed, chain], memo
+        )
     return dags
