@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.special import betaln
 
 from pcalg_joint.data.groups import Floats
 
@@ -18,6 +17,8 @@ SHIFT_SCALE = 2.0
 _PRIOR_ENTRIES = 10
 # Batch shifts have the tails of Student's t on this many degrees of freedom; sampling error is normal.
 _BATCH_FREEDOM = 6
+# The same for what a few extreme rows do to a mean or a variance.
+_WILD_FREEDOM = 3
 # A shared response must stand this far above the largest singular value of pure noise.
 _ABOVE_NOISE = 1.1
 _MOST_RESPONSES = 20
@@ -34,8 +35,11 @@ class Expected(NamedTuple):
     profiles: Floats  # The baseline and the shared responses, a row for each.
     inflation: Floats
 
-    def log_density(self) -> Floats:
-        return log_student(self.excess, self.variance, self.freedom)
+    def log_density(self, wildness: Floats) -> Floats:
+        """The density of the excess if nothing acts. A few extreme rows give it heavy tails too."""
+        return log_student(
+            self.excess, self.variance, np.minimum(self.freedom, _tails(wildness, _WILD_FREEDOM))
+        )
 
 
 class Background(NamedTuple):
@@ -123,12 +127,18 @@ class Background(NamedTuple):
 
     def _freedom(self, errors: Floats) -> Floats:
         share = self.batch / (self.batch + errors.mean(axis=1))
-        return (_BATCH_FREEDOM / np.maximum(share, 0.01) ** 2)[:, None]
+        return _tails(share, _BATCH_FREEDOM)[:, None]
+
+
+def _tails(share: Floats, freedom: float) -> Floats:
+    """Satterthwaite's degrees of freedom, when a share of a variance is heavy-tailed and the rest normal."""
+    return freedom / np.maximum(share, 0.01) ** 2
 
 
 def log_student(values: Floats, squared_scale: Floats | float, freedom: Floats | float) -> Floats:
     """The log density of a scaled t distribution."""
-    constant = -betaln(0.5, freedom / 2) - np.log(freedom) / 2
+    # This is within 0.002 of the exact constant from 3 degrees of freedom up, and far quicker.
+    constant = -np.log(2 * np.pi) / 2 - 1 / (4 * freedom)
     return (
         constant
         - (np.log(squared_scale) + (freedom + 1) * np.log1p(values**2 / (squared_scale * freedom))) / 2

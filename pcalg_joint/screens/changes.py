@@ -108,7 +108,7 @@ class Model(NamedTuple):
         return self._weigh(seen, nodes, self.shifts.expect(*shifts, usual), self.noise.expect(*noise, usual))
 
     def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
-        still, quiet = shifts.log_density(), noise.log_density()
+        still, quiet = shifts.log_density(seen.wildness / 2), noise.log_density(seen.wildness)
         moved = _log_real_change(shifts, SHIFT_SCALE)
         either = np.logaddexp(still + np.log(self.still), moved + np.log1p(-self.still))
         # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.

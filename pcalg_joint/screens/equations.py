@@ -26,8 +26,8 @@ class Departures(NamedTuple):
         The variance of the residuals, and of the variable itself, over the usual noise variance.
     noise_errors
         The sampling variance of the logarithm of ``noise``.
-    sd : ndarray of shape (m,)
-        The usual noise.
+    sd, wildness : ndarray of shape (m,)
+        The usual noise; and the share of ``noise_errors`` that comes from its heavy tails.
     """
 
     shifts: Floats
@@ -36,6 +36,7 @@ class Departures(NamedTuple):
     own: Floats
     noise_errors: Floats
     sd: Floats
+    wildness: Floats
 
 
 class Equation(NamedTuple):
@@ -76,6 +77,7 @@ class Equation(NamedTuple):
             own=cells.by_condition(np.square(rows[-1])) / freedom / variance,
             noise_errors=max(kurtosis - 1, 2) / freedom,
             sd=np.sqrt(variance),
+            wildness=1 - 2 / np.maximum(kurtosis - 1, 2),
         )
         return cls(node, tuple(parents), weights, departures)
 

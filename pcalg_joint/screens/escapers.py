@@ -9,7 +9,7 @@ from pcalg_joint.data.groups import Floats
 
 _STEPS = 25
 _FIRST_SHARE, _MOST_ESCAPED = 0.2, 0.9
-# The gain in log likelihood that one more parameter must bring.
+# A clear difference in log likelihood. One more parameter must gain half of it.
 _EVIDENCE = 3.0
 
 
@@ -36,5 +36,5 @@ def escaped_shares(residuals: Sequence[Floats]) -> Floats:
     mixture = total(np.logaddexp(0, log_odds) - values**2 / 2) + sizes * np.log(fitted)
     variances = np.maximum(total((values - means[of]) ** 2) / sizes, 1e-9)
     one_mode, wider = -sizes * variances / 2, -sizes * (np.log(variances) + 1) / 2
-    is_mixed = (mixture > one_mode + _EVIDENCE) & (mixture > wider - _EVIDENCE)
+    is_mixed = (mixture > one_mode + _EVIDENCE / 2) & (mixture > wider - _EVIDENCE)
     return shares * is_mixed

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, cross_val_score
 
+from benchmarks.workloads import SKEWED
 from benchmarks.workloads.counts import sequenced
 from benchmarks.workloads.screens import KNOCK_DOWN, in_batches, knocked_down, screen
 from pcalg_joint import GIES, Graph, InputError, load, save
@@ -39,7 +40,8 @@ def test_knock_downs_direct_every_edge_and_are_found(targets, design):
     assert sum(map(len, model.targets_.values())) <= 22
     assert model.screen_.responses.shape[1] == ("stress" in design)
     found = model.screen_.targets.query("condition == target and kind == 'shift'")
-    assert found["effect"].mean() == pytest.approx(KNOCK_DOWN, abs=0.06)
+    in_all_cells = KNOCK_DOWN * (1 - design.get("escapers", 0))
+    assert (found["effect"] * (1 - found["escaped"])).mean() == pytest.approx(in_all_cells, abs=0.05)
     assert found["escaped"].mean() == pytest.approx(design.get("escapers", 0), abs=0.04)
 
 
@@ -96,6 +98,13 @@ def test_hard_interventions_cut_their_targets_whatever_the_batches(spread):
         assert model.graphs_[label].n_edges == data.dags[label].n_edges
         for edge in model.graph_.directed_edges:
             assert model.weights_[label].loc[edge] == pytest.approx(data.weights(label).loc[edge], abs=0.1)
+
+
+@pytest.mark.parametrize("kind", ["lognormal", "t(3)", "90% zeros"])
+def test_wild_values_are_not_taken_for_targets(kind):
+    X = SKEWED[kind](np.random.default_rng(0), (2100, 30))
+    model = single("unknown", control=0).fit(X, np.arange(2100) % 21)
+    assert sum(map(len, model.targets_.values())) <= 2
 
 
 def test_awkward_guides_do_not_stop_a_screen():
