@@ -28,7 +28,9 @@ _LEAST_SKEW = 0.5
 _SHARE_WHOLE = 0.9
 # A table of logarithms may have been saved with three decimals.
 _LOG_ROUNDING = 6e-4
-_LARGEST_LOG = 30
+LARGEST_LOG = 30
+# A few columns, such as a score that can be negative, may stand beside the genes.
+_SHARE_OF_GENES = 0.8
 
 
 def looks_like_counts(values: Any) -> bool:
@@ -37,9 +39,9 @@ def looks_like_counts(values: Any) -> bool:
     They are whole numbers from 0 up that have a long upper tail and no ceiling. Ages, scores, genotypes and
     yes/no columns are whole numbers too, but lack that shape.
     """
-    seen = _sample(values)
+    seen = _without_odd_columns(_sample(values), np.inf)
     present = seen[seen > 0]
-    if not present.size or (seen < 0).any() or np.isinf(present).any():
+    if not present.size:
         return False
     if (present == np.rint(present)).mean() < _SHARE_WHOLE or present.max() < _LEAST_MAXIMUM:
         return False
@@ -62,10 +64,8 @@ def looks_like_counts(values: Any) -> bool:
 
 def logged_counts_base(values: Any) -> float | None:
     """The base (e, 2 or 10) in which a table is log(1 + counts), if it is that."""
-    seen = _sample(values)
+    seen = _without_odd_columns(_sample(values), LARGEST_LOG)
     present = seen[seen > 0]
-    if not present.size or (seen < 0).any() or present.max() > _LARGEST_LOG:
-        return None
     if (present == np.rint(present)).all():
         return None
     for base in (np.e, 2.0, 10.0):
@@ -115,6 +115,12 @@ def depth_measure(means: Floats, mean_squares: Floats) -> Callable[[Any], Floats
         return total * np.divide(found, due, out=np.zeros(len(found)), where=due > 0)
 
     return measure
+
+
+def _without_odd_columns(seen: Floats, bound: float) -> Floats:
+    """The columns that lie from 0 up to the bound; or none, unless most do."""
+    is_odd = ((seen < 0) | (seen >= bound)).any(axis=0)
+    return seen[:, ~is_odd & (is_odd.sum() <= (1 - _SHARE_OF_GENES) * len(is_odd))]
 
 
 def _blocks(values: Any) -> Iterator[Any]:

@@ -35,13 +35,15 @@ _FEWEST_SETS = 3
 _FEWEST_VARIABLES = 10
 # More variables than this add nothing but time. The work grows with the square of the rows.
 _MOST_VARIABLES, _MOST_ROWS, _MOST_LINKED = 500, 20_000, 4000
+_MOST_VALUES = 2**24
 # In standard deviations. Beyond it, one value would speak for a whole row.
 _REACH = 3.0
 
 
 def find_replicates(groups: Groups) -> Indices | None:
     """A code for each row, which replicates share; or None if the rows look independent."""
-    variables = np.argsort(groups.column_ranks)[:: -(-len(groups.names) // _MOST_VARIABLES)]
+    step = max(-(-len(groups.names) // _MOST_VARIABLES), groups.columns.size // _MOST_VALUES)
+    variables = np.argsort(groups.column_ranks)[::step]
     if len(variables) < 2:
         return None
     rows = np.clip(groups.columns[variables], -_REACH, _REACH)

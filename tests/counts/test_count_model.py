@@ -155,7 +155,7 @@ def test_conditions_keep_their_shifts_and_pool_their_rows():
 def test_a_condensed_table_gives_the_weights_of_all_its_rows(monkeypatch):
     data = cells(3000, 6, p=20)
     whole = fit(data, rank_screen=False)
-    monkeypatch.setattr(noise, "_VALUES_KEPT", 20_000)
+    monkeypatch.setattr("pcalg_joint.prepare.condensed._VALUES_KEPT", 20_000)
     prepared = model().prepared(data.X, data.y, library_size=data.library_size)
     assert prepared.groups.sizes.tolist() == [500, 500]
     condensed = fit(data, rank_screen=False)
@@ -176,6 +176,21 @@ def test_a_batch_and_a_hidden_factor_come_out_of_counts():
     assert fitted.n_factors_ >= 1
     assert true >= 45
     assert false <= 6
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_columns_beside_the_genes_are_left_as_they_are(logged):
+    data, rng = bulk(150, p=60, n_edges=0), np.random.default_rng(0)
+    others = {"age": rng.integers(40, 80, 300), "sex": rng.integers(2, size=300)}
+    others["score"] = 2 * data.levels["X0"] + rng.normal(0, 0.3, 300)
+    X = np.log1p(data.X) if logged else data.X
+    X = pd.DataFrame(others).join(X) if not logged else X.assign(age=others["age"], score=others["score"])
+    readings, _ = latent_levels(collect_groups(X, data.y, library_size=data.library_size), "auto", False)
+    kept = X.columns.isin(list(others))
+    assert readings.names == tuple(X.columns)
+    assert (readings.noise[0] == 0).tolist() == kept.tolist()
+    np.testing.assert_allclose(readings.values(0)[:, kept], X.loc[data.y == "g0", kept], atol=1e-9)
+    assert pairs(fit(data, X)) == {frozenset(["X0", "score"])}
 
 
 def test_jesc_reads_counts():

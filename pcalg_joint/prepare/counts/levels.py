@@ -1,19 +1,20 @@
 """The first stage of the count model: depth comes out, and each count becomes a noisy log level."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import check_sizes
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.library_sizes import library_sizes
 from pcalg_joint.data.tables import ONLY_GROUP
-from pcalg_joint.errors import InputError
+from pcalg_joint.errors import InputError, listed
 from pcalg_joint.prepare.counts.common_level import with_common_level
-from pcalg_joint.prepare.counts.forms import Form, form_of, restore_counts
+from pcalg_joint.prepare.counts.forms import Form, form_of, genes_among, restore_counts
 from pcalg_joint.prepare.counts.readings import depth_trends, read_counts
 from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
 
@@ -61,6 +62,34 @@ def latent_levels(
                 "The library sizes were not used, since the values are not counts.", warn=True
             )
         return groups, None
+    if (is_gene := genes_among(groups, form)).all():
+        return _levels(groups, form, shared, overwrite)
+    levels, model = _levels(groups.take_variables(np.flatnonzero(is_gene)), form, shared, overwrite=True)
+    return _rejoined(levels, groups, is_gene), model
+
+
+def _rejoined(levels: Groups, given: Groups, is_gene: NDArray[np.bool_]) -> Groups:
+    """The levels of the genes, with the other columns as they were given."""
+    others = given.take_variables(np.flatnonzero(~is_gene))
+    if len(levels.rows) < len(given.rows):
+        is_kept = np.split(np.isin(given.rows, levels.rows), given.offsets[1:-1])
+        others = others.take([np.flatnonzero(own) for own in is_kept])
+    assert levels.noise is not None
+    order = np.argsort(np.argsort(~is_gene, kind="stable"))
+    joined = replace(
+        levels,
+        names=levels.names + others.names,
+        columns=np.vstack([levels.columns, others.columns]),
+        means=np.hstack([levels.means, others.means]),
+        scales=np.hstack([levels.scales, others.scales]),
+        noise=np.hstack([levels.noise, np.zeros_like(others.scales)]),
+    )
+    return joined.take_variables(order).noted(
+        f"Not counts, and so taken as they are: {listed(others.names)}."
+    )
+
+
+def _levels(groups: Groups, form: Form, shared: bool, overwrite: bool) -> tuple[Groups, CountModel]:
     values = groups.columns if overwrite else np.empty_like(groups.columns)
     sizes = restore_counts(groups, form, values)
     sizes = groups.library_sizes if sizes is None else sizes

@@ -5,17 +5,14 @@ genes. So each group's rows are multiplied by the matrix that would be right if 
 pilot's edges regain their full weights, and a pair that it leaves out keeps the evidence of the readings.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from pcalg_joint.data.groups import Floats, Groups, mean_products
+from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.prepare.counts.networks import LatentNetworks, fit_latent, whitening
 from pcalg_joint.prepare.counts.overdispersion import overdispersion
 from pcalg_joint.prepare.pilot import fit_pilot
 
-# A table is condensed to about this many values, while its groups keep this many rows for each gene.
-_VALUES_KEPT, _ROWS_A_GENE = 2**25, 5
 _ROWS_AT_ONCE = 2048
 
 
@@ -24,9 +21,10 @@ def remove_noise(groups: Groups, shared: bool) -> Groups:
     if groups.noise is None:
         return groups
     pools = groups.pooled() if shared else groups
-    readings = _condensed(pools)
+    assert pools.noise is not None
+    readings = condensed(pools)
     pilot = fit_pilot(readings)
-    readings = readings.with_facts(noise=np.add(readings.noise, overdispersion(readings, pilot)))
+    readings = readings.with_facts(noise=pools.noise + overdispersion(readings, pilot) * (pools.noise > 0))
     networks = fit_latent(readings, pilot.arcs)
     # The first pilot has the false edges that noise makes, and the second few. A third would change nothing.
     pilot = fit_pilot(readings.with_columns(_mapped(readings, networks)))
@@ -38,26 +36,6 @@ def remove_noise(groups: Groups, shared: bool) -> Groups:
         block *= scales[:, None]
     levels = groups.with_values(values, groups.worth / networks.inflation)
     return levels.with_facts(means=groups.means, noise=None)
-
-
-def _condensed(groups: Groups) -> Groups:
-    """A very large table in fewer of its rows, adjusted to have exactly the second moments of them all."""
-    size = len(groups.names)
-    steps = np.minimum(groups.columns.size // _VALUES_KEPT, groups.sizes // (_ROWS_A_GENE * size)).clip(1)
-    if (steps == 1).all() or groups.correlations is None:
-        return groups
-    part = groups.take([np.argsort(groups.block(k).sum(axis=0))[::step] for k, step in enumerate(steps)])
-    for group in np.flatnonzero(steps > 1):
-        block = part.block(group)
-        change = _power(groups.correlations[group], 0.5) @ _power(mean_products(block), -0.5)
-        block[:] = change * (groups.scales[group, :, None] > 0) @ block
-    return replace(part, means=groups.means, scales=groups.scales, worth=groups.worth, strict=groups.strict)
-
-
-def _power(matrix: Floats, power: float) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    kept = values > 1e-10
-    return vectors[:, kept] * values[kept] ** power @ vectors[:, kept].T
 
 
 def _mapped(groups: Groups, networks: LatentNetworks) -> Floats:

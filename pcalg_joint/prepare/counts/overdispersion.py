@@ -25,13 +25,14 @@ def overdispersion(groups: Groups, pilot: Pilot) -> float:
     """The variance, on the log scale, that the chains of a pilot show beyond ``groups.noise``."""
     assert groups.noise is not None
     triples = _triples(pilot)
+    triples = triples[groups.noise.any(axis=0)[triples].all(axis=1)]
     levels = groups.scales**2 - groups.noise
     votes = [_votes(groups, group, triples, levels[group]) for group in range(len(levels))]
     middles, excess = map(np.concatenate, zip(*votes, strict=True))
     by_gene = np.array([np.median(excess[middles == gene]) for gene in np.unique(middles)])
     if np.sign(by_gene).sum() <= _AGREEMENT * np.sqrt(len(by_gene)):
         return 0.0
-    is_measured = (groups.scales > 0) & (groups.noise <= np.median(groups.noise[groups.scales > 0]))
+    is_measured = (groups.noise > 0) & (groups.noise <= np.median(groups.noise[groups.noise > 0]))
     return float(np.clip(np.quantile(levels[is_measured], _STEADIEST), 0, np.median(by_gene)))
 
 

@@ -9,6 +9,7 @@ from pcalg_joint.data.dependence import lost_directions, spanned_rows
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError
+from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.prepare.factors.choice import best_solution, close_rivals
 from pcalg_joint.prepare.factors.model import Model, Solution
 from pcalg_joint.prepare.factors.record import Factors
@@ -52,7 +53,7 @@ def remove_factors(
     fitted = np.flatnonzero(~sit_out(None, whole.worth, len(whole.names)))
     worth = np.minimum(whole.worth, spanned_rows(whole))
     part = whole if (worth == whole.worth).all() else whole.with_facts(worth=worth)
-    removal = _plan(part if len(fitted) == len(worth) else part.take_groups(fitted), n)
+    removal = _plan(condensed(part if len(fitted) == len(worth) else part.take_groups(fitted)), n)
     if removal is None:
         return groups if is_pooled else part, Factors.none(groups)
 
