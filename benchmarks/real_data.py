@@ -8,12 +8,12 @@ import pandas as pd
 
 
 def read_real(name: str) -> tuple[pd.DataFrame, np.ndarray] | None:
-    """The variables and group labels of "ovarian" or "sachs", or None without $PCALG_JOINT_DATA."""
+    """The variables and group labels of "ovarian", "sachs" or "chamber", or None without $PCALG_JOINT_DATA."""
     folder = os.environ.get("PCALG_JOINT_DATA")
     if not folder:
         print(f"  Skipping the {name} data: set PCALG_JOINT_DATA to the folder that holds {name}/data.csv")
         return None
-    table = pd.read_csv(Path(folder) / name / "data.csv")
+    table = pd.read_csv(next((Path(folder) / name).glob("data.csv*")))
     return table.iloc[:, 1:], table.iloc[:, 0].to_numpy()
 
 
