@@ -1,5 +1,6 @@
 """Which edges, and which variables' regulation, differ between the groups."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.data.limits import within_memory
 from pcalg_joint.data.tables import name_index
-from pcalg_joint.errors import InputError
+from pcalg_joint.errors import InputError, PcalgJointWarning, listed
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
@@ -152,7 +153,7 @@ def _compared(
     verdicts = np.select([q_values <= fdr, are_alike(evidence, margins)], ["differs", "same"], "undetermined")
 
     growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(len(own), 1))
-    needed = np.where(verdicts == "undetermined", rounded_up(growth * len(rows.signs)), np.nan)
+    needed = np.where(verdicts == "undetermined", rounded_up(growth * rows.n_units), np.nan)
     sums, into = summed_tests(prepared, rows, allowed), edges_into(readings, len(names))
     of_variables = with_single_edges(sums.of_variables, into, p_values)
 
@@ -208,10 +209,16 @@ def _variable_table(
 
 def _notes(rows: Rows, needed: Floats) -> tuple[str, ...]:
     notes, unit = [], "samples" if rows.groups.subjects is None else "subjects"
-    total = f"{len(rows.signs):,}"
+    total = f"{rows.n_units:,}"
     if rows.groups.subjects is not None:
         paired = ", which are paired across the groups" if rows.overlap.any() else ""
         notes.append(f"Differences were judged against the variation among {total} subjects{paired}.")
+        alone = [
+            label for label, own in zip(rows.groups.labels, rows.units, strict=True) if len(own.numbers) < 2
+        ]
+        if alone:
+            notes.append(f"Not compared, since all its rows come from one subject: group {listed(alone)}.")
+            warnings.warn(notes[-1], PcalgJointWarning, stacklevel=5)
     if len(open_edges := needed[~np.isnan(needed)]):
         middle = np.quantile(open_edges, 0.5, method="lower")
         if np.isfinite(middle):

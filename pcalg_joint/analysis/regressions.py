@@ -18,6 +18,9 @@ _FREEDOM_BESIDE_LARGE_GROUPS = 10
 _LEAST_COMPLETE_SHARE = 0.5
 # Simulated counts at 1 and 3 times the depth need this for uniform p-values, from 2,000 to 20,000 cells.
 _ERROR_FOR_A_UNIT_OF_NOISE = 0.15
+# The jackknife overstates an error, and flips may be smaller by as much, down to this share of it. In tiny
+# groups they are far smaller, but so few degrees of freedom have already taken that out of the p-values.
+_LEAST_FLIPPED = 0.9
 # Pairing never removes more of a difference's variance than this.
 _MOST_SHARED = 0.98
 
@@ -70,7 +73,8 @@ def regress(rows: Rows, readings: Readings) -> tuple[Estimates, NDArray[np.float
         inflation = np.maximum(inflation, 1)
     variance = np.maximum(sandwich, inflation * classical)
     variance += _doubt_of_the_noise(rows.noise, readings, weight, variance)
-    errors *= np.nan_to_num(variance**-0.5)
+    spread = np.sqrt(np.einsum("ijk,ijk->jk", errors, errors) / N_FLIPS)
+    errors *= np.nan_to_num(np.maximum(variance**-0.5, _LEAST_FLIPPED / np.where(spread > 0, spread, np.inf)))
     unit = groups.pooled_scales[readings.child] / groups.pooled_scales[readings.source]
     estimates = Estimates(weight * unit, variance * unit**2, classical * unit**2, freedom, deviance)
     if is_paired:
@@ -93,17 +97,17 @@ def _fit_batch(rows: Rows, readings: Readings, own: Indices) -> tuple[Floats, ND
 
     fits = np.empty((len(_GroupFit._fields), len(groups.labels), len(own)))
     errors = np.empty((N_FLIPS, *fits.shape[1:]), np.float32)
-    by_unit, squares = np.zeros((len(own), len(rows.signs))), np.zeros(len(own))
+    by_unit, squares = np.zeros((len(own), rows.n_units)), np.zeros(len(own))
     for group, worth in enumerate(groups.worth):
         at = slice(*groups.offsets[group : group + 2])
-        units, starts = np.unique(rows.units[at], return_index=True)
+        units, starts, blocks, signs = rows.units[group]
         noise = np.pad(rows.noise[group, members], ((0, 0), (0, 1)))
         fit, moves, error = _fit_group(
             design[..., at], response[:, at], noise, None if groups.subjects is None else starts, worth
         )
         varies = (groups.scales[group, child] > 0) & (groups.scales[group, members[:, 0]] > 0)
         fits[:, group] = np.where(varies & (fit.freedom > 0) & (fit.classical > 0), fit, np.nan)
-        errors[:, group] = (error.astype(np.float32) @ rows.signs[units]).T
+        errors[:, group] = (error @ blocks @ signs).T
         by_unit[:, units] += moves
         squares += fit.sandwich
     return fits, errors, np.square(by_unit).sum(axis=1) - squares
@@ -116,7 +120,7 @@ def _seen(rows: Rows, child: Indices, members: Indices) -> Floats:
     stands in for another parent only where too few rows would otherwise be left.
     """
     if rows.seen is None:
-        return np.ones((len(child), len(rows.units)))
+        return np.ones((len(child), rows.values.shape[2]))
     has_ends, has_all = rows.seen[child] & rows.seen[members[:, 0]], rows.seen[members].all(axis=1)
     with_ends, with_all = (
         np.add.reduceat(1.0 * own, rows.groups.offsets[:-1], axis=1) for own in (has_ends, has_ends & has_all)

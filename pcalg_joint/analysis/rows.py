@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
@@ -13,6 +14,8 @@ from pcalg_joint.prepare.factors import remove_factors
 
 # Sign flips give the mean and the spread of a sum of tests. This many pin the spread to a twentieth.
 N_FLIPS = 200
+# The units of a larger study are flipped in this many blocks, so that the flips cost no more.
+_MOST_BLOCKS = 512
 # Stages, grades and questionnaire scales have no more levels than this.
 _MOST_LEVELS = 7
 _ROWS_FOR_EACH_LEVEL = 3
@@ -20,8 +23,19 @@ _ROWS_FOR_EACH_LEVEL = 3
 _MOST_NOISE = 0.9
 
 
+class Units(NamedTuple):
+    """One group's subjects, or else its rows."""
+
+    numbers: Indices
+    # Where each one's rows start within the group.
+    starts: Indices
+    # Units by blocks, and blocks by flips. A unit's block follows from its values, not from its place.
+    blocks: csr_array
+    signs: Floats
+
+
 class Rows(NamedTuple):
-    """Samples sorted by group and then by unit. A unit is a subject, or else a row."""
+    """Samples sorted by group and then by unit."""
 
     groups: Groups
     # Versions x p x n, in pooled standard deviations: one version for each way to take out the factors.
@@ -32,9 +46,8 @@ class Rows(NamedTuple):
     noise: Floats
     # For each yes/no or ordered variable, every sample's level from 0 up.
     levels: dict[int, Floats]
-    units: Indices
-    # A row of random signs for each unit, which depend on its values and not on its place in the table.
-    signs: NDArray[np.float32]
+    units: list[Units]
+    n_units: int
     # K x K: the share of their subjects that two groups have in common, with zeros on the diagonal.
     overlap: Floats
 
@@ -74,14 +87,20 @@ def rows_of(versions: list[Groups], checked: Groups) -> Rows:
     noise = np.minimum(noise / scales / scales, _MOST_NOISE * (groups.scales / scales) ** 2)
     levels = _levels(given, np.flatnonzero(~noise.any(axis=0)), groups.offsets)
 
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (units.max() + 1, N_FLIPS))
+    rng, n_units, of_groups = np.random.default_rng(0), int(units.max()) + 1, []
+    block, signs = rng.permutation(n_units) % _MOST_BLOCKS, rng.choice([-1.0, 1.0], (_MOST_BLOCKS, N_FLIPS))
+    for part in np.split(units[order], groups.offsets[1:-1]):
+        numbers, starts = np.unique(part, return_index=True)
+        used, own_block = np.unique(block[numbers], return_inverse=True)
+        blocks = csr_array((np.ones(len(numbers)), (np.arange(len(numbers)), own_block)))
+        of_groups.append(Units(numbers, starts, blocks, signs[used]))
     overlap = np.zeros((len(groups.labels),) * 2)
     if groups.subjects is not None:
-        holds = np.zeros((len(groups.labels), len(signs)))
+        holds = np.zeros((len(groups.labels), n_units))
         holds[group, units] = 1
         holds /= np.sqrt(holds.sum(axis=1, keepdims=True))
         overlap = holds @ holds.T * (1 - np.eye(len(holds)))
-    return Rows(groups, values, None if seen.all() else seen, noise, levels, units[order], signs, overlap)
+    return Rows(groups, values, None if seen.all() else seen, noise, levels, of_groups, n_units, overlap)
 
 
 def _levels(given: Floats, candidates: Indices, offsets: Indices) -> dict[int, Floats]:

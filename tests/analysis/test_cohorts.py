@@ -87,3 +87,16 @@ def test_copies_of_a_held_out_row_do_not_lower_the_chosen_penalty():
     X = np.random.default_rng(0).standard_normal((60, 20)).repeat(3, axis=0)
     path = penalty_path(JointGES(), X, subject=np.arange(180) // 3, penalties=[1, 20])
     assert path["chosen"].tolist() == [False, True]
+
+
+def test_many_tiny_groups_with_one_network_do_not_differ():
+    data = sample(6, [8] * 40, [(0, 2), (1, 2), (2, 3), (3, 5), (4, 5)], 0.8, 1.0, random_state=0)
+    result = compare_groups(JointGES(), data.X, data.y)
+    assert len(result.edges) == 5
+    assert min(result.network_p_value, result.variables["p_value"].min()) > 0.05
+
+
+def test_a_group_of_one_subject_is_named():
+    X, y = collider([(1, 1, 1), (0, 1, 1)])
+    with pytest.warns(UserWarning, match="one subject: group 'g0', 'g1'"):
+        assert set(differential_edges(JointGES(), X, y, subject=y)["verdict"]) == {"undetermined"}
