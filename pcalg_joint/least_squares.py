@@ -49,7 +49,7 @@ def fit_rows(parents: _Floats, child: _Floats, noise: _Floats | None = None) -> 
     gram = parents @ parents.swapaxes(-1, -2)
     if noise is not None:
         gram -= noise[..., None] * np.eye(gram.shape[-1])
-    inverse = np.linalg.inv(_invertible(gram))
+    inverse: np.ndarray = np.linalg.inv(_invertible(gram))
     influence = inverse @ parents
     weights = (influence @ child[..., None])[..., 0]
     return RowFit(weights, child - (weights[..., None, :] @ parents)[..., 0, :], influence, inverse)

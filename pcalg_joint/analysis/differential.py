@@ -83,7 +83,7 @@ def compare_groups(
         check_share(name, share)
     if n_subsamples is not None:
         check_whole("n_subsamples", n_subsamples, 1)
-    given = {
+    given: dict[str, Any] = {
         "resamples": None if n_subsamples is None else int(n_subsamples),
         "seed": None if random_state is None else seed_from(random_state),
         "n_jobs": n_jobs,
@@ -91,7 +91,7 @@ def compare_groups(
     }
     plan = replace(
         estimator.make_plan(), **{name: value for name, value in given.items() if value is not None}
-    )  # type: ignore[arg-type]
+    )
     with whole_fit(plan.time_limit, plan.progress):
         checked = collect_groups(
             X, y, plan.missing, False, subject=subject, library_size=library_size, covariates=covariates

@@ -126,7 +126,7 @@ def _seen(rows: Rows, child: Indices, members: Indices) -> Floats:
         np.add.reduceat(1.0 * own, rows.groups.offsets[:-1], axis=1) for own in (has_ends, has_ends & has_all)
     )
     are_enough = (with_all >= _LEAST_COMPLETE_SHARE * with_ends).all(axis=1, keepdims=True)
-    return 1.0 * (has_ends & (has_all | ~are_enough))
+    return (has_ends & (has_all | ~are_enough)).astype(np.float64)
 
 
 def _fit_group(

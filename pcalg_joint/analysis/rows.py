@@ -81,7 +81,7 @@ def rows_of(versions: list[Groups], checked: Groups) -> Rows:
     by_row = np.argsort(checked.rows)
     place = {name: variable for variable, name in enumerate(checked.names)}
     samples = by_row[np.searchsorted(checked.rows, groups.rows[order], sorter=by_row)]
-    given = checked.columns[np.ix_([place[name] for name in groups.names], samples)]
+    given = checked.columns[np.ix_(np.array([place[name] for name in groups.names]), samples)]
     seen = ~np.isnan(given)
     noise = np.zeros_like(groups.scales) if groups.noise is None else groups.noise
     noise = np.minimum(noise / scales / scales, _MOST_NOISE * (groups.scales / scales) ** 2)

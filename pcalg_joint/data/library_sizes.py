@@ -119,7 +119,7 @@ def depth_measure(means: Floats, mean_squares: Floats) -> Callable[[Any], Floats
 
 def _without_odd_columns(seen: Floats, bound: float) -> Floats:
     """The columns that lie from 0 up to the bound; or none, unless most do."""
-    is_odd = ((seen < 0) | (seen >= bound)).any(axis=0)
+    is_odd = np.asarray(((seen < 0) | (seen >= bound)).any(axis=0))
     return seen[:, ~is_odd & (is_odd.sum() <= (1 - _SHARE_OF_GENES) * len(is_odd))]
 
 

@@ -37,7 +37,7 @@ def to_anndata(result: Any, adata: Any, key_added: str = "pcalg_joint") -> None:
     matrices, keys = {}, []
     for number, label in enumerate(contents.networks.labels):
         own = edges[edges["group"] == label]
-        for column in edges.columns.intersection(_MATRICES):
+        for column in edges.columns.intersection(list(_MATRICES)):
             # HDF5 takes a slash for a folder, as in "CD4+/CD25 T".
             name = f"{key_added}_{column}_{label}".replace("/", "_")
             name = f"{name}_{number}" if name in matrices else name
@@ -62,7 +62,7 @@ def to_anndata(result: Any, adata: Any, key_added: str = "pcalg_joint") -> None:
 
 def _positions(names: list[str], var: pd.DataFrame) -> list[int]:
     for known in (var.index, *(var[column] for column in var)):
-        text = pd.Index(known.astype(str))
+        text = pd.Index(np.asarray(known)).astype(str)
         if (counts := text.value_counts().reindex(names, fill_value=0)).all():
             if (counts > 1).any():
                 raise InputError(
@@ -86,7 +86,7 @@ def _storable(table: pd.DataFrame) -> pd.DataFrame:
     stored = pd.DataFrame(index=pd.RangeIndex(len(table)))
     for number, (name, column) in enumerate(table.items()):
         key = str(name).replace("/", "_")
-        values = column.to_numpy()
+        values: Any = column.to_numpy()
         if values.dtype.kind not in "biuf":
             values = pd.Categorical.from_codes(*_coded(column))
         stored[f"{key}_{number}" if key in stored else key] = values

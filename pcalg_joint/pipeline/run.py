@@ -29,6 +29,7 @@ from pcalg_joint.prepare.usable import usable_part
 from pcalg_joint.scores.ranks import looks_gaussian
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.selection.intervals import WeightIntervals, intervals_by_group, intervals_of_one_network
+from pcalg_joint.support.record import Support
 
 
 def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
@@ -89,6 +90,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
 
     # JESC takes only an order from the search, and has a posterior of its own.
     is_weighed = plan.resamples != 0 and union is None and plan.method != "JESC"
+    support: Support | None
     if is_weighed and plan.revise:
         support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
         networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)

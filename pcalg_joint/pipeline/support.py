@@ -56,7 +56,7 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         voter = Voter(problem.score, selection.learner, setting)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": start}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
-    return support.only_where((pooled.scales[:, support.pairs] > 0).all(axis=-1))
+    return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
 
 
 def _search_splits(problem: Problem, n_edges: int) -> list[Split]:

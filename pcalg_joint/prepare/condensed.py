@@ -17,7 +17,7 @@ def condensed(groups: Groups) -> Groups:
     if (steps == 1).all() or groups.correlations is None:
         return groups
     part = groups.take([np.argsort(groups.block(k).sum(axis=0))[::step] for k, step in enumerate(steps)])
-    for group in np.flatnonzero(steps > 1):
+    for group in np.flatnonzero(steps > 1).tolist():
         block = part.block(group)
         change = _power(groups.correlations[group], 0.5) @ _power(mean_products(block), -0.5)
         block[:] = change * (groups.scales[group, :, None] > 0) @ block

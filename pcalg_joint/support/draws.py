@@ -45,7 +45,8 @@ def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: 
     table = table._replace(terms=terms)
     prior = selection.learner.prior_for(freedom_of(table))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])
-    memo, dags = new_family_memo(2 * len(candidates)), []
+    memo = new_family_memo(2 * len(candidates))
+    dags: list[np.ndarray] = []
     for chain, (arcs, count) in enumerate(zip(chains.starts, chains.draws(), strict=True)):
         pairs, stretches = setting.sweep_of(candidates, arcs), [_BURN_IN] + [_BETWEEN_DRAWS] * (count - 1)
         dags += walk(

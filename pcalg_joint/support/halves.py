@@ -39,6 +39,6 @@ def agreement(splits: list[Split], n_edges: int, n_variables: int) -> float:
     It is the mean of the two. Halves of a weak study can agree by finding next to nothing.
     """
     codes = [[np.sort(arcs) @ [n_variables, 1] for arcs in split] for split in splits]
-    both = np.mean([len(np.intersect1d(*split)) for split in codes])
+    both = np.mean([len(np.intersect1d(first, second)) for first, second in codes])
     each = np.mean([len(half) for split in codes for half in split])
-    return float(min((both + 1) / (each + 1) + (both + 1) / (n_edges + 1), 2) / 2)
+    return min(float((both + 1) / (each + 1) + (both + 1) / (n_edges + 1)), 2) / 2

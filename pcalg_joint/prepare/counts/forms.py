@@ -64,7 +64,7 @@ def genes_among(groups: Groups, form: Form) -> NDArray[np.bool_]:
     is_odd = ((seen < 0) | (seen >= (np.inf if form.base is None else LARGEST_LOG))).any(axis=0)
     is_other = is_odd | are_not_genes(groups, form.base)
     # Where most columns seem not to be genes, it is the library sizes that are off.
-    return ~(is_other if is_other.mean() < 0.5 else is_odd)
+    return ~np.asarray(is_other if is_other.mean() < 0.5 else is_odd)
 
 
 def restore_counts(groups: Groups, form: Form, out: Floats) -> Floats | None:

@@ -25,7 +25,7 @@ def overdispersion(groups: Groups, pilot: Pilot) -> float:
     """The variance, on the log scale, that the chains of a pilot show beyond ``groups.noise``."""
     assert groups.noise is not None
     triples = _triples(pilot)
-    triples = triples[groups.noise.any(axis=0)[triples].all(axis=1)]
+    triples = triples[np.asarray(groups.noise.any(axis=0))[triples].all(axis=1)]
     levels = groups.scales**2 - groups.noise
     votes = [_votes(groups, group, triples, levels[group]) for group in range(len(levels))]
     middles, excess = map(np.concatenate, zip(*votes, strict=True))
