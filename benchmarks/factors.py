@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from sklearn.linear_model import LinearRegression
 
 from benchmarks import bioconductor, workloads
 from benchmarks.accuracy import OTHER_SHARING, mean_shd
@@ -86,7 +87,12 @@ def speed(card: Scorecard, seeds: range) -> None:
 def real_data() -> None:
     """The ovarian data are read from the folder that PCALG_JOINT_DATA names."""
     values, sheet = bioconductor.bladder(2000)
-    _describe("bladderbatch", values, sheet["cancer"], sheet[["batch", "outcome"]])
+    scores = _describe("bladderbatch", values, None, sheet[["batch", "cancer"]])
+    batches = pd.get_dummies(sheet["batch"].loc[scores.index]).astype(float)
+    recovered = LinearRegression().fit(scores, batches).score(scores, batches)
+    print(
+        f"The factors explain {recovered:.0%} of the batches, and chance {scores.shape[1] / (len(scores) - 1):.0%}."
+    )
     values, sheet = bioconductor.leukaemia(2000)
     _describe("ALL", values, sheet["lineage"], sheet[["sex", "age", "BT", "mol.biol", "kinet"]])
     if folder := os.environ.get("PCALG_JOINT_DATA"):
@@ -94,11 +100,12 @@ def real_data() -> None:
         _describe("ovarian", values, values.pop("group"), values[[]])
 
 
-def _describe(name: str, values: pd.DataFrame, labels: pd.Series, sheet: pd.DataFrame) -> None:
+def _describe(name: str, values: pd.DataFrame, labels: pd.Series | None, sheet: pd.DataFrame) -> pd.DataFrame:
     factors = JointGES().prepared(values, labels).factors
     print(f"\n{name}: {factors.by_group}\n{factors.table().round(3).to_string(index=False)}")
     if len(sheet.columns):
         print(factors.association(sheet).query("p_value < 0.001").to_string(index=False))
+    return factors.scores
 
 
 def main(seeds: int = 5, first_seed: int = 70_000, parts: str = "with,without,adjusted,speed,real") -> None:

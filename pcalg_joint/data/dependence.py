@@ -99,7 +99,9 @@ def lost_directions(groups: Groups) -> Floats:
 def spanned_rows(groups: Groups) -> Indices:
     """The most rows that each group can be worth. In a wide table, an adjustment shows as dependent rows."""
     rows = groups.sizes
-    for group in np.flatnonzero(rows <= np.minimum((groups.scales > 0).sum(axis=1) / 2, _MOST_FACTORISED)):
+    for group in np.flatnonzero(
+        rows <= np.minimum((groups.scales > 0).sum(axis=1) / 2, _MOST_FACTORISED)
+    ).tolist():
         products = mean_products(groups.block(group).T)
         rows[group] = 1 + lapack.dpstrf(products.T, tol=_ROUNDED_FIT * np.median(products.diagonal()))[2]
     return rows

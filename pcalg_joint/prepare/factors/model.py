@@ -22,9 +22,11 @@ from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 
 _EM_STEPS, _SEARCHES, _FIRST_PARENTS = 5, 3, 3
-# A loading costs two thirds of BIC's half log n: at the full price, false edges are cheaper than a factor on
-# a third of the variables. Below this many rows the price stops falling, since noise then grows.
-_PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 3, 200
+# A loading costs half of BIC's half log n: at the full price, false edges are cheaper than a factor on a
+# third of the variables. Below this many rows in a group the price stops falling, since noise then grows.
+_PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 4, 200
+# With few rows in all, edges are so dear that factors would take even the sure ones. The price then rises.
+_AMPLE_ROWS, _MOST_SURCHARGE = 500, 4 / 3
 # GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
 _DENSE, _MOST_REORDERED = 1.5, 100
 
@@ -71,6 +73,7 @@ class Model:
             np.divide(groups.noise, groups.scales**2, out=self.noise, where=groups.scales > 0)
         self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
+        per_loading *= np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
         self.prices = is_priced * len(self.ranks) * per_loading[:, None]
 
     def first_refill(self) -> Floats:
@@ -170,7 +173,7 @@ class Model:
     def _refill(self, whitener: csr_array) -> tuple[Floats, Floats]:
         """What gives the residuals a variance of 1 in the lost directions, and their share of the misfit."""
         factors, flat = splu(whitener.tocsc()), (-1, self.lost.shape[2])
-        is_lost = self.lost.any(axis=1)
+        is_lost = np.count_nonzero(self.lost, axis=1) > 0
         basis, triangle = np.linalg.qr(factors.solve(self.lost.reshape(flat), "T").reshape(self.lost.shape))
         refill = factors.solve((basis * is_lost[:, None]).reshape(flat)).reshape(self.lost.shape)
         # The likelihood is that of the variables given the lost sums, so the sums' own density is taken out.

@@ -152,5 +152,6 @@ class Factors:
 
 def _within(values: Floats, groups: Indices) -> Floats:
     """Less each group's mean. Taking its first value out first makes a constant exactly zero."""
-    shifted = values - pd.DataFrame(values).groupby(groups).transform("first")
+    table = pd.DataFrame(values)
+    shifted = table - table.groupby(groups).transform("first")
     return (shifted - shifted.groupby(groups).transform("mean")).to_numpy()

@@ -65,7 +65,7 @@ def remove_factors(
     loadings, effects = (
         np.zeros((len(worth), len(columns), width)) for width in (size, removal.cuts.shape[1])
     )
-    for k, filters, axes, cuts, refill in zip(fitted, *removal[1:], strict=True):
+    for k, filters, axes, cuts, refill in zip(fitted.tolist(), *removal[1:], strict=True):
         rows = slice(*whole.offsets[k : k + 2])
         values = columns[removal.panel, rows].T @ np.hstack([filters, axes])
         scores[rows], along = np.hsplit(values, [size])
@@ -139,7 +139,7 @@ def _kept_shares(model: Model, best: Solution, variances: Floats) -> Floats:
     In real tables the spectrum has no gap, and the last factor found is much like the first one left. Then
     the factors are only lowered towards the strongest direction left, as far as few rows blur the two.
     """
-    last, first_left = np.take_along_axis(variances, best.counts[:, None] + [-1, 0], axis=1).T
+    last, first_left = np.take_along_axis(variances, best.counts[:, None] + np.arange(-1, 1), axis=1).T
     doubt = np.minimum(first_left / np.maximum(last, 1e-12), 1) ** 2 * np.minimum(
         len(model.ranks) / model.worth, 1
     )
