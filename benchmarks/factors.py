@@ -89,10 +89,9 @@ def real_data() -> None:
     values, sheet = bioconductor.bladder(2000)
     scores = _describe("bladderbatch", values, None, sheet[["batch", "cancer"]])
     batches = pd.get_dummies(sheet["batch"].loc[scores.index]).astype(float)
+    chance = scores.shape[1] / (len(scores) - 1)
     recovered = LinearRegression().fit(scores, batches).score(scores, batches)
-    print(
-        f"The factors explain {recovered:.0%} of the batches, and chance {scores.shape[1] / (len(scores) - 1):.0%}."
-    )
+    print(f"The factors explain {recovered:.0%} of the batches, and chance {chance:.0%}.")
     values, sheet = bioconductor.leukaemia(2000)
     _describe("ALL", values, sheet["lineage"], sheet[["sex", "age", "BT", "mol.biol", "kinet"]])
     if folder := os.environ.get("PCALG_JOINT_DATA"):

@@ -8,6 +8,7 @@ import copy
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import splu
 
@@ -26,6 +27,7 @@ _EM_STEPS, _SEARCHES, _FIRST_PARENTS = 5, 3, 3
 # third of the variables. Below this many rows in a group the price stops falling, since noise then grows.
 _PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 4, 200
 # With few rows in all, edges are so dear that factors would take even the sure ones. The price then rises.
+# So it does for a factor that other groups lack, whose rival edges are paid for in every group.
 _AMPLE_ROWS, _MOST_SURCHARGE = 500, 4 / 3
 # GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
 _DENSE, _MOST_REORDERED = 1.5, 100
@@ -73,8 +75,8 @@ class Model:
             np.divide(groups.noise, groups.scales**2, out=self.noise, where=groups.scales > 0)
         self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
-        per_loading *= np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
-        self.prices = is_priced * len(self.ranks) * per_loading[:, None]
+        self.surcharge = np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
+        self.prices = is_priced * len(self.ranks) * self.surcharge * per_loading[:, None]
 
     def first_refill(self) -> Floats:
         """A guess at what was lost: the table was adjusted in its own units, or after standardising."""
@@ -156,8 +158,12 @@ class Model:
             if loadings.size:
                 strengths, filters, loadings = self._factors(whitener, direct)
         value = self.net_gains(strengths)[strengths > 1].sum() - self.worth @ misfit / 2
-        value -= self.score.table.cost[equations.degrees].sum()
+        value -= self.score.table.cost[equations.degrees].sum() + self._unshared_price(strengths > 1)
         return Solution(arcs, float(value), whitener, loadings, strengths, filters, refill)
+
+    def _unshared_price(self, is_held: NDArray[np.bool_]) -> float:
+        alone = 1 - (is_held.sum(axis=0) - 1) / max(len(is_held) - 1, 1)
+        return float((self.prices * is_held * alone).sum() * (_MOST_SURCHARGE / self.surcharge - 1))
 
     def _factors(self, whitener: csr_array, direct: Floats) -> tuple[Floats, Floats, Floats]:
         """One step of subspace iteration, from the last step's loadings on the residuals."""
