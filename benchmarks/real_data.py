@@ -8,7 +8,7 @@ import pandas as pd
 
 
 def read_real(name: str) -> tuple[pd.DataFrame, np.ndarray] | None:
-    """The variables and group labels of "ovarian", "sachs" or "chamber", or None without $PCALG_JOINT_DATA."""
+    """The variables and groups of "ovarian", "sachs" or "chamber", or None without $PCALG_JOINT_DATA."""
     folder = os.environ.get("PCALG_JOINT_DATA")
     if not folder:
         print(f"  Skipping the {name} data: set PCALG_JOINT_DATA to the folder that holds {name}/data.csv")

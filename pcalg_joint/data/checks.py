@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.dependence import check_independent, freedom_of
@@ -79,6 +80,8 @@ def collect_groups(
             b if a is None else a for a, b in zip(given, own, strict=True)
         )
         X, notes = X.X, tuple(X.notes)
+    # One sparse format is a dict, and would pass for a table for each group.
+    X = X.tocsr() if issparse(X) else X
     X, facts = split_off_facts(X, subject, library_size, covariates)
     if isinstance(X, Groups):
         return X

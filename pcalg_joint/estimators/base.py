@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils import Tags
 
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Groups
@@ -151,8 +151,6 @@ class NetworkEstimator(UpgradedWhenUnpickled, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        # y holds classes. Saying so makes scikit-learn stratify its folds, so that none lacks a group.
-        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         tags.input_tags.allow_nan, tags.input_tags.sparse = self.missing != "error", True
         return tags
 

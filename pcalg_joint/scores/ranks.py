@@ -4,12 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
+from scipy.stats import skewtest
 
 from pcalg_joint.compiled import entry
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.progress import Progress
 
 _FALSE_ALARMS = 0.002
+# D'Agostino's test needs this many rows, so smaller groups are tested together.
 _LEAST_ROWS_FOR_SKEW = 8
 # Values are ranked on a grid. Residuals and covariates spread tied zeros a little, and exact ranks would
 # magnify that. No value of whole-numbered data falls halfway between two irrational steps.
@@ -19,13 +21,17 @@ _REACH = 16
 
 def looks_gaussian(groups: Groups) -> bool:
     """Whether the columns are as little skewed as Gaussian ones. Heavy tails skew a sample too."""
-    cubes = [np.einsum("ij,ij,ij->i", *[groups.block(k)] * 3) for k in range(len(groups.labels))]
-    n = np.maximum(groups.sizes, _LEAST_ROWS_FOR_SKEW).astype(float)[:, None]
-    # D'Agostino's (1970) deviates. scipy.stats.skewtest would add a third to the time of a small fit.
-    skew = cubes / groups.sizes[:, None] * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
-    kurtosis = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
-    shape = np.sqrt(2 * kurtosis - 2) - 1
-    squares = 2 * np.arcsinh(skew * np.sqrt((shape - 1) / 2)) ** 2 / np.log(shape)
+    is_small = groups.sizes < _LEAST_ROWS_FOR_SKEW
+    blocks = [groups.block(group) for group in np.flatnonzero(~is_small).tolist()]
+    if groups.sizes[is_small].sum() >= _LEAST_ROWS_FOR_SKEW:
+        blocks.append(groups.columns[:, is_small[groups.group_of_rows]])
+    if not blocks:
+        return True
+    squares = np.zeros((len(blocks), len(groups.names)))
+    for own, block in zip(squares, blocks, strict=True):
+        for some in batches(*block.shape):
+            varies = block[some].any(axis=1)
+            own[some][varies] = skewtest(block[some][varies], axis=1).statistic ** 2 if varies.any() else 0
     # Simes's test hears a few wild columns, and the mean hears many mild ones.
     p_values = np.sort(chdtrc(len(squares), squares.sum(axis=0)))
     none_is_wild = (p_values > np.linspace(0, _FALSE_ALARMS, len(p_values) + 1)[1:]).all()

@@ -66,7 +66,9 @@ class Voter:
         evidence[:, is_open] = log_odds.mean(axis=0)
 
         forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
-        forward[is_open] = ((is_held & is_forward).sum(axis=0) + 0.25) / (is_held.sum(axis=0) + 0.5)
+        # Within a class only the prior prefers a direction, and caution doubts that as well.
+        leans = (is_forward - 0.5) * is_held / np.where(arrows[:, -1] > 1, 1, caution)
+        forward[is_open] += leans.sum(axis=0) / (is_held.sum(axis=0) + 0.5)
         frequencies = np.zeros(len(pairs))
         frequencies[is_open] = is_held.mean(axis=0)
         holders = np.maximum((arrows > 0).sum(axis=0), _FEW_HOLDERS * len(dags))

@@ -103,9 +103,8 @@ def test_score_is_the_gaussian_log_density(model):
     ("change", "message"),
     [
         (lambda X, y: (X, None), "y is needed"),
-        (lambda X, y: (X, np.char.upper(y)), "Unknown group"),
         (lambda X, y: (X.drop(columns="B"), y), "lacks 'B'"),
-        (lambda X, y: (X.shift(), y), "1 row"),
+        (lambda X, y: (X.shift(fill_value=np.inf), y), "1 row"),
     ],
 )
 def test_rows_that_cannot_be_scored(change, message):
@@ -114,18 +113,28 @@ def test_rows_that_cannot_be_scored(change, message):
         JointGES(engine="builtin").fit(X, y).score(*change(X, y))
 
 
+def test_a_group_that_was_not_fitted_scores_the_union():
+    X, y = collider_table()
+    model, empty = (JointGES(penalty, engine="builtin").fit(X, y) for penalty in ("auto", 1e4))
+    with pytest.warns(UserWarning, match="'ONE' was not fitted.*nearest name is 'one'"):
+        assert model.score(X[:200], ["ONE"] * 200) > empty.score(X[:200], ["ONE"] * 200) + 0.5
+
+
+@pytest.mark.filterwarnings("ignore:Group .* was not fitted")
 def test_a_grid_search_works_on_rows_sorted_by_group():
     data = simulate_interventions(12, [40] * 6, [[], *([j] for j in range(5))], random_state=0)
     for model in (JointGES(engine="builtin"), GIES(data.targets, engine="builtin")):
+        model.set_params(resamples=0)
         found = GridSearchCV(model, {"penalty": [0.5, 8.0, 1e4]}, error_score="raise").fit(data.X, data.y)
         assert found.best_params_ == {"penalty": 8.0}
 
 
+@pytest.mark.filterwarnings("ignore:Group .* was not fitted")
 @pytest.mark.parametrize("sizes", [[200, 200], [340, 60], [80] * 5])
 def test_a_grid_search_works_when_its_folds_leave_a_dose_out(sizes):
     X = sample(12, sizes, [(j, j + 1) for j in range(11)], 0.7, random_state=0).X
     doses = np.repeat(np.arange(1, len(sizes) + 1) / 2, sizes)
-    model, grid = JointGES(lasso=0.0, engine="builtin"), {"penalty": [0.0, 12.0, 1e4]}
+    model, grid = JointGES(lasso=0.0, engine="builtin", resamples=0), {"penalty": [1.0, 12.0, 1e4]}
     for cv in (2, 5):
         assert GridSearchCV(model, grid, cv=cv).fit(X, doses).best_params_ == {"penalty": 12.0}
 
