@@ -18,6 +18,8 @@ _MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
 _TEMPERATURE, _LEAST_WEIGHT = 0.5, 0.02
 # From this many factors it is quicker to go down one at a time than by halves.
 _FEW = 6
+# A group in which the variable tells less than this does not hold it as a factor.
+_LEAST_TOLD = 0.2
 _SPARSE_STEPS, _MOST_STEPS = 15, 40
 
 _value = attrgetter("value")
@@ -38,8 +40,10 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
     rival = model.settle(best, nothing) if best.is_dense else None
     if rival is None or rival.value < best.value + best.counts @ model.prices[:, 0] / 2:
         best = _descend(model, _by_halving(model, best, start), most)
-    if rival is None and not _is_beyond_doubt(model, best):
+    if rival is None and (model.is_small or not _is_beyond_doubt(model, best)):
         rival = model.settle(best, nothing, _most_parents(best))
+        if model.is_small and best.value > rival.value > best.value - model.prices.sum():
+            rival = model.fit(model.search(nothing, rival.refill, None, is_dense=True), nothing, rival.refill)
     return best if rival is None or best.value >= rival.value else _descend(model, rival, most)
 
 
@@ -131,18 +135,22 @@ def _most_parents(solution: Solution) -> int | None:
 
 
 def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
-    """The variable that is closest to being a factor, and the scores' error over its own noise.
-
-    The ratio is far below 1 where many variables show a factor, and above 1 where one variable is the factor.
-    """
+    """The variable that is closest to being a factor in the groups together, and how much it tells."""
     if not solution.loadings.size:
         return 0, 0.0
-    explained = np.square(model.correlations @ solution.filters)
-    error = (explained / solution.strengths[:, None]).sum(axis=2)
-    ratios = np.minimum(error / np.maximum(1 - explained.sum(axis=2) - model.noise, 1e-12), _MOST_TOLD)
-    told = np.average(ratios, axis=0, weights=model.worth * (solution.counts > 0))
+    told = np.average(_telling(model, solution), axis=0, weights=model.worth * (solution.counts > 0))
     variable = int(np.lexsort((model.ranks, told.round(9)))[-1])
     return variable, float(told[variable])
+
+
+def _telling(model: Model, solution: Solution) -> Floats:
+    """The scores' error over each variable's own noise, in each group.
+
+    It is far below 1 where many variables show a factor, and above 1 where one variable is the factor.
+    """
+    explained = np.square(model.correlations @ solution.filters)
+    error = (explained / solution.strengths[:, None]).sum(axis=2)
+    return np.minimum(error / np.maximum(1 - explained.sum(axis=2) - model.noise, 1e-12), _MOST_TOLD)
 
 
 def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:
@@ -154,6 +162,7 @@ def _without_factor_of(model: Model, solution: Solution, variable: int) -> Float
     for _ in range(_SPARSE_STEPS):
         weighted = relative / (np.square(relative @ direction) + chance)
         direction = _unit(np.linalg.solve(weighted.swapaxes(1, 2) @ relative + ridge, own))
+    direction *= _telling(model, solution)[:, variable, None, None] > _LEAST_TOLD
     return _packed(loadings - loadings @ direction * direction.swapaxes(1, 2))
 
 

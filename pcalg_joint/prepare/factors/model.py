@@ -73,6 +73,7 @@ class Model:
         self.noise = np.zeros_like(groups.scales)
         if groups.noise is not None:
             np.divide(groups.noise, groups.scales**2, out=self.noise, where=groups.scales > 0)
+        self.is_small = len(self.ranks) <= _MOST_REORDERED
         self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.surcharge = np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
