@@ -23,7 +23,7 @@ from pcalg_joint.selection.families import Families
 _ROUNDS = (2, 3)
 _SWEEPS = 2
 # An edge that the network lacks is weakened by the draws, so it admits edges at this share of their cost.
-_LENIENCE = 0.875
+_LENIENCE = 0.9
 # Longer steps would overshoot. Beyond so many products a round, steadying would take longer than the fit.
 _STEADYING_ROUNDS, _STEP, _MOST_PRODUCTS = 7, 0.9, 1e8
 # A group's regressions borrow this many rows from all groups, or a small one would fit its own draws.
