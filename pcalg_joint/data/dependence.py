@@ -185,6 +185,7 @@ def _copies(block: Floats) -> list[list[int]]:
 
 
 def _has_fixed_total(block: Floats, scales: Floats) -> bool:
+    scales = scales / (scales.max() or 1)
     totals = scales @ block
     variance = totals @ totals / len(totals) - (totals.sum() / len(totals)) ** 2
     return bool(variance < _ROUNDED_FIT * (scales @ scales))

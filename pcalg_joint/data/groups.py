@@ -110,9 +110,7 @@ class Groups:
     @property
     def pooled_scales(self) -> Floats:
         """Each variable's standard deviation within the groups, in the user's units."""
-        largest = self.scales.max(axis=0)
-        relative = np.divide(self.scales, largest, out=np.zeros_like(self.scales), where=largest > 0)
-        return largest * np.sqrt(np.average(relative**2, axis=0, weights=self.sizes))
+        return root_sum_of_squares(self.scales, self.sizes / self.offsets[-1])
 
     def noted(self, note: str, warn: bool = False) -> "Groups":
         """The same groups with a sentence for the summary and the report, and a warning if asked."""
@@ -222,6 +220,11 @@ class Groups:
         weights = np.sqrt(self.column_ranks + 2.0) / len(self.names)
         distance = np.einsum("i,ij,ij->j", weights, block, block)
         return np.lexsort((weights @ block, distance.round(6)))
+
+
+def root_sum_of_squares(values: Floats, weights: Floats) -> Floats:
+    """Down each column, with a weight for each row. No square is formed, as a tiny one would vanish."""
+    return np.hypot.reduce(values * np.sqrt(weights)[:, None], axis=0, initial=0)
 
 
 def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: float = 1.0) -> NDArray[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pcalg_joint.data.dependence import check_independent
-from pcalg_joint.data.groups import STORED_BYTES, Floats, Groups, mean_products
+from pcalg_joint.data.groups import STORED_BYTES, Floats, Groups, mean_products, root_sum_of_squares
 from pcalg_joint.scores.table import Part, no_matrices, sketch_matrices
 
 # Subtracting conditions from the pooled matrix loses too many digits once less than this share is left.
@@ -32,11 +32,11 @@ class Pool:
         self.kept_shares = self.kept_sum(self.shares)
 
         shifts = groups.means - np.median(groups.means, axis=0) if pooled else np.zeros_like(groups.means)
-        squares = self.shares[:, None] * (groups.scales**2 + shifts**2)
-        self.scale = np.sqrt(squares.sum(axis=0))
+        spreads = np.hypot(groups.scales, shifts)
+        self.scale = root_sum_of_squares(spreads, self.shares)
         self._varies = self.scale > 0
         self.scale[~self._varies] = 1
-        squares /= self.scale**2
+        squares = self.shares[:, None] * (spreads / self.scale) ** 2
         self._is_precise = self.kept_sum(squares)[:, self._varies].min(axis=1, initial=np.inf) > _LEAST_LEFT
 
         shifts /= self.scale

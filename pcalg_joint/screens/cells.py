@@ -5,7 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from pcalg_joint.data.groups import STORED_BYTES, Floats, Groups, Indices, batches, mean_products
+from pcalg_joint.data.groups import (
+    STORED_BYTES,
+    Floats,
+    Groups,
+    Indices,
+    batches,
+    mean_products,
+    root_sum_of_squares,
+)
 from pcalg_joint.errors import InputError
 
 _FEWEST_DEGREES = 2
@@ -51,7 +59,7 @@ class Cells:
         freedom = per_row * (sizes - 1)
         if (sizes - 1).sum() < _FEWEST_DEGREES:
             raise InputError("Too few conditions have several rows: a network needs replicates of some.")
-        scale = np.sqrt(worth @ groups.scales**2 / freedom.sum())
+        scale = root_sum_of_squares(groups.scales, worth / freedom.sum())
         # A variable that varies only between conditions has no equation to fit.
         inverse = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         factors = (groups.scales * inverse * np.sqrt(per_row)[:, None]).T
@@ -62,7 +70,7 @@ class Cells:
         means = (groups.means - centre) * inverse
         scatter = mean_products(within) * sizes.sum() if 8 * len(within) ** 2 <= STORED_BYTES else None
         noise = 0.0 if readings.noise is None else np.average(readings.noise, axis=0, weights=readings.sizes)
-        of_means = readings.worth * sizes / readings.sizes, noise * inverse**2
+        of_means = readings.worth * sizes / readings.sizes, noise * inverse * inverse
         return cls(within, groups.offsets, worth, freedom, means, centre, scale, *of_means, scatter)
 
     @property

@@ -21,7 +21,9 @@ _NEGLIGIBLE = 0.01
 # A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
 _FEW_HOLDERS = 0.3
 # Log odds for each unit by which a ridge weight stands out. More steadies the edges, but dulls the best.
-_RIDGE_ODDS = 1.2
+_RIDGE_ODDS = 1.5
+# The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
+_SPARSE = 0.1
 _LEAST_CHANCE = 1e-300
 
 
@@ -51,9 +53,9 @@ class Voter:
         """Average over the DAGs. ``caution`` divides their log odds, and leaves the rest to the ``ridge``."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
-        leaning = (
-            np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * (1 - 1 / caution) * ridge.excess(pairs)
-        )
+        # Noise has weights that stand out too, so the ridge has a say only as far as there is a network.
+        say = (1 - 1 / caution) * len(seen) / (len(seen) + _SPARSE * self.size * len(dags))
+        leaning = np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * say * ridge.excess(pairs)
         evidence = self.ballot(dags[0], pairs).log_odds / caution + leaning
         is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE

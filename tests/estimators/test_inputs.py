@@ -153,9 +153,9 @@ def test_a_correlation_matrix_is_not_data():
 
 
 @pytest.mark.parametrize("unit", [1e-160, 1e-250])
-def test_tiny_values(unit):
+def test_tiny_values(make, unit):
     X, y = collider_table()
-    assert_same_networks(*(JointGES(engine="builtin").fit(table, y) for table in (X, X * unit)))
+    assert_same_networks(make().fit(X, y), make().fit(X * unit, y))
 
 
 def test_shifts_and_units(make):
