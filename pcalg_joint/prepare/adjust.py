@@ -5,6 +5,7 @@ from typing import Any
 
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Groups
+from pcalg_joint.prepare.counts.levels import latent_levels
 from pcalg_joint.prepare.covariates import remove_covariates
 from pcalg_joint.prepare.gaps import fill_gaps
 from pcalg_joint.prepare.usable import usable_part
@@ -18,6 +19,8 @@ def adjust_covariates(
     subject: Any = None,
     missing: str = "estimate",
     targets: Mapping[Hashable, Any] | None = None,
+    library_size: Any = None,
+    counts: bool | str = "auto",
 ) -> Groups:
     """Regress the covariates out of every variable, within each group.
 
@@ -35,6 +38,8 @@ def adjust_covariates(
         Anything else is categorical.
     targets : mapping, optional
         As for `GIES`. The covariates are then fitted once, across all conditions.
+    library_size, counts : optional
+        As for `JointGES`. Counts become log expression levels before the covariates come out.
 
     Returns
     -------
@@ -49,7 +54,10 @@ def adjust_covariates(
     array([57, 69, 46])
     """
     shared = targets is not None
-    groups = collect_groups(X, y, missing, shared, subject=subject, covariates=covariates)
+    groups = collect_groups(
+        X, y, missing, shared, subject=subject, library_size=library_size, covariates=covariates
+    )
     # A broken sample would otherwise be spread over its whole batch.
     groups = usable_part(groups, missing, True, shared)
+    groups, _ = latent_levels(groups, counts, shared)
     return remove_covariates(fill_gaps(groups, shared), shared)

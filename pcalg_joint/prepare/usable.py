@@ -45,7 +45,7 @@ def _with_complete_covariates(groups: Groups, table: pd.DataFrame, missing: str)
             f"Missing or infinite values, by covariate: {shown}. "
             "Fill them in, or leave those rows out with missing='drop'."
         )
-    return _without_samples(groups, is_gap.any(axis=1).to_numpy(), "that lack a covariate")
+    return without_samples(groups, is_gap.any(axis=1).to_numpy(), "that lack a covariate")
 
 
 def _mostly_observed(groups: Groups, shared: bool) -> Groups:
@@ -63,7 +63,7 @@ def _mostly_observed(groups: Groups, shared: bool) -> Groups:
     is_used = ~is_scarce.T[:, groups.group_of_rows]
     is_sparse = (is_gap & is_used).sum(axis=0) >= _SPARSE_SAMPLE * np.maximum(is_used.sum(axis=0), 1)
     groups = _without_variables(groups, is_scarce, is_lost)
-    return _without_samples(groups, is_sparse, "with most of their values missing")
+    return without_samples(groups, is_sparse, "with most of their values missing")
 
 
 def _without_broken_samples(groups: Groups) -> Groups:
@@ -84,7 +84,7 @@ def _without_broken_samples(groups: Groups) -> Groups:
     for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
         is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group)
     cause = "far from all others in many variables, as if zeroed or on another scale"
-    return _without_samples(groups, is_broken, cause)
+    return without_samples(groups, is_broken, cause)
 
 
 def _broken_rows(groups: Groups, group: int) -> Mask:
@@ -125,7 +125,8 @@ def _without_variables(groups: Groups, is_scarce: Mask, is_lost: Mask) -> Groups
     return groups.with_columns(np.where(is_scarce.T[:, groups.group_of_rows], 0, groups.columns))
 
 
-def _without_samples(groups: Groups, is_out: Mask, cause: str) -> Groups:
+def without_samples(groups: Groups, is_out: Mask, cause: str) -> Groups:
+    """Leave samples out with a note, and any group of which too few remain."""
     if not is_out.any():
         return groups
     names = groups.rows if groups.sample_names is None else groups.sample_names

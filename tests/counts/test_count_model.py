@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.workloads.counts import bulk, cells, latent, sequenced
-from pcalg_joint import JESC, JointGES
+from pcalg_joint import JESC, JointGES, adjust_covariates
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.errors import InputError, PcalgJointWarning
 from pcalg_joint.prepare.counts import noise
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*oo rarely detected")
 
 
 def model(**settings):
-    return JointGES(engine="builtin", resamples=0, **settings)
+    return JointGES(**{"engine": "builtin", "resamples": 0, "factors": 0, **settings})
 
 
 def fit(data, X=None, **settings):
@@ -130,7 +130,7 @@ def test_rows_without_counts_are_left_out_and_gaps_are_allowed():
     X.iloc[:3] = 0
     with pytest.warns(PcalgJointWarning) as caught:
         fitted = model().fit(X, data.y)
-    assert any("Left out 3 row(s) without any counts" in str(own.message) for own in caught)
+    assert any("Left out 3 sample(s) that have no counts" in str(own.message) for own in caught)
     assert fitted.n_samples_ == 3997
     true, false = true_and_false(fitted, data)
     assert true >= 27
@@ -171,7 +171,8 @@ def test_a_batch_and_a_hidden_factor_come_out_of_counts():
         rng.normal(size=6000), rng.normal(0, 0.4, 50)
     )
     data = sequenced(levels, 7)
-    fitted = model().fit(data.X, data.y, library_size=data.library_size, covariates=batch.astype(str))
+    facts = {"library_size": data.library_size, "covariates": batch.astype(str)}
+    fitted = model(factors="auto").fit(data.X, data.y, **facts)
     true, false = true_and_false(fitted, data)
     assert fitted.n_factors_ >= 1
     assert true >= 45
@@ -191,6 +192,13 @@ def test_columns_beside_the_genes_are_left_as_they_are(logged):
     assert (readings.noise[0] == 0).tolist() == kept.tolist()
     np.testing.assert_allclose(readings.values(0)[:, kept], X.loc[data.y == "g0", kept], atol=1e-9)
     assert pairs(fit(data, X)) == {frozenset(["X0", "score"])}
+
+
+def test_adjusted_counts_are_still_counts():
+    data = cells(1000, p=20)
+    facts = {"covariates": np.arange(2000) % 2 == 0, "library_size": data.library_size}
+    adjusted = model(counts=True).fit(adjust_covariates(data.X, data.y, **facts))
+    pd.testing.assert_frame_equal(adjusted.edges_, model().fit(data.X, data.y, **facts).edges_)
 
 
 def test_jesc_reads_counts():

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pcalg_joint.data.checks import check_sizes
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.library_sizes import library_sizes
 from pcalg_joint.data.tables import ONLY_GROUP
@@ -17,6 +16,7 @@ from pcalg_joint.prepare.counts.common_level import with_common_level
 from pcalg_joint.prepare.counts.forms import Form, form_of, genes_among, restore_counts
 from pcalg_joint.prepare.counts.readings import depth_trends, read_counts
 from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
+from pcalg_joint.prepare.usable import without_samples
 
 # Among fewer genes, depth cannot be told from the links between them.
 _GENES_FOR_DEPTH = 5
@@ -55,6 +55,8 @@ def latent_levels(
 
     A gene that is too sparse in a group becomes a constant there. ``overwrite`` spends the given columns.
     """
+    if groups.noise is not None:
+        return groups, None  # adjust_covariates has been here
     form = form_of(groups, insist=wanted != "auto") if wanted else None
     if form is None:
         if groups.library_sizes is not None and wanted:
@@ -71,9 +73,7 @@ def latent_levels(
 def _rejoined(levels: Groups, given: Groups, is_gene: NDArray[np.bool_]) -> Groups:
     """The levels of the genes, with the other columns as they were given."""
     others = given.take_variables(np.flatnonzero(~is_gene))
-    if len(levels.rows) < len(given.rows):
-        is_kept = np.split(np.isin(given.rows, levels.rows), given.offsets[1:-1])
-        others = others.take([np.flatnonzero(own) for own in is_kept])
+    others = without_samples(others.with_facts(strict=False), ~np.isin(given.rows, levels.rows), "")
     assert levels.noise is not None
     order = np.argsort(np.argsort(~is_gene, kind="stable"))
     joined = replace(
@@ -97,11 +97,9 @@ def _levels(groups: Groups, form: Form, shared: bool, overwrite: bool) -> tuple[
     sizes = _own_sizes(values) if sizes is None or are_own else sizes
     groups = groups.noted(_how_read(form, are_own))
     if not sizes.all():
-        groups, values, sizes = (
-            _without_empty_rows(groups, sizes, shared),
-            values[:, sizes > 0],
-            sizes[sizes > 0],
-        )
+        held, groups = groups.rows, without_samples(groups, sizes == 0, "that have no counts")
+        is_kept = np.isin(held, groups.rows)
+        values, sizes = values.compress(is_kept, axis=1), sizes[is_kept]
     sizes = sizes / np.median(sizes)
 
     n_groups = len(groups.labels)
@@ -165,14 +163,6 @@ def _own_sizes(counts: Floats) -> Floats:
             "sequencing counts."
         )
     return library_sizes(counts.T)
-
-
-def _without_empty_rows(groups: Groups, sizes: Floats, shared: bool) -> Groups:
-    kept = [np.flatnonzero(own) for own in np.split(sizes, groups.offsets[1:-1])]
-    if not shared or not all(map(len, kept)):
-        check_sizes(np.array([len(own) for own in kept]), groups.labels)
-    groups = groups.take(kept).with_facts(strict=groups.strict)
-    return groups.noted(f"Left out {(sizes == 0).sum():,} row(s) without any counts.", warn=True)
 
 
 def _how_read(form: Form, are_own: bool) -> str:
