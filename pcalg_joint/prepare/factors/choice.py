@@ -123,7 +123,7 @@ def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]
 
 def _is_hidden(model: Model, trial: Solution, best: Solution) -> bool:
     """Whether a trial brings back no factor that is a measured variable."""
-    return trial.counts.sum() < best.counts.sum() or _most_telling(model, trial)[1] <= _IS_MEASURED
+    return bool(trial.counts.sum() < best.counts.sum()) or _most_telling(model, trial)[1] <= _IS_MEASURED
 
 
 def _most_parents(solution: Solution) -> int | None:
