@@ -24,6 +24,9 @@ _FEW_HOLDERS = 0.3
 _RIDGE_ODDS = 1.5
 # The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
 _SPARSE = 0.1
+# The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations the log
+# odds of doubtful edges fall short by this much.
+_FOR_THE_UNSEEN = 0.3
 _LEAST_CHANCE = 1e-300
 
 
@@ -108,7 +111,7 @@ class Voter:
         families = np.concatenate([arcs, trials]), np.append(sizes, widths)
         chances = weigh(table, self.learner, *families, sets.n_required, self.pacer)[1].probabilities
         chances = np.where(slots >= 0, np.pad(chances, ((0, 0), (0, 1)))[:, slots], 0)
-        log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
+        log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16)) + _FOR_THE_UNSEEN
 
         kept = is_held & (chances > 0.5)
         arrows = np.array([self._arrows(ends, own, is_forward) for own in [*kept, kept.any(axis=0)]])

@@ -18,8 +18,8 @@ from pcalg_joint.selection.sharing.moves import Chain, make_moves
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
 
 _LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
-# In log evidence. Where no edge is shared in part, chance earns this in one data set of twenty-five.
-_PRICE_OF_PARTIAL_SHARING = 2.5
+# In log evidence. Where no edge is shared in part, chance earns this in one data set of fifty.
+_PRICE_OF_PARTIAL_SHARING = 3.5
 _ROOM_TO_GROW = 8
 _MOST_REMEMBERED = 2**22
 _NO_COUNTS = EdgeCounts(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
