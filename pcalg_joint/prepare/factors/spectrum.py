@@ -12,6 +12,9 @@ from pcalg_joint.data.groups import Floats, Groups, Indices
 _SPARE, _STEPS = 4, 5
 # A candidate stands this far above the largest eigenvalue of noise. A sparse network alone seldom does.
 _CLEAR_OF_NOISE = 1.35
+# A gene and its descendants reach about this multiple of the usual variance. A wide table's model holds only
+# some variables, and would take such a module for a factor if it lacked that gene.
+_MODULE = 8
 
 
 class Candidates(NamedTuple):
@@ -37,12 +40,12 @@ def leading_directions(
     return values[:, ::-1][:, :count], basis @ rotation[:, :, ::-1][:, :, :count]
 
 
-def candidates(groups: Groups, most: Indices, is_fixed: bool, from_rows: bool) -> Candidates:
+def candidates(groups: Groups, most: Indices, is_fixed: bool, is_wide: bool) -> Candidates:
     """Up to ``most`` components of each group: those clear of noise, or all if the number ``is_fixed``."""
     size, number = len(groups.names), np.arange(1, most.max() + 1)
 
     def multiply(basis: Floats) -> Floats:
-        if not from_rows and groups.correlations is not None:
+        if not is_wide and groups.correlations is not None:
             return groups.correlations @ basis
         parts = zip(
             map(groups.block, range(len(most))), np.resize(basis, (len(most), *basis.shape[1:])), strict=True
@@ -55,7 +58,7 @@ def candidates(groups: Groups, most: Indices, is_fixed: bool, from_rows: bool) -
         size - number
     )
     noise = rest * np.square(1 + np.sqrt(size / (groups.worth[:, None] - number).clip(1)))
-    stands_out = is_fixed | (values > _CLEAR_OF_NOISE * noise)
+    stands_out = is_fixed | (values > np.maximum(_CLEAR_OF_NOISE * noise, is_wide * _MODULE * rest))
     counts = (number * (stands_out & (number <= most[:, None]))).max(axis=1)
     vectors = (vectors * (number <= counts[:, None])[:, None])[:, :, : counts.max()]
     excess = values - np.take_along_axis(rest, counts[:, None] - 1, axis=1)

@@ -97,7 +97,7 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     panel_size = min(_PANEL, int(np.sqrt(_PANEL_ENTRIES / len(most))))
     is_wide, start = size > panel_size, lost[:, :, :0]
     if most.any():
-        start, counts, leverages, variances = candidates(groups, most, is_fixed, from_rows=is_wide)
+        start, counts, leverages, variances = candidates(groups, most, is_fixed, is_wide)
     if not start.size and (is_wide or not lost.size):
         return _Removal(panel, start, start, np.ones((len(most), 0)), lost) if lost.size else None
     if is_wide:
