@@ -62,7 +62,8 @@ def plain(card: Scorecard, seeds: range) -> None:
     ):
         found = mean(design, seeds)
         card.at_most(f"{name}: FDR at 0.1", found.fdr, 0.12)
-        card.at_least(f"{name}: power", found.power, least_power)
+        judge = partial(card.at_least, target=least_power) if least_power else card.note
+        judge(f"{name}: power", found.power)
         card.at_most(f"{name}: FDR of variables", found.variables_fdr, 0.12)
         card.note(f"{name}: power for variables", found.variables_power)
     found = mean(partial(shifted, [300] * 4, n_shifted=0), seeds, 0.05)

@@ -9,7 +9,7 @@
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from pcalg_joint import JointGES, differential_edges, penalty_path, plot_networks, stability_selection
+from pcalg_joint import JointGES, compare_groups, penalty_path, plot_networks, stability_selection
 
 biopsies = load_breast_cancer(as_frame=True)
 means = biopsies.data.filter(like="mean ").rename(columns=lambda name: name.removeprefix("mean "))
@@ -33,10 +33,12 @@ print(model.weights_["malignant"].round(2))
 # ## Which edges differ
 #
 # An edge that is drawn in one group and not in the other may only have been missed. To claim a difference,
-# test for it.
+# test for it: in the whole network, in each variable's regulation, and edge by edge.
 
 # %%
-differences = differential_edges(JointGES(), X, diagnosis)
+comparison = compare_groups(JointGES(), X, diagnosis)
+print(comparison, comparison.variables.head(), *comparison.notes, sep="\n")
+differences = comparison.edges
 print(differences[["source", "target", "weight_benign", "weight_malignant", "q_value", "verdict"]].head())
 figure = plot_networks(model, differences=differences)
 figure.savefig("comparing_groups.png")

@@ -14,7 +14,7 @@ from pcalg_joint.analysis.comparison import Evidence, GroupComparison, long_tabl
 from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge, open_families, read_edges
 from pcalg_joint.analysis.regressions import regress
 from pcalg_joint.analysis.rows import Rows, rows_of, versions_of
-from pcalg_joint.analysis.sums import edges_into, summed_tests, with_single_edges
+from pcalg_joint.analysis.sums import blind_search, edges_into, summed_tests, with_single_edges
 from pcalg_joint.analysis.verdicts import are_alike, growth_needed, rounded_up
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Floats, Indices
@@ -115,9 +115,10 @@ def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: A
     Returns
     -------
     DataFrame
-        A row for each edge of the union, smallest p-value first: source, target, directed; p_value and
+        A row for each edge of the union or of the single fit to all rows, smallest p-value first:
+        source, target, directed; p_value and
         q_value, for equal weights in all groups; verdict ("differs", "same" or "undetermined"); frequency
-        in the subsamples; samples_needed, about how many samples (or subjects) in all would settle an
+        among the resamples; samples_needed, about how many samples (or subjects) in all would settle an
         undetermined edge. Then for each group ``weight_<label>``, its interval ``low_<label>`` to
         ``high_<label>``, and ``status_<label>`` ("present", "absent" or "undetermined"). A group too small
         for an edge's regression stays out of its test: its weight is NaN, and its status "undetermined".
@@ -133,7 +134,9 @@ def _compared(
     if support is not None and prepared.plan.revise:
         # The vote moves with the seed, and with it would go half of the calls on a small cohort.
         dag = Graph.from_indices(groups.names, support.single)
-    allowed = open_families(groups, dag, model.penalty_, constraints)
+    # A second search finds some of the directions that the first has firmly wrong.
+    blind, also_allowed = blind_search(prepared, constraints)
+    allowed = open_families(groups, dag, model.penalty_, constraints).joined(also_allowed)
     readings = read_edges(dag, allowed, rows, shown=model.dag_)
     estimates, _ = regress(rows, readings)
     edge, own = readings.edge, first_of_edges(readings.edge)
@@ -154,7 +157,7 @@ def _compared(
 
     growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(len(own), 1))
     needed = np.where(verdicts == "undetermined", rounded_up(growth * rows.n_units), np.nan)
-    sums, into = summed_tests(prepared, rows, allowed), edges_into(readings, len(names))
+    sums, into = summed_tests(blind, allowed, rows), edges_into(readings, len(names))
     of_variables = with_single_edges(sums.of_variables, into, p_values)
 
     order = _by_p_value(p_values, *groups.column_ranks[arcs].T)

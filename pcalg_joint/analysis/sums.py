@@ -22,6 +22,8 @@ from pcalg_joint.analysis.readings import (
 from pcalg_joint.analysis.regressions import Estimates, regress
 from pcalg_joint.analysis.rows import Rows
 from pcalg_joint.data.groups import Floats, Indices, batches
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate
@@ -37,20 +39,24 @@ class Sums(NamedTuple):
     of_network: float
 
 
-def summed_tests(prepared: Prepared, rows: Rows, allowed: OpenFamilies) -> Sums:
-    """Sum over the edges of a search that does not see the groups, in its readings and the ``allowed`` ones.
+def blind_search(prepared: Prepared, constraints: Constraints) -> tuple[Graph, OpenFamilies]:
+    """The DAG of a search that does not see the groups, and the families that it allows."""
+    pooled = prepared.groups.pooled()
+    blind = estimate(prepared.on(pooled), by_group=False)
+    dag = member_dag(blind.graph, pooled.column_ranks)
+    return dag, open_families(pooled, dag, blind.penalty or 0.0, constraints)
+
+
+def summed_tests(dag: Graph, allowed: OpenFamilies, rows: Rows) -> Sums:
+    """Sum over the edges of a `blind_search`.
 
     The joint search favours edges that differ by chance: on real data, by about a fifth of their sum.
     """
-    pooled = prepared.groups.pooled()
-    blind = estimate(prepared.on(pooled), by_group=False)
-    dag, ranks = member_dag(blind.graph, pooled.column_ranks), pooled.column_ranks
-    allowed = allowed.joined(open_families(pooled, dag, blind.penalty or 0.0, allowed.constraints))
     readings = read_edges(dag, allowed, rows)
     estimates, errors = regress(rows, readings)
     best, observed, _ = selective.least_different(estimates, readings.edge)
     flipped = _flipped(estimates, errors, readings.edge, best)
-    into, tested = edges_into(readings, len(ranks)), 1.0 * ~readings.untestable[None]
+    into, tested = edges_into(readings, len(dag.nodes)), 1.0 * ~readings.untestable[None]
     return Sums(_tail(into @ observed, into @ flipped), _tail(tested @ observed, tested @ flipped).item())
 
 
