@@ -15,8 +15,9 @@ def test_donors_that_differ_are_not_groups_that_differ():
     weights = 1 + 0.3 * np.array([[-1, 0, 1, 0, 1, 1, -1, 1]] * 3).T
     X, donor = collider(weights, rows=500)
     y = np.repeat(["ill", "well"], 2000)
-    assert (differential_edges(JointGES(replicates=False), X, y)["verdict"] == "differs").any()
-    result = compare_groups(JointGES(), X, y, subject=donor)
+    model = JointGES(replicates=False, knowledge=Knowledge(tiers=[["A", "B"], ["C"], ["D"]]))
+    assert (differential_edges(model, X, y)["verdict"] == "differs").all()
+    result = compare_groups(model, X, y, subject=donor)
     assert result.edges["p_value"].min() > 0.2
     assert result.network_p_value > 0.2
     assert "8 subjects" in result.notes[0]
