@@ -8,8 +8,10 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command line's help does not wait for numba or scikit-learn.
 _HOMES = {
     "InputError": "errors",
+    "LimitError": "errors",
     "EngineError": "errors",
     "TimeLimitError": "errors",
+    "PcalgJointWarning": "errors",
     "Dataset": "data.dataset",
     "read_data": "data.files.dataset",
     "read_names": "data.files.lists",

@@ -1,8 +1,11 @@
 """The package's exceptions, and the wording that they share."""
 
 import re
+import warnings
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
+from inspect import currentframe
+from traceback import walk_stack
 from typing import Any
 
 _NUMPY_SCALAR = re.compile(
@@ -48,6 +51,13 @@ class PcalgJointWarning(_PlainMessage, UserWarning):
     """The result stands, but something about it should be known."""
 
 
+def warn_user(message: str) -> None:
+    """Warn at the line of the user's that called into the package, however deep the cause lies."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe())]
+    ours = [depth for depth, name in enumerate(modules, 1) if name.partition(".")[0] == __package__]
+    warnings.warn(message, PcalgJointWarning, stacklevel=max(ours) + 1)
+
+
 def listed(items: Iterable[Hashable], most: int = 8) -> str:
     """Quote the first few items for a message, and count the rest."""
     quoted = [repr(str(item)) for item in items]
@@ -56,9 +66,9 @@ def listed(items: Iterable[Hashable], most: int = 8) -> str:
 
 
 def nearest_name(name: Hashable, known: Iterable[Hashable]) -> str:
-    """A sentence that offers the most similar of the known names, if there is any."""
+    """A sentence that offers the most similar of the known names, if any is like enough to be meant."""
     by_folded = {str(item).casefold(): item for item in known}
-    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.4)
     return f" The nearest name is {by_folded[nearest[0]]!r}." if nearest else ""
 
 

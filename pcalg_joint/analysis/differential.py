@@ -1,6 +1,5 @@
 """Which edges, and which variables' regulation, differ between the groups."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +19,7 @@ from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.data.limits import within_memory
 from pcalg_joint.data.tables import name_index
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
@@ -221,7 +220,7 @@ def _notes(rows: Rows, needed: Floats) -> tuple[str, ...]:
         ]
         if alone:
             notes.append(f"Not compared, since all its rows come from one subject: group {listed(alone)}.")
-            warnings.warn(notes[-1], PcalgJointWarning, stacklevel=5)
+            warn_user(notes[-1])
     if len(open_edges := needed[~np.isnan(needed)]):
         middle = np.quantile(open_edges, 0.5, method="lower")
         if np.isfinite(middle):

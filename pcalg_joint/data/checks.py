@@ -1,6 +1,5 @@
 """Checking a user's table, and turning it into Groups."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -17,7 +16,7 @@ from pcalg_joint.data.mistaken import check_no_shared_rows, check_not_a_matrix
 from pcalg_joint.data.row_facts import split_off_facts, with_facts
 from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, coding_notes, labelled_rows
 from pcalg_joint.data.targets import resolve_targets
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.settings import check_choice
 
 _ROWS_IN_CACHE = 256
@@ -151,7 +150,7 @@ def _all_rows(table: LabelledRows) -> Indices:
 def _complete_rows(table: LabelledRows) -> Indices:
     rows = np.flatnonzero(np.isfinite(table.values).all(axis=1) & (table.codes >= 0))
     if len(rows) < len(table.codes):
-        warnings.warn(_dropped_rows(len(rows), table), PcalgJointWarning, stacklevel=5)
+        warn_user(_dropped_rows(len(rows), table))
     return rows
 
 

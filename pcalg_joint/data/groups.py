@@ -1,7 +1,6 @@
 """Grouped samples in the one form that every method reads."""
 
 import math
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from pcalg_joint.compiled import entry
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import ONLY_GROUP
-from pcalg_joint.errors import PcalgJointWarning
+from pcalg_joint.errors import warn_user
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -115,7 +114,7 @@ class Groups:
     def noted(self, note: str, warn: bool = False) -> "Groups":
         """The same groups with a sentence for the summary and the report, and a warning if asked."""
         if warn and self.strict:
-            warnings.warn(note, PcalgJointWarning, stacklevel=2)
+            warn_user(note)
         return self.with_facts(notes=(*self.notes, note))
 
     def with_facts(self, **changes: Any) -> "Groups":

@@ -157,7 +157,8 @@ def split_off_column(X: Any, column: str, what: str) -> tuple[Any, pd.Series]:
     holder = getattr(X, "obs", X) if hasattr(X, "var_names") else X
     if not isinstance(holder, pd.DataFrame):
         raise InputError(
-            f"The {what} is named {column!r}, but X has no named columns. Give one value per row."
+            f"The {what} is named {column!r}, but X has no named columns. Give one value per row, "
+            "or open a file with read_data."
         )
     if column not in holder.columns:
         raise unknown_name(column, holder.columns, what)

@@ -1,6 +1,5 @@
 """Transforms that bring measurements closer to the Gaussian model."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.special import ndtri
 from pcalg_joint.data.identifiers import is_whole, screened
 from pcalg_joint.data.library_sizes import logged_counts_base
 from pcalg_joint.data.tables import encode_labels, numeric_matrix, rows_by_group
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed, unknown_name
+from pcalg_joint.errors import InputError, listed, unknown_name, warn_user
 from pcalg_joint.settings import check_choice
 
 # Each logarithm, with the value at and below which it is undefined.
@@ -49,7 +48,7 @@ def transform(X: Any, method: str, y: Any = None) -> pd.DataFrame:
     if hasattr(X, "var_names"):
         table = pd.DataFrame(numeric_matrix(X)[0], X.obs_names, X.var_names, dtype=float)
         if method in LOGARITHMS and holds_logarithms(X.X, "log1p" in X.uns):
-            warnings.warn(ALREADY_LOGGED, PcalgJointWarning, stacklevel=2)
+            warn_user(ALREADY_LOGGED)
             return table
         if isinstance(y, str) and y not in X.obs:
             raise unknown_name(y, X.obs, "group column")

@@ -44,4 +44,7 @@ def parts_of(result: Any) -> Parts:
             return Parts(result, graphs={"network": result})
         case Mapping() if result and all(isinstance(graph, Graph) for graph in result.values()):
             return Parts(result, graphs=result)
-    raise InputError(f"Expected a fitted estimator, an analysis or a Graph, not {result!r:.80}.")
+    raise InputError(
+        "Expected a fitted estimator, the result of compare_groups or stability_selection, or a Graph, "
+        f"not {type(result).__name__}."
+    )

@@ -16,7 +16,7 @@ from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 
 _MOST_EDGES, _MOST_GROUPS, _MOST_WEIGHT_COLUMNS, _MOST_HUBS = 30, 20, 6, 8
-_WIDTH = 100
+_WIDTH = 79  # fits a terminal as it opens
 _LISTED = ("target_effects.csv", "hidden_factors.csv", "methods.csv")
 
 
@@ -36,7 +36,7 @@ def summarise(result: Any) -> str:
         _aligned(networks.counts(), _MOST_GROUPS),
     ]
     if len(networks.ends):
-        legend = "A -> B: the data support this direction wherever the edge occurs. A -- B: they do not."
+        legend = "A -> B: the data support this direction wherever the edge occurs.\nA -- B: they do not."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
     if networks.differing:
         tests = contents.tables["differences.csv"]
@@ -61,10 +61,16 @@ def summarise(result: Any) -> str:
 def what_ran(contents: Contents) -> dict[str, str]:
     """The plan's stages as they were resolved on the data, and the fit's own figures."""
     stages = {name: contents.plan[name] for name in STAGES if name in contents.plan}
-    words = {True: "yes", False: "no"}
-    return {
-        name: words[own] if isinstance(own, bool) else str(own) for name, own in stages.items()
-    } | contents.facts
+    return {name: _stage_words(name, own) for name, own in stages.items()} | contents.facts
+
+
+def _stage_words(name: str, value: Any) -> str:
+    if not isinstance(value, bool):
+        return str(value)
+    # "outliers yes" would read as if some had been found.
+    if name in ("outliers", "replicates"):
+        return "checked" if value else "not checked"
+    return "yes" if value else "no"
 
 
 def hubs_of(contents: Contents) -> list[tuple[str, int]]:

@@ -1,11 +1,10 @@
 """JESC's own part: the posterior of every node's parents, given a causal order."""
 
-import warnings
 from contextlib import closing
 from typing import cast
 
 from pcalg_joint.data.groups import Groups, Indices
-from pcalg_joint.errors import PcalgJointWarning, listed
+from pcalg_joint.errors import listed, warn_user
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc import parameters
@@ -37,11 +36,9 @@ def sample_networks(
         networks = networks.directed_as(classes)
     if not (diagnostics := posterior.diagnostic_table())["converged"].all():
         unsettled = diagnostics[~diagnostics["converged"]]
-        warnings.warn(
+        warn_user(
             f"The chains of {listed(unsettled['node'])} had not converged after "
             f"{unsettled['sweeps'].max():,} sweeps, so the probabilities of their parents are rough. "
-            f"See diagnostics_, and raise {'max_sweeps' if length.n_sweeps == 'auto' else 'n_sweeps'}.",
-            PcalgJointWarning,
-            stacklevel=5,
+            f"See diagnostics_, and raise {'max_sweeps' if length.n_sweeps == 'auto' else 'n_sweeps'}."
         )
     return posterior, networks

@@ -1,6 +1,5 @@
 """How well a fit predicts new rows."""
 
-import warnings
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.tables import ONLY_GROUP, labelled_rows, positions_by_name
-from pcalg_joint.errors import InputError, PcalgJointWarning, nearest_name
+from pcalg_joint.errors import InputError, nearest_name, warn_user
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.lookup import NameIndex
@@ -144,10 +143,8 @@ def _rows_by_group(fit: Fit, X: Any, y: Any) -> Iterator[tuple[Hashable, int | N
     for label, values in zip(labels, tables, strict=True):
         # A fold of a cross-validation may hold a whole group. In a screen that is the point of it.
         if (is_new := label not in known) and fit.screen is None:
-            warnings.warn(
+            warn_user(
                 f"Group {label!r} was not fitted, so its rows score the union alone, with weights of their "
-                f"own.{nearest_name(label, fit.labels)} StratifiedKFold keeps each group in every fold.",
-                PcalgJointWarning,
-                stacklevel=4,
+                f"own.{nearest_name(label, fit.labels)} StratifiedKFold keeps each group in every fold."
             )
         yield label, None if is_new else known[label], values[:, columns].astype(np.float64, copy=False)

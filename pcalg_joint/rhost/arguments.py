@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import pcalg_joint
-from pcalg_joint.errors import InputError, PcalgJointWarning
+from pcalg_joint.errors import InputError, PcalgJointWarning, warn_user
 
 
 def table(parts: dict[str, Any]) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def _data(data: dict[str, Any]) -> tuple[Any, Any, Any]:
     with warnings.catch_warnings(action="ignore", category=PcalgJointWarning):
         read = pcalg_joint.read_data(source(data["paths"]), data.get("group_column"), covariates=names)
     for note in read.notes:
-        warnings.warn(note, PcalgJointWarning, stacklevel=2)
+        warn_user(note)
     return read.X, y if "group" in data else read.y, read.covariates if names else covariates
 
 

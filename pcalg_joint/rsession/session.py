@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import warnings
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -12,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pcalg_joint.errors import EngineError, PcalgJointWarning
+from pcalg_joint.errors import EngineError, warn_user
 
 LOADER = str(Path(__file__).with_name("r") / "load.R")
 _CANNOT_LOAD = "rpy2 cannot load this R ({}). With an R older than 4.5, run: pip install 'rpy2<3.6'"
@@ -140,5 +139,5 @@ def run(function: str, *arguments: Any) -> Any:
     if "error" in outcome:
         raise EngineError(f"R failed: {outcome['error'][0]}")
     for message in outcome["warnings"]:
-        warnings.warn(f"R: {message}", PcalgJointWarning, stacklevel=2)
+        warn_user(f"R: {message}")
     return outcome["value"]

@@ -1,6 +1,5 @@
 """The interventional BIC: one set of coefficients, fitted on the rows that leave a node alone."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from pcalg_joint.data.checks import check_groups
 from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.targets import resolve_targets
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.scores.base import GaussianScore, capped, parent_cap
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.pooling import Pool
@@ -112,11 +111,11 @@ def _warn_of_blind_spots(groups: Groups, node_terms: Indices, center: str) -> No
     if len(always_targeted):
         names = listed(groups.names[node] for node in always_targeted)
         message = f"Targeted in every condition, so without estimable parents: {names}."
-        warnings.warn(message, PcalgJointWarning, stacklevel=3)
+        warn_user(message)
     held_constant = np.flatnonzero((groups.scales == 0).any(axis=0))
     if len(held_constant) and center == "condition":
         message = (
             f"Constant where targeted: {listed(groups.names[node] for node in held_constant)}. Each "
             "condition is centred, so the shift downstream is not used; center='pooled' uses it."
         )
-        warnings.warn(message, PcalgJointWarning, stacklevel=3)
+        warn_user(message)

@@ -1,13 +1,11 @@
 """Groups with few rows: which of them stay out of a joint search, and when their cap on parents is told."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import in_group
 from pcalg_joint.data.groups import Groups, Indices
-from pcalg_joint.errors import PcalgJointWarning
+from pcalg_joint.errors import warn_user
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.base import parent_cap
@@ -52,6 +50,4 @@ def warn_of_cap(groups: Groups, counted: NDArray[np.bool_], max_parents: int | N
     else:
         return
     rows = f"The {size} rows{in_group(groups.labels[smallest])}"
-    warnings.warn(
-        f"{rows} allow a node at most {cap} parent(s), and {outcome}.", PcalgJointWarning, stacklevel=3
-    )
+    warn_user(f"{rows} allow a node at most {cap} parent(s), and {outcome}.")

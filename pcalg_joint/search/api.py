@@ -1,7 +1,6 @@
 """Greedy equivalence search: a score in, a Graph out, by either engine."""
 
 import math
-import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.errors import EngineError, InputError, PcalgJointWarning, TimeLimitError
+from pcalg_joint.errors import EngineError, InputError, TimeLimitError, warn_user
 from pcalg_joint.graphs.graph import Graph, Pair
 from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.lookup import as_list
@@ -157,7 +156,7 @@ def search_options(
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a Knowledge object, not {type(knowledge).__name__}.")
     if knowledge is not None and (unmeasured := knowledge.unmeasured(score.nodes)):
-        warnings.warn(unmeasured, PcalgJointWarning, stacklevel=3)
+        warn_user(unmeasured)
     if fixed_gaps is not None:
         knowledge = knowledge or Knowledge()
         gaps = [*knowledge.forbidden_pairs, *_gap_pairs(fixed_gaps, score.nodes)]

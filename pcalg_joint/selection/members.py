@@ -1,7 +1,6 @@
 """The DAG on which step 2 runs: the sparsest of a class, or one made from a graph that is no class."""
 
 import heapq
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice
@@ -11,7 +10,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import chain_components, member_dag, orientations
@@ -52,7 +51,7 @@ def sparsest_member(
         choices.append(members)
     if cut_short:
         message = f"Too many equivalent DAGs around {listed(cut_short)}: the sparsest may have been missed."
-        warnings.warn(message, PcalgJointWarning, stacklevel=2)
+        warn_user(message)
 
     distinct = sorted({family for members in choices for member in members for family in member})
     families = Families(groups, distinct, constraints)

@@ -1,7 +1,6 @@
 """A result as JSON and plain arrays, and back. Records are walked, so a new one needs no work here."""
 
 import math
-import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cache, cached_property
 from importlib import import_module
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalg_joint.errors import InputError, PcalgJointWarning, listed
+from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.storage.kinds import KINDS
 
 _PACKAGE = "pcalg_joint."
@@ -37,11 +36,7 @@ def encode(result: Any) -> tuple[list[Any], list[np.ndarray]]:
     encoder = _Encoder()
     encoder.entries.append(encoder.encode(result))
     if encoder.as_text:
-        warnings.warn(
-            f"Labels or settings of type {listed(sorted(encoder.as_text))} are saved as text.",
-            PcalgJointWarning,
-            stacklevel=3,
-        )
+        warn_user(f"Labels or settings of type {listed(sorted(encoder.as_text))} are saved as text.")
     return encoder.entries, encoder.arrays
 
 

@@ -1,6 +1,5 @@
 """`read_data`: from a user's files to the table and labels that the estimators take."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from os import PathLike
@@ -21,7 +20,7 @@ from pcalg_joint.data.files.tool_formats import read_sample_sheet
 from pcalg_joint.data.library_sizes import library_sizes, looks_like_counts
 from pcalg_joint.data.matrices import read_columns
 from pcalg_joint.data.names import folded
-from pcalg_joint.errors import InputError, PcalgJointWarning
+from pcalg_joint.errors import InputError, warn_user
 from pcalg_joint.settings import check_choice, check_whole
 
 
@@ -155,7 +154,7 @@ def read_data(
     data.note_left_out("IDs and derived values; `keep` makes one a variable", [*set_aside], warn=True)
     notes = {sentence: warn for part in parts for sentence, warn in part.notes.items()}
     for sentence in filter(notes.get, notes):
-        warnings.warn(sentence, PcalgJointWarning, stacklevel=2)
+        warn_user(sentence)
     annotations = annotations.drop(columns=list(added))
     adjusting = {name: described.named_column(parts, name, decimal) for name in covariates}
     named = [part.samples.iloc[part.rows] for part in parts if part.samples is not None]

@@ -1,11 +1,9 @@
 """The built-in search, run in slices so that Ctrl-C, the progress bar and the time limit all get a turn."""
 
-import warnings
-
 import numpy as np
 
 from pcalg_joint.compiled import entry
-from pcalg_joint.errors import EngineError, InputError, PcalgJointWarning, TimeLimitError
+from pcalg_joint.errors import EngineError, InputError, TimeLimitError, warn_user
 from pcalg_joint.graphs.essential import target_signatures, with_known_directions
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.labelled import LabelledDag, arcs_and_lines, empty_dag, load_arcs
@@ -79,11 +77,9 @@ def search(score: GaussianScore, options: SearchOptions) -> Graph:
         error.graph = run.graph()
         raise
     if run.status["is_bounded"]:
-        warnings.warn(
+        warn_user(
             f"More than {LARGEST_FULL_CLIQUE + 1} variables were all joined to each other, so the search "
-            "tried only some of the moves among them. A larger penalty gives a sparser graph.",
-            PcalgJointWarning,
-            stacklevel=4,
+            "tried only some of the moves among them. A larger penalty gives a sparser graph."
         )
     return run.graph()
 
