@@ -12,7 +12,7 @@ from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.moves import run_sweeps
 from pcalg_joint.jesc.slabs import Slabs
-from pcalg_joint.jesc.state import STRENGTHS, Prior, empty_chain, empty_memo, empty_tally, scratch_for
+from pcalg_joint.jesc.state import STRENGTHS, Prior, empty_chain, empty_memo, empty_sums, scratch_for
 from pcalg_joint.jesc.threads import Threads
 
 _ROUNDS = 30
@@ -64,17 +64,17 @@ def _learn(
 
     def sweep(prior: Prior, task: int) -> tuple[Floats, Floats]:
         first = nodes[task][0]
-        tally, memo, scratch = empty_tally(first), empty_memo(first, 1), scratch_for(first)
+        sums, memo, scratch = empty_sums(first), empty_memo(first, 1), scratch_for(first)
         for target, chain in nodes[task::n_tasks]:
             threads.check_in()
-            run_sweeps(target, prior, chain, target.candidates, 0, 1, tally, memo, scratch)
-        return tally.by_count, tally.by_strength
+            run_sweeps(target, prior, chain, target.candidates, 0, 1, sums, memo, scratch)
+        return sums.by_count, sums.by_strength
 
     history = [[np.zeros(model.n_sets + 1), np.zeros((len(sizes), len(STRENGTHS)))]]
     with threads.bar("Learning the prior", _ROUNDS * n_tasks) as bar:
         for _ in range(_ROUNDS):
-            tallies = threads.map(partial(sweep, fitted(*history[-1])), range(n_tasks), bar)
-            history.append([sum(parts) for parts in zip(*tallies, strict=True)])
+            of_tasks = threads.map(partial(sweep, fitted(*history[-1])), range(n_tasks), bar)
+            history.append([sum(parts) for parts in zip(*of_tasks, strict=True)])
     by_count, by_strength = (
         np.mean(parts, axis=0) for parts in zip(*history[-_ROUNDS_AVERAGED:], strict=True)
     )

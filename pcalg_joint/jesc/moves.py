@@ -13,7 +13,8 @@ from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.hashing import scramble
 from pcalg_joint.jesc.odds import count_strengths, memo_row, window_key
-from pcalg_joint.jesc.state import WINDOW, Chain, Memo, Prior, Scratch, Tally, Target
+from pcalg_joint.jesc.state import WINDOW, Chain, Memo, Prior, Scratch, SweepSums, Target
+from pcalg_joint.search.memo import parent_key
 
 # One sweep in this many is full: it visits every candidate. The others keep to a shortlist.
 CYCLE = 32
@@ -48,12 +49,12 @@ def _flip(chain: Chain, index: int, variable: int) -> None:
     chain.held[variable, index] = change > 0
     chain.sizes[index] += change
     chain.counts[variable] += change
-    chain.keys[index] ^= scramble(~variable)
+    chain.keys[index] += change * parent_key(variable)
 
 
 @inlined
 def _redraw(
-    prior: Prior, chain: Chain, variable: int, first: int, last: int, tally: Tally, scratch: Scratch
+    prior: Prior, chain: Chain, variable: int, first: int, last: int, sums: SweepSums, scratch: Scratch
 ) -> None:
     """Draw which of the sets from ``first`` to ``last`` hold a variable, from their joint conditional.
 
@@ -87,14 +88,14 @@ def _redraw(
             inclusion += joining
             arriving = joining
         chances[i + 1] = arriving
-        tally.inclusion[variable, first + i] += inclusion
+        sums.inclusion[variable, first + i] += inclusion
         holds = _uniform(chain) < joins[i, drawn]
         drawn += holds
         if holds != chain.held[variable, first + i]:
             _flip(chain, first + i, variable)
             scratch.rows[first + i] = -1
     for count in range(n_sets + 1):
-        tally.by_count[elsewhere + count] += chances[count]
+        sums.by_count[elsewhere + count] += chances[count]
 
 
 @inlined
@@ -111,7 +112,7 @@ def _redraw_each(
     chain: Chain,
     candidates: Indices,
     at_once: int,
-    tally: Tally,
+    sums: SweepSums,
     memo: Memo,
     scratch: Scratch,
 ) -> None:
@@ -130,9 +131,9 @@ def _redraw_each(
                 scratch.evidence[index] = memo.odds[index, scratch.rows[index], slot]
             first = 0
             while first < n_sets:
-                _redraw(prior, chain, window[slot], first, min(first + at_once, n_sets), tally, scratch)
+                _redraw(prior, chain, window[slot], first, min(first + at_once, n_sets), sums, scratch)
                 first += at_once
-            tally.visits[window[slot]] += 1
+            sums.visits[window[slot]] += 1
 
 
 @inlined
@@ -142,7 +143,7 @@ def _is_held(chain: Chain, variable: int, first: int, last: int) -> bool:
 
 
 @inlined
-def _draw_heir(chain: Chain, candidates: Indices, parent: int, tally: Tally, scratch: Scratch) -> int:
+def _draw_heir(chain: Chain, candidates: Indices, parent: int, sums: SweepSums, scratch: Scratch) -> int:
     """Draw a candidate by the logarithms in ``scratch.weights``."""
     weights, largest, total = scratch.weights, -math.inf, 0.0
     for slot in range(len(candidates)):
@@ -153,8 +154,8 @@ def _draw_heir(chain: Chain, candidates: Indices, parent: int, tally: Tally, scr
     heir, left = parent, _uniform(chain)
     for slot in range(len(candidates)):
         chance = weights[slot] / total
-        if chance > tally.rivalry[candidates[slot]]:
-            tally.rivalry[candidates[slot]] = chance
+        if chance > sums.rivalry[candidates[slot]]:
+            sums.rivalry[candidates[slot]] = chance
         if 0 <= left < chance:
             heir = candidates[slot]
         left -= chance
@@ -169,7 +170,7 @@ def _replace(
     candidates: Indices,
     first: int,
     last: int,
-    tally: Tally,
+    sums: SweepSums,
     memo: Memo,
     scratch: Scratch,
 ) -> None:
@@ -203,7 +204,7 @@ def _replace(
             row = memo_row(target, prior, chain, index, window, key, memo)
             for slot in range(len(window)):
                 weights[slot] += memo.log_odds[index, row, slot]
-    heir = _draw_heir(chain, candidates, parent, tally, scratch)
+    heir = _draw_heir(chain, candidates, parent, sums, scratch)
     for index in places[:n_places]:
         _flip(chain, index, heir)
 
@@ -216,7 +217,7 @@ def run_sweeps(
     shortlist: Indices,
     start: int,
     stop: int,
-    tally: Tally,
+    sums: SweepSums,
     memo: Memo,
     scratch: Scratch,
 ) -> None:
@@ -228,7 +229,7 @@ def run_sweeps(
     for sweep in range(start, stop):
         is_full = sweep == 0
         candidates, at_once = (target.candidates, n_sets) if is_full else (shortlist, _SETS_AT_ONCE)
-        _redraw_each(target, prior, chain, candidates, at_once, tally, memo, scratch)
+        _redraw_each(target, prior, chain, candidates, at_once, sums, memo, scratch)
 
         n_held = 0
         for variable in candidates:
@@ -237,12 +238,12 @@ def run_sweeps(
         together = 1 if _uniform(chain) < _SHARE_IN_ONE_SET else n_sets
         for _ in range(1 if is_full or together < n_sets else (n_held + 1) // 2):
             for first in range(0, n_sets, together):
-                _replace(target, prior, chain, candidates, first, first + together, tally, memo, scratch)
+                _replace(target, prior, chain, candidates, first, first + together, sums, memo, scratch)
 
         if is_full and len(prior.slab):
-            count_strengths(target, chain, tally.by_strength, memo.fit)
-        draw = sweep * tally.n_draws // CYCLE
-        if (sweep + 1) * tally.n_draws // CYCLE > draw:
+            count_strengths(target, chain, sums.by_strength, memo.fit)
+        draw = sweep * sums.n_draws // CYCLE
+        if (sweep + 1) * sums.n_draws // CYCLE > draw:
             for index in range(n_sets):
                 for place in range(chain.sizes[index]):
-                    tally.draws[place, tally.first_draw + draw, index] = chain.parents[index, place] + 1
+                    sums.draws[place, sums.first_draw + draw, index] = chain.parents[index, place] + 1

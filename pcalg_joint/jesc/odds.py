@@ -8,14 +8,13 @@ from pcalg_joint.hashing import scramble
 from pcalg_joint.jesc.state import LARGEST_LOG_ODDS, Chain, Memo, Prior, Regression, Target
 from pcalg_joint.jesc.strengths import regress, strength, weigh_additions, weigh_parent
 from pcalg_joint.scores.kernel import addition_gains, removal_gains
+from pcalg_joint.search.memo import family_key
 
 
 @inlined
 def window_key(node: int, window: Indices) -> int:
-    key = node + 1
-    for variable in window:
-        key = key * 1_000_003 + variable
-    return scramble(key)
+    """Scrambled, so that a variable in the window cannot pass for one among the parents."""
+    return scramble(family_key(node, window))
 
 
 @inlined

@@ -15,11 +15,11 @@ from pcalg_joint.jesc.moves import CYCLE, run_sweeps
 from pcalg_joint.jesc.state import (
     WINDOW,
     Prior,
-    Tally,
+    SweepSums,
     Target,
     empty_chain,
     empty_memo,
-    empty_tally,
+    empty_sums,
     scratch_for,
 )
 from pcalg_joint.settings import check_whole
@@ -104,7 +104,7 @@ def sample_node(
 
 
 class _Run:
-    """The chains of one node, and their tallies in a fixed number of equally long batches."""
+    """The chains of one node, and their sums in a fixed number of equally long batches."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class _Run:
         candidates = target.candidates
         self._model, self._target, self._candidates, self._check_in = model, target, candidates, check_in
         self._chains = [empty_chain(target, rng) for _ in range(n_chains)]
-        self._scratch, self._burn_in = scratch_for(target), empty_tally(target)
+        self._scratch, self._burn_in = scratch_for(target), empty_sums(target)
         self._prior, self._memo = prior, empty_memo(target, _STATES_REMEMBERED)
         self._inclusion = np.zeros((n_chains, _BATCHES, *self._burn_in.inclusion.shape))
         self._visits = np.zeros(self._inclusion.shape[:-1])
@@ -127,7 +127,7 @@ class _Run:
         self._shortlist = candidates
         for _ in range(_FULL_SWEEPS_DISCARDED):
             # Only the last sweep counts: seen from an empty set, every ancestor looks like a parent.
-            self._burn_in = empty_tally(target)
+            self._burn_in = empty_sums(target)
             for chain in range(n_chains):
                 self._cycle(chain, 1, self._burn_in)
         self._choose_shortlist(self._burn_in.inclusion[candidates] / n_chains)
@@ -140,14 +140,14 @@ class _Run:
         for chain, batch, cycle in np.ndindex(len(self._chains), _BATCHES - first, cycles):
             place = chain, first + batch
             start, stop = CYCLE * cycle // cycles, CYCLE * (cycle + 1) // cycles
-            tally = self._burn_in._replace(
+            sums = self._burn_in._replace(
                 inclusion=self._inclusion[place],
                 visits=self._visits[place],
                 draws=self._draws,
                 first_draw=chain * SHORTEST_RUN + (first + batch) * CYCLE + start,
                 n_draws=stop - start,
             )
-            self._cycle(chain, CYCLE, tally)
+            self._cycle(chain, CYCLE, sums)
 
     def merge_batches(self) -> None:
         """Join the batches in pairs, which empties the second half, and bring the shortlist up to date."""
@@ -178,7 +178,7 @@ class _Run:
     def _filled_draws(self) -> NDArray[np.int32]:
         return self._draws[: len(list(takewhile(np.any, self._draws)))]
 
-    def _cycle(self, chain: int, n_sweeps: int, tally: Tally) -> None:
+    def _cycle(self, chain: int, n_sweeps: int, sums: SweepSums) -> None:
         step = 1 + _MOVES_A_CALL // max(len(self._shortlist) * self._model.n_sets, 1)
         for start in range(0, n_sweeps, step):
             self._check_in()
@@ -190,7 +190,7 @@ class _Run:
                 self._shortlist,
                 start,
                 stop,
-                tally,
+                sums,
                 self._memo,
                 self._scratch,
             )

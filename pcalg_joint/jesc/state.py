@@ -70,7 +70,7 @@ class Chain(NamedTuple):
     Attributes
     ----------
     parents, sizes, keys : (sets, cap), (sets,) and (sets,)
-        A key is a hash of a set's members.
+        A key is the sum of `parent_key` over a set's members.
     held, counts : (p, sets) and (p,)
         Which sets hold each variable, and how many.
     """
@@ -83,7 +83,7 @@ class Chain(NamedTuple):
     random: NDArray[np.uint64]
 
 
-class Tally(NamedTuple):
+class SweepSums(NamedTuple):
     """What a run of sweeps adds up. It sums conditional probabilities, which vary less than frequencies.
 
     Attributes
@@ -159,10 +159,10 @@ def empty_chain(target: Target, rng: np.random.Generator) -> Chain:
     )
 
 
-def empty_tally(target: Target) -> Tally:
-    """A tally that keeps no draws."""
+def empty_sums(target: Target) -> SweepSums:
+    """Sums that keep no draws."""
     n_sets, n_variables = len(target.steps), len(target.table.node_terms)
-    return Tally(
+    return SweepSums(
         inclusion=np.zeros((n_variables, n_sets)),
         visits=np.zeros(n_variables),
         rivalry=np.zeros(n_variables),
