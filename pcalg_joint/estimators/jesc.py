@@ -32,7 +32,8 @@ class JESC(NetworkEstimator):
     Parameters
     ----------
     order : sequence of names, optional
-        Every variable once, causes first. By default JointGES chooses one from the same data.
+        Every variable once, causes first. By default JointGES chooses one from the same data, and the
+        probabilities allow for the doubt about it.
     prior : {"learned", "poisson", "complexity"}
         The prior on parent sets: learned from the data, the authors' program's, or their theory's.
     coupling : float or "auto", default "auto"
@@ -59,8 +60,11 @@ class JESC(NetworkEstimator):
         R-hat is at most 1.01 and the effective sample size at least 400.
     max_sweeps : int, default 16384
         Where "auto" gives up, with a warning. It does so sooner for chains that are far from converging.
-    factors, counts, missing, replicates, outliers, rank_screen, resamples
+    factors, counts, missing, replicates, outliers, rank_screen
         As for `JointGES`. Under the two published priors, "auto" is off.
+    resamples : int or "auto", default "auto"
+        How many halves of the rows are fitted, to see what would hold in another cohort. They can only lower
+        a probability. 0 gives the posterior given one order, as "auto" does under the published priors.
     n_jobs : int, optional
         Threads; -1 is one for each core. It never changes the answer.
     time_limit : float, optional
@@ -72,19 +76,18 @@ class JESC(NetworkEstimator):
     Attributes
     ----------
     probabilities_ : mapping of DataFrame
-        Each group's probability of each edge, [source, target], given ``order_``.
+        Each group's probability of each edge, with the variable that is earlier in ``order_`` as its row.
     graphs_ : dict of Graph
         Each group's edges with a probability above one half. Where the order was estimated it directs
-        nothing, so these are equivalence classes.
+        nothing, so an edge is a line unless the data support its arrow.
     graph_, dag_ : Graph
         Their union, and the same with every edge directed by ``order_``.
     edges_ : DataFrame
-        The edges of ``graphs_``: source, target, group, weight, directed and probability.
+        The edges of ``graphs_``: source, target, group, weight, directed and both probabilities.
     weights_, variances_ : mapping of DataFrame, and DataFrame
         Posterior medians given those edges, in the data's units.
     order_ : list
     order_is_estimated_ : bool
-        If so, every probability is conditional on an order that was chosen from the same data.
     coupling_ : float
         The c2 that was used, or that is nearest to the learned prior.
     converged_ : bool
@@ -193,11 +196,6 @@ class JESC(NetworkEstimator):
         """Each group's probability of each edge, [source, target]."""
         edges = self.posterior_.edges()
         return SquareTables(self.nodes_, self.labels_, *edges)
-
-    def edge_probabilities(self, minimum: float = 0.05) -> pd.DataFrame:
-        """The edges with a probability above ``minimum``: source, target, group, probability and directed."""
-        check_probability("minimum", minimum)
-        return self._with_directions(self.posterior_.edge_table(minimum))
 
     def differences(self, groups: Sequence[Hashable] | None = None, minimum: float = 0.05) -> pd.DataFrame:
         """The probability that an edge is in one group and not in another, where it is above ``minimum``.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.jesc.learning import learn_prior
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
-from pcalg_joint.jesc.sampling import NodeSample, RunLength, sample_node
+from pcalg_joint.jesc.sampling import BRIEF_RUN, NodeSample, RunLength, sample_node
 from pcalg_joint.jesc.state import Prior
 from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.progress import Progress
@@ -21,6 +20,11 @@ from pcalg_joint.search.screening import RankScreen
 
 # Where only a few nodes have stopped short of the bound on sweeps, there is time to run them up to it.
 _FEW_NODES, _FEW_NODES_SHARE = 3, 0.01
+# What the chains are to sample must not depend on the user's seed, or two seeds could converge and disagree.
+_SEED_OF_THE_PRIOR = 0
+# Far below one half, so that no longer run brings in an edge that was not vetted.
+_WORTH_VETTING = 0.05
+_MOST_VETTINGS = 4
 
 
 def sample_posterior(
@@ -32,20 +36,6 @@ def sample_posterior(
     """
     everyone = range(len(model.order))
     samples: dict[int, NodeSample] = {}
-    n_candidates: dict[int, int] = {}
-
-    def sample(positions: Sequence[int], prior: Prior, barred: Bits | None = None) -> Posterior:
-        def task(length: RunLength, position: int) -> NodeSample:
-            rng = model.generator(seed, "sampling", position)
-            return sample_node(model, model.target(position, barred), prior, length, rng, threads.check_in)
-
-        with threads.bar("Sampling", len(positions)) as bar:
-            samples.update(zip(positions, threads.map(partial(task, length), positions, bar), strict=True))
-            patient = replace(length, is_patient=True)
-            stopped = [at for at in positions if patient.allows_more(samples[at].diagnostics)]
-            if len(stopped) <= max(_FEW_NODES, _FEW_NODES_SHARE * len(everyone)):
-                samples.update(zip(stopped, threads.map(partial(task, patient), stopped, bar), strict=True))
-        return Posterior(model, prior, list(samples.values()), seed)
 
     def barred() -> Bits | None:
         return None if screen.constraints is None else screen.constraints.banned
@@ -56,19 +46,33 @@ def sample_posterior(
         teacher = (
             Model(_ranked(groups, threads.clock), model.order, model.constants) if screen.is_on else model
         )
-        prior = learn_prior(teacher, barred(), seed, threads)
+        prior = learn_prior(teacher, barred(), _SEED_OF_THE_PRIOR, threads)
 
-    def sample_stale() -> Posterior:
-        """Only the nodes that have lost a candidate are sampled again."""
-        now = {at: len(model.target(at, barred()).candidates) for at in everyone} if screen.is_on else {}
-        stale = [at for at in everyone if at not in samples or now[at] < n_candidates[at]]
-        n_candidates.update(now)
-        return sample(stale, prior, barred())
+    def sample(positions: Sequence[int], length: RunLength, seed: int) -> Posterior:
+        def task(position: int) -> NodeSample:
+            rng = model.generator(seed, "sampling", position)
+            return sample_node(model, model.target(position, barred()), prior, length, rng, threads.check_in)
 
-    posterior, kept = screen.repeat(
-        sample_stale, lambda own: Graph.from_indices(groups.names, own.edges(0.5).arcs)
-    )
-    return posterior if kept is None else sample_stale()
+        with threads.bar("Sampling", len(positions)) as bar:
+            samples.update(zip(positions, threads.map(task, positions, bar), strict=True))
+        return Posterior(model, prior, list(samples.values()), seed)
+
+    def count_candidates() -> np.ndarray:
+        return np.array([len(model.target(at, barred()).candidates) for at in everyone])
+
+    stale = list(everyone)
+    for _ in range(_MOST_VETTINGS if screen.is_on else 0):
+        arcs, probabilities = sample(stale, BRIEF_RUN, _SEED_OF_THE_PRIOR).edges(_WORTH_VETTING)
+        is_kept, before = probabilities.max(axis=0) > 0.5, count_candidates()
+        screen.vetted(Graph.from_indices(groups.names, arcs[is_kept]), arcs[~is_kept])
+        if not (stale := np.flatnonzero(count_candidates() < before).tolist()):
+            break
+
+    posterior, patient = sample(everyone, length, seed), replace(length, is_patient=True)
+    stopped = [at for at in everyone if patient.allows_more(samples[at].diagnostics)]
+    if 0 < len(stopped) <= max(_FEW_NODES, _FEW_NODES_SHARE * len(everyone)):
+        return sample(stopped, patient, seed)
+    return posterior
 
 
 def _ranked(groups: Groups, clock: Progress) -> Groups:

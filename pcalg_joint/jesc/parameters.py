@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
+from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
@@ -19,13 +20,14 @@ _DRAWS_FOR_INTERVALS = 2048
 class MedianModel(NamedTuple):
     """The edges with a probability above one half, and each parameter's posterior median given those edges.
 
-    The arrays are those of `Networks`, on the standardised scale.
+    The arrays are those of `Networks`, on the standardised scale. ``evidence`` is each squared t statistic.
     """
 
     arcs: Indices
     coefficients: Floats
     variances: Floats
     probabilities: Floats
+    evidence: Floats
 
 
 class _Draws(NamedTuple):
@@ -45,23 +47,24 @@ def median_model(posterior: Posterior) -> MedianModel:
     model = posterior.model
     arcs, probabilities = posterior.edges(0.5)
     coefficients, unexplained = np.zeros_like(probabilities), model.table.variances.copy()
+    evidence = np.zeros_like(probabilities)
     nodes, starts, counts = np.unique(arcs[:, 1], return_index=True, return_counts=True)
     for node, start, count in zip(nodes, starts, counts, strict=True):
         family = slice(start, start + count)
         matrices = model.regression_matrices(0, len(model.sizes), np.append(arcs[family, 0], node))
-        coefficients[:, family], unexplained[:, node], _ = fit_moments(
-            matrices, probabilities[:, family] > 0.5
-        )
+        fit = fit_moments(matrices, probabilities[:, family] > 0.5)
+        coefficients[:, family], unexplained[:, node] = fit.weights, fit.unexplained
+        errors = np.linalg.inv(fit.gram).diagonal(axis1=1, axis2=2) * fit.unexplained[:, None]
+        evidence[:, family] = model.sizes[:, None] * fit.weights**2 / errors.clip(min=EXACT_FIT)
     shapes, scales = _inverse_gamma(model)
-    return MedianModel(
-        arcs, coefficients, unexplained * (scales / gammaincinv(shapes, 0.5))[:, None], probabilities
-    )
+    variances = unexplained * (scales / gammaincinv(shapes, 0.5))[:, None]
+    return MedianModel(arcs, coefficients, variances, probabilities, evidence)
 
 
 def weight_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
     pieces = []
     for draws in _draw(posterior, n_draws):
-        draw, place = np.nonzero(draws.parents.transpose() != draws.node)
+        draw, place = np.nonzero(draws.weights.transpose())
         edges = {"source": draws.parents[place, draw], "target": draws.node, "group": draws.group}
         pieces.append({"draw": draw, **edges, "weight": draws.weights[place, draw]})
     return posterior.table(pieces)
@@ -82,13 +85,13 @@ def variance_draws(posterior: Posterior, n_draws: int) -> pd.DataFrame:
 
 
 def weight_intervals(posterior: Posterior, level: float, minimum: float) -> pd.DataFrame:
-    samples = {node: sample for node, sample, _ in posterior.families()}
+    samples = {node: (sample.candidates, chances) for node, sample, chances in posterior.families()}
     pieces = []
     for draws in _draw(posterior, _DRAWS_FOR_INTERVALS):
-        sample = samples[draws.node]
-        probabilities = sample.probabilities[:, posterior.model.set_of_group[draws.group]]
+        candidates, by_group = samples[draws.node]
+        probabilities = by_group[draws.group]
         chosen = probabilities > minimum
-        sources = sample.candidates[chosen]
+        sources = candidates[chosen]
         weights = ((draws.parents == sources[:, None, None]) * draws.weights).sum(axis=1)
         edges = {"source": sources, "target": draws.node, "group": draws.group}
         pieces.append(edges | {"probability": probabilities[chosen]} | _quantiles(weights, level))
@@ -118,8 +121,9 @@ def _draw(posterior: Posterior, n_draws: int) -> Iterator[_Draws]:
     for position, (node, sample, _) in enumerate(posterior.families()):
         rng = model.generator(posterior.seed, "drawing", position)
         states = np.resize(rng.permutation(len(sample.draws)), n_draws)
+        parent_sets = posterior.parent_sets(position)
         for group in np.argsort(model.group_ranks).tolist():
-            families, family_of_state = _distinct_families(sample.draws[:, model.set_of_group[group]], node)
+            families, family_of_state = _distinct_families(parent_sets[:, model.set_of_group[group]], node)
             fit, drawn = _regress_families(model, group, families), family_of_state[states]
             variances = scales[group] * fit.unexplained[drawn] / rng.gamma(shapes[group], size=n_draws)
             parents, units = families[:, :-1], model.scales[group]

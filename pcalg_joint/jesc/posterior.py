@@ -1,17 +1,21 @@
 """The sampled posterior of every node, and what it says about edges."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.sampling import NodeSample
 from pcalg_joint.jesc.state import Prior
+
+# Doubt leaves a probability this small alone, and lowers none further.
+_NEGLIGIBLE = 0.01
 
 
 class EdgeProbabilities(NamedTuple):
@@ -23,17 +27,46 @@ class EdgeProbabilities(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """One sample for each node, in the model's order."""
+    """One sample for each node, in the model's order.
+
+    ``trust`` has, for each node's candidates, the chance that a link in a draw is real. All groups lose a
+    link together, so that edges, differences and draws stay those of one distribution.
+    """
 
     model: Model
     prior: Prior
     samples: list[NodeSample]
     seed: int
+    trust: list[Floats] | None = None
 
     def families(self) -> Iterator[tuple[int, NodeSample, Floats]]:
         """Each node, its sample, and its candidates' probabilities by group, of shape (K, m)."""
-        for node, sample in zip(self.model.order.tolist(), self.samples, strict=True):
-            yield node, sample, sample.probabilities.T[self.model.set_of_group]
+        for position, (node, sample) in enumerate(zip(self.model.order.tolist(), self.samples, strict=True)):
+            yield node, sample, self._as_sampled(position) * self._trust(position)
+
+    def at_most(self, ceilings: Callable[[Indices, Floats], Floats]) -> Self:
+        """Trust each link no more than its ceiling, a function of arcs and their highest probabilities."""
+        best = [self._as_sampled(position).max(axis=0) for position in range(len(self.samples))]
+        counts = list(map(len, best))
+        sources = np.concatenate([sample.candidates for sample in self.samples])
+        arcs, stated = np.column_stack([sources, np.repeat(self.model.order, counts)]), np.concatenate(best)
+        trust, is_open = np.ones(len(arcs)), stated > _NEGLIGIBLE
+        arcs, stated = arcs[is_open], stated[is_open]
+        trust[is_open] = ceilings(arcs, stated).clip(_NEGLIGIBLE, stated) / stated
+        return replace(self, trust=np.split(trust, np.cumsum(counts)[:-1]))
+
+    def parent_sets(self, position: int) -> NDArray[np.integer]:
+        """A node's draws, each without the links that it loses to doubt."""
+        node, sample = int(self.model.order[position]), self.samples[position]
+        trust = np.ones(len(self.samples))
+        trust[sample.candidates] = self._trust(position)
+        drawn, which = np.unique(sample.draws, return_inverse=True)
+        # A variable's luck goes by its place in the order, which the columns' order does not move.
+        turn = np.argsort(np.argsort(np.argsort(self.model.order)[drawn]))
+        luck = self.model.generator(self.seed, "doubting", position).random((len(sample.draws), len(drawn)))
+        places = np.arange(len(luck))[:, None, None], turn[which].reshape(sample.draws.shape)
+        kept = np.where(luck[places] < trust[sample.draws], sample.draws, node)
+        return np.take_along_axis(kept, np.argsort(kept == node, kind="stable"), axis=-1)
 
     def edges(self, minimum: float = 0.0) -> EdgeProbabilities:
         """The arcs whose probability is above ``minimum`` in some group."""
@@ -44,23 +77,18 @@ class Posterior:
             values.append(probabilities[:, chosen])
         return EdgeProbabilities(np.concatenate(arcs), np.concatenate(values, axis=1))
 
-    def edge_table(self, minimum: float) -> pd.DataFrame:
-        arcs, probabilities = self.edges(minimum)
-        group, edge = np.nonzero(probabilities > minimum)
-        columns = {"source": arcs[edge, 0], "target": arcs[edge, 1], "group": group}
-        return self.table([columns | {"probability": probabilities[group, edge]}])
-
     def difference_table(self, groups: Indices, minimum: float) -> pd.DataFrame:
         """The probabilities above ``minimum`` that an edge is in one of these groups and not in another."""
         no_rows = dict.fromkeys(("source", "target", "present_in", "absent_in"), groups[:0])
         pieces: list[dict] = [no_rows | {"probability": np.empty(0)}]
         sets = self.model.set_of_group[groups]
-        for node, sample, probabilities in self.families():
-            draws, probabilities = sample.draws[:, sets], probabilities[groups]
-            has_room = (draws != node).sum(axis=2) < self.model.row_caps[sets]
-            may_differ = np.minimum(probabilities.max(axis=0), 1 - probabilities.min(axis=0)) > minimum
-            for source, own in zip(sample.candidates[may_differ], probabilities.T[may_differ], strict=True):
-                only = _one_and_not_the_other((draws == source).any(axis=2), has_room, own)
+        for position, (node, sample) in enumerate(zip(self.model.order.tolist(), self.samples, strict=True)):
+            draws, probabilities = sample.draws[:, sets], self._as_sampled(position)[groups]
+            has_room, trust = (draws != node).sum(axis=2) < self.model.row_caps[sets], self._trust(position)
+            most = trust * np.minimum(probabilities.max(axis=0), 1 - probabilities.min(axis=0))
+            for place in np.flatnonzero(most > minimum):
+                source, own = sample.candidates[place], probabilities[:, place]
+                only = trust[place] * _one_and_not_the_other((draws == source).any(axis=2), has_room, own)
                 present, absent = np.nonzero(only > minimum)
                 places = {"source": source, "target": node, "present_in": groups[present]}
                 pieces.append(places | {"absent_in": groups[absent], "probability": only[present, absent]})
@@ -84,6 +112,15 @@ class Posterior:
         for column in names.keys() & set(table):
             table[column] = name_index(names[column]).take(table[column].to_numpy())
         return table
+
+    def _as_sampled(self, position: int) -> Floats:
+        """The data say nothing against an edge of a constant, so the other groups would lend it theirs."""
+        sample, scales = self.samples[position], self.model.scales
+        varies = (scales[:, sample.candidates] > 0) & (scales[:, self.model.order[position], None] > 0)
+        return sample.probabilities.T[self.model.set_of_group] * varies
+
+    def _trust(self, position: int) -> Floats:
+        return np.ones(len(self.samples[position].candidates)) if self.trust is None else self.trust[position]
 
 
 def _one_and_not_the_other(held: np.ndarray, has_room: np.ndarray, probabilities: Floats) -> Floats:

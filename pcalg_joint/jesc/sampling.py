@@ -63,6 +63,10 @@ class RunLength:
         return self.is_patient or so_far.sweeps < _FAIR_TRIAL or so_far.sweeps_needed() <= self.max_sweeps
 
 
+# Enough to tell the likely edges from the others.
+BRIEF_RUN = RunLength(1, SHORTEST_RUN, SHORTEST_RUN)
+
+
 class NodeSample(NamedTuple):
     """What is kept of one node's chains.
 

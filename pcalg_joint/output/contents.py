@@ -113,10 +113,8 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
     contents.tables["union.csv"] = fit.graph.edges()
     if fit.intervals is not None:
         contents.tables["intervals.csv"] = fit.intervals.table(fit.fitted)
-    if fit.support is not None:
+    if fit.support is not None or fit.posterior is not None:
         contents.tables["probabilities.csv"] = fit.edge_probabilities(_LEAST_PROBABILITY)
-    elif fit.posterior is not None and contents.parts.estimator is not None:
-        contents.tables["probabilities.csv"] = contents.parts.estimator.edge_probabilities(_LEAST_PROBABILITY)
     if fit.factors.n:
         contents.tables |= _factor_tables(fit.factors)
     if fit.screen is not None:
@@ -131,7 +129,7 @@ def _add_fit(contents: Contents, fit: Fit) -> None:
     if fit.posterior is not None:
         diagnostics = contents.tables["diagnostics.csv"] = fit.posterior.diagnostic_table()
         contents.facts["chains converged"] = "yes" if diagnostics["converged"].all() else "no"
-        if fit.plan.order is None:
+        if fit.plan.order is None and fit.support is None:
             contents.notes.append(
                 "The probabilities are conditional on an order estimated from the same data."
             )

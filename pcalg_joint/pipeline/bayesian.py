@@ -1,44 +1,110 @@
-"""JESC's own part: the posterior of every node's parents, given a causal order."""
+"""JESC's own part: the posterior of every node's parents in one causal order, and the doubt beyond it."""
 
 from contextlib import closing
-from typing import cast
+from dataclasses import replace
+from typing import NamedTuple, cast
 
-from pcalg_joint.data.groups import Groups, Indices
+import numpy as np
+from scipy.special import logit
+
+from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.errors import listed, warn_user
 from pcalg_joint.graphs.essential import class_of_arcs
+from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
-from pcalg_joint.jesc import parameters
 from pcalg_joint.jesc.fitting import sample_posterior
+from pcalg_joint.jesc.misfit import leaves_much_unexplained
 from pcalg_joint.jesc.model import Model
+from pcalg_joint.jesc.parameters import median_model
 from pcalg_joint.jesc.posterior import Posterior
-from pcalg_joint.jesc.sampling import RunLength
+from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
 from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.pipeline.plan import Plan
+from pcalg_joint.pipeline.problem import Problem
+from pcalg_joint.pipeline.support import caution_for
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.support.halves import agreement, search_halves
+from pcalg_joint.support.record import Support
+from pcalg_joint.support.ridge import Ridge
+from pcalg_joint.support.vote import cautious, leaning_of
+
+_SPLITS = 2
+# Nearer to 1, a sampled probability is mostly rounding error.
+_SUREST = 1 - 1e-12
 
 
-def sample_networks(
-    plan: Plan, groups: Groups, order: Indices, screen: RankScreen
-) -> tuple[Posterior, Networks]:
-    """The posterior, and its median model. An order from the user directs every edge, and ours none."""
+class Sampled(NamedTuple):
+    """The posterior, its median model and their union, and how many halves were fitted."""
+
+    posterior: Posterior
+    networks: Networks
+    graph: Graph
+    n_resamples: int
+
+
+def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> Sampled:
+    """An order from the user directs every edge. Ours directs none, and the ``vote`` has doubted it."""
+    plan, groups = problem.plan, problem.groups
+    posterior, n_resamples = _sample(plan, groups, order, problem.screen), 0
+    _warn_unless_converged(posterior, plan)
+    if vote is not None:
+        posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
+    elif plan.resamples != 0 and (plan.resamples != "auto" or leaves_much_unexplained(groups, posterior)):
+        n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
+        posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits), 2 * n_splits
+
+    arcs, coefficients, variances, probabilities, _ = median_model(posterior)
+    networks = Networks.from_standardised(groups, arcs, coefficients, variances, probabilities)
+    if plan.order is not None:
+        networks, graph = replace(networks, direction_probabilities=np.ones_like(probabilities)), networks.dag
+    else:
+        classes = [class_of_arcs(groups.names, networks.arcs_of(k)) for k in range(len(groups.labels))]
+        networks, graph = networks.directed_as(classes), class_of_arcs(groups.names, arcs)
+    if vote is not None:
+        networks = replace(vote.annotate(networks, arrows=True), probabilities=probabilities)
+        graph = vote.union_of(graph)
+    return Sampled(posterior, networks, graph, n_resamples)
+
+
+def _sample(plan: Plan, groups: Groups, order: Indices, screen: RankScreen) -> Posterior:
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
     with (
         Progress("The fit", show=False) as clock,
         closing(Threads(plan.n_jobs, clock, plan.progress)) as threads,
     ):
-        model = Model(groups, order, constants)
-        posterior = sample_posterior(groups, model, screen, length, plan.seed, threads)
-    networks = Networks.from_standardised(groups, *parameters.median_model(posterior))
-    if plan.order is None:
-        classes = [class_of_arcs(groups.names, networks.arcs_of(k)) for k in range(len(groups.labels))]
-        networks = networks.directed_as(classes)
+        return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed, threads)
+
+
+def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) -> Posterior:
+    """The vote's caution, measured by the sampler itself, since a search would not keep to the order."""
+    groups, brief = problem.groups, replace(problem.plan, length=BRIEF_RUN)
+
+    def search(half: Groups) -> Indices:
+        screen = RankScreen(half, problem.screen.constraints, None)
+        return _sample(brief, half, posterior.model.order, screen).edges(0.5).arcs
+
+    splits = [search_halves(groups, search, n_splits * brief.seed + number) for number in range(n_splits)]
+    n_edges, size = len(posterior.edges(0.5).arcs), len(groups.names)
+    if (caution := caution_for(agreement(splits, n_edges, size))) == 1:
+        return posterior
+    with Progress("Weighing the doubt") as bar:
+        ridge = Ridge(groups, None, bar)
+
+    def ceilings(arcs: Indices, probabilities: Floats) -> Floats:
+        evidence = logit(probabilities.clip(max=_SUREST)) / caution
+        return cautious(evidence + leaning_of(ridge, arcs, caution, n_edges / size), caution)
+
+    return posterior.at_most(ceilings)
+
+
+def _warn_unless_converged(posterior: Posterior, plan: Plan) -> None:
     if not (diagnostics := posterior.diagnostic_table())["converged"].all():
         unsettled = diagnostics[~diagnostics["converged"]]
+        setting = "max_sweeps" if cast(RunLength, plan.length).n_sweeps == "auto" else "n_sweeps"
         warn_user(
             f"The chains of {listed(unsettled['node'])} had not converged after "
             f"{unsettled['sweeps'].max():,} sweeps, so the probabilities of their parents are rough. "
-            f"See diagnostics_, and raise {'max_sweeps' if length.n_sweeps == 'auto' else 'n_sweeps'}."
+            f"See diagnostics_, and raise {setting}."
         )
-    return posterior, networks

@@ -15,6 +15,7 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.jesc.ranking import ranked_edges
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.prepare.counts.levels import CountModel
@@ -84,7 +85,7 @@ class Fit:
     counts, factors, posterior
         The count model if there was one, the hidden factors, and JESC's posterior.
     support : Support or None
-        The vote on every candidate edge, unless ``resamples`` was 0.
+        The vote on every candidate edge, unless ``resamples`` was 0. For JESC it only bounds the posterior.
     intervals : WeightIntervals or None
         Likewise, every arc's weight in every group, with its interval.
     notes : tuple of str
@@ -163,6 +164,9 @@ class Fit:
 
     def edge_probabilities(self, minimum: float) -> pd.DataFrame:
         """The candidate edges above a probability, kept or not, best first."""
+        if self.posterior is not None:
+            is_order_given = self.plan.order is not None
+            return ranked_edges(self.posterior, self.fitted, self.support, is_order_given, minimum)
         if self.support is None:
             raise InputError("This fit has no probabilities for its candidates. They need resamples above 0.")
         return self.support.table(self.fitted, minimum)

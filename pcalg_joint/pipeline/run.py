@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.groups import Groups
-from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.graphs.networks import Networks
@@ -76,7 +75,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     method = interventional if plan.shares_one_network else joint
     problem = pose(prepared)
     if plan.order is not None:
-        return _sampled(prepared, problem, None)
+        return _sampled(prepared, problem, None, None)
 
     if union is None:
         graph, engine = search_union(problem)
@@ -88,8 +87,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         graph = problem.class_of(problem.screen.vetted(problem.member_of(graph)))
         return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
 
-    # JESC takes only an order from the search, and has a posterior of its own.
-    is_weighed = plan.resamples != 0 and union is None and plan.method != "JESC"
+    is_weighed = plan.resamples != 0 and union is None
     support: Support | None
     if is_weighed and plan.revise:
         support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
@@ -106,24 +104,25 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         elif plan.resamples == 0:
             networks = replace(networks, probabilities=None)
     if plan.method == "JESC":
-        return _sampled(prepared, problem, networks.dag)
+        return _sampled(prepared, problem, networks.dag, support)
     found = {"support": support, "intervals": _intervals(problem, networks)}
     fit = Fit.of(prepared, graph, networks, **found, penalty=problem.penalty, engine=engine)
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
 
 
-def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None) -> Fit:
+def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None, vote: Support | None) -> Fit:
     """JESC's fit, in the user's order or else in that of a DAG."""
     plan, groups = problem.plan, problem.groups
     if dag is None:
         order = check_order(plan.order, groups.names, prepared.left_out)
     else:
         order = topological_order(dag, groups.column_ranks)
-    posterior, networks = bayesian.sample_networks(plan, groups, order, problem.screen)
+    posterior, networks, graph, n_resamples = bayesian.sample_networks(problem, order, vote)
     if dag is None:
-        _warn_of_cap(problem, networks.dag)
-    graph = networks.dag if dag is None else class_of_arcs(groups.names, networks.arcs)
-    return Fit.of(prepared, graph, networks, posterior=posterior, intervals=_intervals(problem, networks))
+        _warn_of_cap(problem, graph)
+    found = {"posterior": posterior, "support": vote, "intervals": _intervals(problem, networks)}
+    fit = Fit.of(prepared, graph, networks, **found)
+    return replace(fit, plan=replace(fit.plan, resamples=n_resamples))
 
 
 def _intervals(problem: Problem, networks: Networks) -> WeightIntervals | None:

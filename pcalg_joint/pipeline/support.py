@@ -47,7 +47,7 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         setting = setting._replace(constraints=problem.screen.constraints)
         splits = _search_splits(problem, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, len(groups.names))
-        caution = 1 + _CAUTION * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0) ** 2
+        caution = caution_for(agreed)
         starts = [start, *(arcs for split in splits for arcs in split)]
         chains = Chains(starts, agreed >= _AGREEMENT_OF_A_LEADING_FIT, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(problem.score.table, selection, chains, setting)
@@ -57,6 +57,11 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": start}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
+
+
+def caution_for(agreed: float) -> float:
+    """What divides the log odds, where halves of the rows agree this far."""
+    return 1 + _CAUTION * max(AGREEMENT_OF_A_SOUND_FIT - agreed, 0) ** 2
 
 
 def _search_splits(problem: Problem, n_edges: int) -> list[Split]:

@@ -96,17 +96,24 @@ class Coincidences:
             bar.advance()
         return bits
 
-    def among_edges(self, dag: Graph, bar: Progress) -> Indices:
-        """The arcs that are coincidences, given the other parents of their targets."""
+    def among_edges(self, dag: Graph, bar: Progress, doubtful: Indices | None = None) -> Indices:
+        """The arcs that are coincidences, given the other parents of their targets.
+
+        Each ``doubtful`` arc is judged too, as if it alone were added to the DAG.
+        """
         level = max(self._level, _PASSES_PER_EDGE * 2 * dag.n_edges / self._size**2)
-        families = [(*parents, child) for child, parents in enumerate(dag.parent_sets()) if parents]
-        self._test([family for family in families if family not in self._tested], bar)
-        families = [family for family in families if family in self._tested]
-        if not families:
+        sets = dag.parent_sets()
+        # Each family, and the place of the first parent that is to be judged.
+        judged = {(*parents, child): 0 for child, parents in enumerate(sets) if parents}
+        for source, child in [] if doubtful is None else doubtful.tolist():
+            judged[(*sets[child], source, child)] = len(sets[child])
+        self._test([family for family in judged if family not in self._tested], bar)
+        judged = {family: first for family, first in judged.items() if family in self._tested}
+        if not judged:
             return dag.arcs[:0]
-        statistics = np.concatenate([self._tested[family] for family in families], axis=-1)
+        statistics = np.concatenate([self._tested[own][..., first:] for own, first in judged.items()], -1)
         plain, ranked = (Evidence(summed, largest, len(self._terms)) for summed, largest in statistics)
-        arcs = np.array([(parent, child) for *parents, child in families for parent in parents])
+        arcs = np.array([(parent, own[-1]) for own, first in judged.items() for parent in own[first:-1]])
         return arcs[_are_coincidences(plain, ranked, level)]
 
     def _test(self, families: list[Family], bar: Progress) -> None:

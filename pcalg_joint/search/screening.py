@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits, Constraints, Knowledge, pair_bits
 from pcalg_joint.progress import Progress
@@ -33,12 +33,12 @@ class RankScreen:
     def is_on(self) -> bool:
         return self._coincidences is not None
 
-    def vetted(self, dag: Graph) -> Graph:
-        """The DAG without the edges that are coincidences, which are banned from now on."""
+    def vetted(self, dag: Graph, doubtful: Indices | None = None) -> Graph:
+        """The DAG without its coincidences. They are banned from now on, as are any among ``doubtful``."""
         if self._coincidences is None:
             return dag
         with Progress(_DESCRIPTION) as bar:
-            false = self._coincidences.among_edges(dag, bar)
+            false = self._coincidences.among_edges(dag, bar, doubtful)
         constraints = self._ban(pair_bits(np.concatenate([false, false[:, ::-1]]), len(dag.nodes)))
         return Graph.from_indices(dag.nodes, dag.arcs[constraints.allows(*dag.arcs.T)])
 

@@ -72,6 +72,16 @@ class Support:
         order = np.argsort(codes)
         return order[np.searchsorted(codes[order], np.sort(arcs) @ [size, 1])]
 
+    def read(self, arcs: Indices) -> tuple[Floats, Floats]:
+        """For any arcs, candidates or not: the highest probability in a group, and that of the direction."""
+        best, forward = np.zeros(len(arcs)), np.full(len(arcs), 0.5)
+        codes = [int(max(self.pairs.max(initial=0), arcs.max(initial=0))) + 1, 1]
+        is_known = np.isin(np.sort(arcs) @ codes, np.sort(self.pairs) @ codes)
+        places = self.places_of(arcs[is_known])
+        best[is_known] = self.probabilities[:, places].max(axis=0)
+        forward[is_known] = self.along(arcs[is_known]).forward[places]
+        return best, forward
+
     def along(self, arcs: Indices) -> Self:
         """The same vote, with these pairs pointing as the arcs do."""
         is_turned, places = np.zeros(len(self.pairs), bool), self.places_of(arcs)

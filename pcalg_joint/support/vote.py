@@ -56,9 +56,7 @@ class Voter:
         """Average over the DAGs. ``caution`` divides their log odds, and leaves the rest to the ``ridge``."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
-        # Noise has weights that stand out too, so the ridge has a say only as far as there is a network.
-        say = (1 - 1 / caution) * len(seen) / (len(seen) + _SPARSE * self.size * len(dags))
-        leaning = np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * say * ridge.excess(pairs)
+        leaning = leaning_of(ridge, pairs, caution, len(seen) / (self.size * len(dags)))
         evidence = self.ballot(dags[0], pairs).log_odds / caution + leaning
         is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
@@ -66,8 +64,7 @@ class Voter:
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
         log_odds = log_odds / caution + leaning[is_open]
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
-        # Caution lowers a high probability, and does not raise a low one.
-        probabilities = expit(np.minimum(evidence, caution * evidence))
+        probabilities = cautious(evidence, caution)
         evidence[:, is_open] = log_odds.mean(axis=0)
 
         forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
@@ -123,6 +120,18 @@ class Voter:
         graph = class_of_arcs(self.score.nodes, ends[is_kept], self.score.targets, self.setting.constraints)
         is_arrow = _are_among(ends, graph.arcs, self.size)
         return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
+
+
+def leaning_of(ridge: Ridge | None, pairs: Indices, caution: float, edges_per_node: float) -> Floats:
+    """The log odds that the ridge adds to each pair."""
+    # Noise has weights that stand out too, so the ridge has a say only as far as there is a network.
+    say = (1 - 1 / caution) * edges_per_node / (edges_per_node + _SPARSE)
+    return np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * say * ridge.excess(pairs)
+
+
+def cautious(evidence: Floats, caution: float) -> Floats:
+    """From log odds that caution has divided. It lowers a high probability, and does not raise a low one."""
+    return expit(np.minimum(evidence, caution * evidence))
 
 
 def _depths(arcs: Indices, size: int) -> Indices:

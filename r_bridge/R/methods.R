@@ -20,7 +20,9 @@ NULL
 print.pcalgjoint_fit <- function(x, ...) {
   cat(x$method, "on", length(x$nodes), "variables:", nrow(x$graph$edges), "edges in the union\n")
   print_head(summary(x))
-  if (isTRUE(x$order_is_estimated)) cat("The probabilities are conditional on an order taken from the same data.\n")
+  if (isTRUE(x$order_is_estimated) && is.null(x$edges$direction_probability)) {
+    cat("The probabilities are conditional on an order taken from the same data.\n")
+  }
   invisible(x)
 }
 

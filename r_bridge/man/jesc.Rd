@@ -35,7 +35,7 @@ jesc(
 named by sample are matched to the row names of \code{x}.}
 
 \item{order}{All columns, by name or number, causes first, or the path of a file that lists them. \code{NULL} takes an
-order from \code{\link[=joint_ges]{joint_ges()}}, and the probabilities are then conditional on it.}
+order from \code{\link[=joint_ges]{joint_ges()}}, and the probabilities allow for the doubt about it.}
 
 \item{prior}{\code{"learned"} learns sparsity and coupling from the data. \code{"poisson"} is the prior of the authors'
 program, and \code{"complexity"} that of their theory.}

@@ -93,14 +93,14 @@ def test_gies_directs_an_edge_by_its_targets(folder):
 
 
 @pytest.mark.parametrize(
-    "order", ["", "--order order.txt", "--order A,B,C,D --prior complexity --coupling 0.5"]
+    "order", ["", "--resamples 0", "--order order.txt", "--order A,B,C,D --prior complexity --coupling 0.5"]
 )
 def test_jesc(folder, order):
     (folder / "order.txt").write_text("A\nB\nC\nD\n")
     printed = run(f"jesc t.csv --group subtype {order} --no-report --out out")
     assert edge_set() == ARCS
     assert read_edges("out/edges.csv")["probability"].min() > 0.9
-    assert ("conditional on an order" in printed) == (not order)
+    assert ("conditional on an order" in printed) == ("--resamples" in order)
 
 
 def test_stability_of_jesc(folder):

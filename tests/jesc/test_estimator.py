@@ -3,12 +3,11 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from pcalg_joint import JESC, InputError
 from pcalg_joint.errors import PcalgJointWarning
@@ -57,7 +56,7 @@ def test_probabilities_and_differences_agree_with_enumeration():
 def test_the_tables_agree_with_one_another(model, data):
     assert model.converged_
     assert (model.order_, model.order_is_estimated_) == (data.order, False)
-    assert list(model.edges_) == ["source", "target", "group", "weight", "directed", "probability"]
+    assert (model.edges_.direction_probability == 1).all()
     for label, edges in model.edges_.groupby("group"):
         probabilities, weights = model.probabilities_[label], model.weights_[label]
         assert (probabilities > 0.5).equals(model.graphs_[label].to_pandas())
@@ -67,9 +66,8 @@ def test_the_tables_agree_with_one_another(model, data):
             edges.probability
         )
     assert model.graph_.to_pandas().equals(sum(graph.to_pandas() for graph in model.graphs_.values()) > 0)
-    pd.testing.assert_frame_equal(
-        model.edge_probabilities(0.5), model.edges_.drop(columns="weight"), check_like=True
-    )
+    ranked = model.edge_probabilities(0.5)
+    assert len(ranked.merge(model.edges_)) == len(ranked) == len(model.edges_)
     assert set(model.differences(["g2", "g0"]).present_in) == {"g0", "g2"}
 
 
@@ -199,7 +197,9 @@ def test_scikit_learn_conventions(model, data):
     with pytest.raises(NotFittedError):
         fresh.differences()
     empty = clone(model).set_params(max_parents=0)
-    assert (cross_val_score(fresh, data.X, data.y, cv=2) > cross_val_score(empty, data.X, data.y, cv=2)).all()
+    folds = StratifiedKFold(2)
+    scores = [cross_val_score(own, data.X, data.y, cv=folds) for own in (fresh, empty)]
+    assert (scores[0] > scores[1]).all()
 
 
 @pytest.mark.parametrize(

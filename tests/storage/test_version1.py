@@ -43,7 +43,14 @@ def plain_pickle(path):
 def test_a_pickle_says_what_it_said(name, opened):
     result = opened(STORED / name)
     for question, expected in ANSWERS[name.split(".")[0]].items():
-        assert_close(answer(result, question), expected)
+        found = answer(result, question)
+        if question == "r.edge_probabilities()":
+            # This table is now ranked.
+            found, expected = (
+                pd.DataFrame(table).sort_values(["source", "target", "group"]).to_dict("list")
+                for table in (found, expected)
+            )
+        assert_close(found, expected)
 
 
 @pytest.mark.parametrize(
