@@ -24,7 +24,9 @@ def measure(n_seeds: int) -> pd.DataFrame:
         rows = N_ROWS // (1 + n_targets // at_once)
         for seed in range(n_seeds):
             data = workloads.interventional(P, n_targets, rows, rows, at_once, seed)
-            model = GIES(data.targets, engine="builtin").fit(data.X, data.y)
+            model = GIES(data.targets, center="condition", resamples=0, factors=0, engine="builtin").fit(
+                data.X, data.y
+            )
             squared_error = np.square(model.weights_["g0"] - data.weights("g0")).to_numpy().sum()
             errors[name, seed] = shd(model.graph_, data.dag), shd(model.graph_, data.graph), squared_error
     columns = ["SHD to the DAG", "SHD to its class", "squared weight error"]
