@@ -64,11 +64,11 @@ class Cells:
         inverse = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         factors = (groups.scales * inverse * np.sqrt(per_row)[:, None]).T
         within = np.empty(groups.columns.shape)
-        for some in batches(len(within), sizes.sum()):
+        for some in batches(len(within), int(sizes.sum())):
             np.multiply(groups.columns[some], np.repeat(factors[some], sizes, axis=1), out=within[some])
         centre = np.median(groups.means, axis=0)
         means = (groups.means - centre) * inverse
-        scatter = mean_products(within) * sizes.sum() if 8 * len(within) ** 2 <= STORED_BYTES else None
+        scatter = mean_products(within) * float(sizes.sum()) if 8 * len(within) ** 2 <= STORED_BYTES else None
         noise = 0.0 if readings.noise is None else np.average(readings.noise, axis=0, weights=readings.sizes)
         of_means = readings.worth * sizes / readings.sizes, noise * inverse * inverse
         return cls(within, groups.offsets, worth, freedom, means, centre, scale, *of_means, scatter)

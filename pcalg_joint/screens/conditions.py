@@ -37,9 +37,8 @@ class ConditionEquations(NamedTuple):
         is_usual = ~is_target & (network.variances > 0)
         squares = (intercepts - network.intercepts) ** 2 / np.where(is_usual, network.variances, np.inf)
         excess = groups.worth @ squares.sum(axis=1) - is_usual.sum()
-        return cls(
-            is_cut, intercepts, variances, max(excess / max(groups.worth @ is_usual.sum(axis=1), 1), 0)
-        )
+        spread = float(excess / np.maximum(groups.worth @ is_usual.sum(axis=1), 1))
+        return cls(is_cut, intercepts, variances, max(spread, 0))
 
     def network_of(self, network: Networks, condition: int, label: Hashable) -> Networks:
         """One condition's equations in full."""

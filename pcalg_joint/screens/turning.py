@@ -90,7 +90,11 @@ class Reader:
             seen, first_guess = side_by_side(turned), np.repeat(usual[:, ends].min(axis=2), 2, axis=1)
             trial = model.changes(seen, ends.ravel(), model.changes(seen, ends.ravel(), first_guess).usual)
             now = side_by_side([equations[node] for node in ends.ravel()])
-            gains = trial.fit - fit[ends.ravel()] + _rest_of_gain(model, now, seen, 1 - first_guess)
+            gains = (
+                trial.fit
+                - fit[ends.ravel()]
+                + _rest_of_gain(model, now, seen, 1 - first_guess, trial.noise.variance)
+            )
             gains = gains.reshape(-1, 2).sum(axis=1)
             is_fresh[:] = False
             for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
@@ -123,13 +127,17 @@ def _is_only_path(equations: list[Equation], source: int, target: int) -> bool:
     return source not in above
 
 
-def _rest_of_gain(model: Model, now: Departures, turned: Departures, acts: Floats) -> Floats:
+def _rest_of_gain(model: Model, now: Departures, turned: Departures, acts: Floats, spread: Floats) -> Floats:
     """What the densities of departures miss of a turn. The columns are the two ends of each edge."""
     batch, noise_batch = model.shifts.batch[:, None], model.noise.batch[:, None]
     # An equation that is only measured more precisely does not fit better.
     units = (turned.shift_errors + batch) / (now.shift_errors + batch)
     units *= (turned.noise_errors + noise_batch) / (now.noise_errors + noise_batch)
-    # Where a condition acts, its cells follow the weight of the right direction more closely.
-    closer = (now.noise + _LEAST_NOISE) / (turned.noise + _LEAST_NOISE) * (now.sd / turned.sd) ** 2
-    errors = np.maximum(now.noise_errors, turned.noise_errors).reshape(len(acts), -1, 2).max(axis=2)
-    return (np.log(units) / 2 + acts * np.log(closer) / (errors.repeat(2, axis=1) + noise_batch)).sum(axis=0)
+    # Under the wrong direction no one weight suits both the conditions that act and the rest. This is
+    # tempered as the evidence for a cut is, which makes up for it where the parents are gone.
+    precision = 1 / spread.reshape(len(acts), -1, 2).mean(axis=2).repeat(2, axis=1)
+    acting, rest = acts * precision, (1 - acts) * precision + _LEAST_NOISE
+    before, after = ((own.noise + _LEAST_NOISE) * own.sd**2 for own in (now, turned))
+    in_rest = np.log((rest * before).sum(axis=0) / (rest * after).sum(axis=0))
+    gains = (np.log(units) / 2 + acting * np.log(before / after)).sum(axis=0)
+    return gains + np.minimum(rest.sum(axis=0), acting.sum(axis=0)) * in_rest

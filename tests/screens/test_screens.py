@@ -78,6 +78,15 @@ def test_a_few_variables_do_not_pass_for_a_batch(targets, p, seed):
     assert model.targets_ == data.targets
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_cut_without_a_shift_directs_an_edge(seed):
+    x, noise = np.random.default_rng(seed).normal(size=(2, 600))
+    y = np.repeat(["NT", "Y"], 300)
+    model = single("labels").fit(pd.DataFrame({"X": x, "Y": x * (y == "NT") + noise}), y)
+    assert model.graph_.directed_edges == [("X", "Y")]
+    assert model.screen_.targets["kind"].tolist() == ["cut"]
+
+
 def test_a_change_of_noise_alone_directs_an_edge():
     variances = np.ones((2, 6))
     variances[1, 1] = 4
