@@ -138,18 +138,29 @@ def _neighbourhoods(network: Networks, cause: int) -> Iterator[tuple[list[int], 
 
     def with_arcs(own: Indices) -> tuple[list[int], Indices]:
         whole = Graph.from_indices(graph.nodes, np.vstack([graph.arcs, own]), elsewhere)
-        return whole.arcs[whole.arcs[:, 1] == cause, 0].tolist(), np.setdiff1d(
-            whole.reached_from([cause]), [cause]
-        )
+        above = whole.arcs[whole.arcs[:, 1] == cause, 0].tolist()
+        return above, np.setdiff1d(whole.reached_from([cause]), [cause, *above])
 
-    # A line that only expresses doubt may hide a collider, so the fitted DAG need not be among the others.
-    yield with_arcs(fitted.arcs[np.isin(fitted.arcs, component).all(axis=1)])
-    for size in range(len(neighbours) + 1 if neighbours else 0):
+    # The lines of a class hide no collider. Where some do, they express doubt, and may point any way.
+    fitted_parents = fitted.parent_sets()
+    is_class = all(
+        a == b or pattern.adjacent(a, b)
+        for node in component.tolist()
+        for a in pattern.neighbours[node].intersection(fitted_parents[node])
+        for b in fitted_parents[node]
+    )
+    for size in range(len(neighbours) + 1):
         for into in combinations(neighbours, size):
-            if all(a == b or pattern.adjacent(a, b) for a in into for b in (*into, *parents)):
-                chosen = [(other, cause) if other in into else (cause, other) for other in neighbours]
+            chosen = np.array(
+                [(end, cause) if end in into else (cause, end) for end in neighbours], int
+            ).reshape(-1, 2)
+            local = Graph.from_indices(graph.nodes, np.vstack([arcs, chosen]), lines)
+            if is_class and all(a == b or pattern.adjacent(a, b) for a in into for b in (*into, *parents)):
                 # Directions that are known may close a cycle with these.
                 with suppress(InputError):
-                    yield with_arcs(
-                        member_dag(Graph.from_indices(graph.nodes, np.vstack([arcs, chosen]), lines)).arcs
-                    )
+                    yield with_arcs(member_dag(local).arcs)
+            elif not is_class:
+                below = Graph.from_indices(graph.nodes, np.vstack([graph.arcs, chosen])).reached_from([cause])
+                if not np.isin([*into, *parents], below).any():
+                    pairs = local.ordered_pairs()
+                    yield with_arcs(np.vstack([chosen, pairs[~np.isin(pairs[:, 1], [*into, *parents])]]))

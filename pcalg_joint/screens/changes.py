@@ -21,6 +21,8 @@ _UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
 # As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
 # data cannot tell, a named target is cut, as in the published method; a few clear ones overrule that.
 _PRIOR_COUNTS = np.array([0.3, 0.6, 0.3, 1.8])
+# Nobody's word says that an unnamed target is cut.
+_PRIOR_UNNAMED = np.array([0.6, 0.3, 0.15])
 # A first guess at how often the mean stays where it was, when the noise changes or the parents are cut.
 _STILL = 0.1
 # A variable responds to anything if it departs in this share of the conditions, in so many companies.
@@ -56,12 +58,13 @@ class Changes(NamedTuple):
 
 
 class Model(NamedTuple):
-    """What holds for the whole screen: its backgrounds, and the share of named targets of each kind."""
+    """What holds for the whole screen: its backgrounds, and the shares of the kinds of targets."""
 
     design: Design
     shifts: Background
     noise: Background
     shares: Floats
+    unnamed_kinds: Floats = _PRIOR_UNNAMED / _PRIOR_UNNAMED.sum()
     still: float = _STILL
 
     @classmethod
@@ -90,7 +93,7 @@ class Model(NamedTuple):
                 noise = model.noise.refitted(*tables[1], usual, changes.noise)
                 disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_COUNTS[NOISE:].sum()
                 still = (prior * _STILL + (disturbed * changes.still).sum()) / (prior + disturbed.sum())
-                model = cls(design, shifts, noise, model._shares(changes), still)
+                model = cls(design, shifts, noise, *model._shares(changes), still)
                 changes = model.changes(seen, nodes, usual)
                 usual = _background_share(changes.usual, design)
                 if np.abs(np.mean(before / changes.shifts.variance, axis=1) - 1).max() < _SETTLED:
@@ -132,11 +135,10 @@ class Model(NamedTuple):
         named = self.design.named
         expected = np.where(named.any(axis=1), _OFF_TARGETS, _UNKNOWN_TARGETS) * ~self.design.is_control
         unnamed = np.minimum(expected / named.shape[1], _LIKELIEST * expected)
-        active = np.where(named[:, nodes], 1 - self.shares[FAILED], unnamed[:, None])
-        kinds = self.shares[1:] / self.shares[1:].sum()
-        return np.concatenate([1 - active[None], kinds[:, None, None] * active])
+        otherwise = np.vstack([1 - unnamed, np.outer(self.unnamed_kinds, unnamed)])
+        return np.where(named[:, nodes], self.shares[:, None, None], otherwise[:, :, None])
 
-    def _shares(self, changes: Changes) -> Floats:
+    def _shares(self, changes: Changes) -> tuple[Floats, Floats]:
         """Named targets tell how many guides fail; all that were found tell which kinds prevail."""
         named = self.design.named
         found = changes.probabilities[1:, ~named & (changes.usual < 0.5)].sum(axis=1)
@@ -146,7 +148,8 @@ class Model(NamedTuple):
             counts = _PRIOR_COUNTS + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
             failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
             shares = np.append(failed, (1 - failed) * kinds / kinds.sum())
-        return shares
+        unnamed = kinds - _PRIOR_COUNTS[1:] + _PRIOR_UNNAMED
+        return shares, unnamed / unnamed.sum()
 
 
 def _log_real_change(expected: Expected, scale: float) -> Floats:

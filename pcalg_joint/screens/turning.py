@@ -12,7 +12,7 @@ from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.changes import Changes, Model
 from pcalg_joint.screens.design import Design, Mask
 from pcalg_joint.screens.equations import Departures, Equation, side_by_side
-from pcalg_joint.screens.reading import CLEAR, Reading
+from pcalg_joint.screens.reading import BLIND, CLEAR, Reading
 
 _MOST_SWEEPS = 30
 _FEW_VARIABLES = 30
@@ -77,6 +77,8 @@ class Reader:
         """
         usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
         is_fresh = np.ones(len(equations), bool)
+        # Large batch shifts fit some directions better by chance. That gives no parent to a named target.
+        is_hidden = (self.design.named & (model.shifts.batch[:, None] > BLIND**2)).any(axis=0)
         for _ in range(_MOST_SWEEPS):
             pairs = [pair for pair in self._worth_turning(equations, usual < 0.5) if is_fresh[pair].any()]
             if not pairs:
@@ -95,7 +97,7 @@ class Reader:
                 - fit[ends.ravel()]
                 + _rest_of_gain(model, now, seen, 1 - first_guess, trial.noise.variance)
             )
-            gains = gains.reshape(-1, 2).sum(axis=1)
+            gains = np.where(is_hidden[ends[:, 0]], 0, gains.reshape(-1, 2).sum(axis=1))
             is_fresh[:] = False
             for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
                 if not is_fresh[ends[best]].any() and _is_only_path(equations, *ends[best]):
@@ -106,9 +108,9 @@ class Reader:
         return has_turned
 
     def _worth_turning(self, equations: list[Equation], is_hit: Mask) -> Iterator[list[int]]:
-        """Edges at a surprise that turn for free, and any whose ends one condition seems to hit both."""
+        """Edges at a target that turn for free, and any whose ends one condition seems to hit both."""
         is_surprise = is_hit != self.design.named
-        is_odd = is_surprise.any(axis=0)
+        is_odd = (is_hit | is_surprise).any(axis=0)
         for own in equations:
             for pair in ([source, own.node] for source in own.parents if is_odd[source] or is_odd[own.node]):
                 is_free = set(own.parents) == {pair[0], *equations[pair[0]].parents}

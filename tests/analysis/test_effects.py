@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -58,6 +60,17 @@ def test_no_effect_comes_from_a_dag_that_knowledge_rules_out():
     assert np.linalg.lstsq(data.X[["X0", "X2"]], data.X["X1"], rcond=None)[0][0] < -0.2
     table = total_effects(model, data.X, data.y, source="X0", targets="X1")
     assert table.loc[0, ["low", "high"]].tolist() == pytest.approx([0, 0.3], abs=0.04)
+
+
+def test_lines_of_doubt_may_point_any_way():
+    data = sample(4, [3000], [(0, 1), (0, 2), (1, 3), (2, 3)], 0.8, 1.0, random_state=0)
+    model = JointGES(factors=0, resamples=0).fit(data.X, data.y)
+    fit = model.result_
+    doubted = replace(fit.networks, directed=np.zeros_like(fit.networks.directed))
+    model.with_result(replace(fit, networks=doubted))
+    table = total_effects(model, data.X, data.y, source="X3", targets="X1")
+    assert table.loc[0, "low"] == 0
+    assert table.loc[0, "high"] >= linregress(data.X["X3"], data.X["X1"]).slope - 1e-9 > 0.4
 
 
 def test_the_interval_is_that_of_least_squares():
