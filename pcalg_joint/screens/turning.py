@@ -12,7 +12,7 @@ from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.changes import Changes, Model
 from pcalg_joint.screens.design import Design, Mask
 from pcalg_joint.screens.equations import Departures, Equation, side_by_side
-from pcalg_joint.screens.reading import BLIND, CLEAR, Reading
+from pcalg_joint.screens.reading import CLEAR, Reading
 
 _MOST_SWEEPS = 30
 _FEW_VARIABLES = 30
@@ -35,12 +35,12 @@ class Reader:
         families = enumerate(dag.parent_sets())
         first = [self._equation(node, parents, is_suspect) for node, parents in families]
         equations, model, changes = self._settle(list(first), is_suspect, is_calm=False)
-        is_batched = (np.maximum(model.shifts.batch, model.noise.batch / 2) > self.cells.mean_errors).any()
         # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
-        if len(first) <= _FEW_VARIABLES and is_batched:
+        if len(first) <= _FEW_VARIABLES and _batch_share(model, self.cells) > 1:
             calm = self._settle(first, is_suspect, is_calm=True)
             # Batch shifts have a size to fit, and so must be clearly better.
-            if calm[2].fit.sum() > changes.fit.sum() - CLEAR:
+            is_calmer = _batch_share(calm[1], self.cells) < _batch_share(model, self.cells) / 2
+            if is_calmer and calm[2].fit.sum() > changes.fit.sum() - CLEAR:
                 equations, model, changes = calm
         reading = Reading.of(self.cells, equations, model, changes)
         if len(reading.uneven):
@@ -77,8 +77,6 @@ class Reader:
         """
         usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
         is_fresh = np.ones(len(equations), bool)
-        # Large batch shifts fit some directions better by chance. That gives no parent to a named target.
-        is_hidden = (self.design.named & (model.shifts.batch[:, None] > BLIND**2)).any(axis=0)
         for _ in range(_MOST_SWEEPS):
             pairs = [pair for pair in self._worth_turning(equations, usual < 0.5) if is_fresh[pair].any()]
             if not pairs:
@@ -97,7 +95,7 @@ class Reader:
                 - fit[ends.ravel()]
                 + _rest_of_gain(model, now, seen, 1 - first_guess, trial.noise.variance)
             )
-            gains = np.where(is_hidden[ends[:, 0]], 0, gains.reshape(-1, 2).sum(axis=1))
+            gains = gains.reshape(-1, 2).sum(axis=1)
             is_fresh[:] = False
             for best in np.argsort(-gains)[: np.count_nonzero(gains > _LEAST_GAIN)]:
                 if not is_fresh[ends[best]].any() and _is_only_path(equations, *ends[best]):
@@ -119,6 +117,11 @@ class Reader:
                     self.constraints is None or self.constraints.allows(*pair[::-1])
                 ):
                     yield pair
+
+
+def _batch_share(model: Model, cells: Cells) -> float:
+    """The largest batch variance, of a mean or of the noise, as a multiple of the sampling variance."""
+    return float((np.maximum(model.shifts.batch, model.noise.batch / 2) / cells.mean_errors).max())
 
 
 def _is_only_path(equations: list[Equation], source: int, target: int) -> bool:
