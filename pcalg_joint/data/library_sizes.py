@@ -24,6 +24,8 @@ _LARGEST_MEDIAN = 1e5
 _LEAST_DISPERSION, _SHARE_DISPERSED = 0.5, 0.85
 # Skewness over the coefficient of variation: 1 for Poisson counts, 2 to 3 for overdispersed ones, 0 for ages.
 _LEAST_SKEW = 0.5
+# A gene that is on in one group and off in another may clearly lack that skew, but few genes are.
+_SHARE_UNSKEWED = 0.25
 # Quantifiers share ambiguous reads among genes, which leaves some fractions.
 _SHARE_WHOLE = 0.9
 # A table of logarithms may have been saved with three decimals.
@@ -45,9 +47,8 @@ def looks_like_counts(values: Any) -> bool:
         return False
     if (present == np.rint(present)).mean() < _SHARE_WHOLE or present.max() < _LEAST_MAXIMUM:
         return False
-    if (present == present.max()).sum() > 3 + _SHARE_AT_MAXIMUM * seen.size or np.median(
-        present
-    ) > _LARGEST_MEDIAN:
+    has_ceiling = (present == present.max()).sum() > 3 + _SHARE_AT_MAXIMUM * seen.size
+    if has_ceiling or np.median(present) > _LARGEST_MEDIAN:
         return False
     seen = seen[:, (seen > 0).any(axis=0)]
     mean = np.nanmean(seen, axis=0)
@@ -59,6 +60,8 @@ def looks_like_counts(values: Any) -> bool:
     spare_skew = third / variance**1.5 - _LEAST_SKEW * np.sqrt(variance) / mean
     # Each column votes with up to two standard errors, so that a few very skewed ones cannot decide.
     reach = 2 * np.sqrt(6 / len(seen))
+    if (spare_skew < -reach).mean() > _SHARE_UNSKEWED:
+        return False
     return bool(dispersed.mean() >= _SHARE_DISPERSED and spare_skew.clip(-reach, reach).mean() > 0)
 
 

@@ -22,6 +22,9 @@ OTHERS = {
     "yes or no": lambda rng: rng.random(SHAPE) < 0.1,
     "intensities": lambda rng: rng.lognormal(3, 1, SHAPE),
     "logged intensities": lambda rng: rng.normal(8, 1, SHAPE).round(3),
+    "sensors and their settings": lambda rng: np.hstack(
+        [rng.gamma(2, 500, (3000, 12)).round(), rng.integers(170, size=(3000, 6))]
+    ),
     "centred": lambda rng: rng.poisson(3, SHAPE) - 3,
 }
 
