@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Self, TypeVar
@@ -32,6 +33,7 @@ class _Job(NamedTuple):
 
 
 _job = ContextVar("job", default=_Job())  # noqa: B039 - it is immutable
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 
 
 @contextmanager
@@ -46,6 +48,18 @@ def whole_fit(time_limit: float | None, show: bool | None) -> Iterator[None]:
         raise
     finally:
         _job.reset(token)
+
+
+@contextmanager
+def stopped_on_exit() -> Iterator[None]:
+    """Work that took a copy of this context into a thread ends at its next step, once the block is left."""
+    stop = threading.Event()
+    token = _stops.set((*_stops.get(), stop))
+    try:
+        yield
+    finally:
+        stop.set()
+        _stops.reset(token)
 
 
 def time_left() -> float | None:
@@ -84,6 +98,7 @@ class Progress:
         self._time_limit = time_limit
         self._done = 0.0
         self._bar: Any = None
+        self._drawing = threading.Lock()
 
     def __enter__(self) -> Self:
         self._started = working_clock()
@@ -91,13 +106,17 @@ class Progress:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._bar is not None:
-            self._bar.stop()
-        if self._has_terminal:
-            _terminal.release()
+        with self._drawing:
+            if self._bar is not None:
+                self._bar.stop()
+            if self._has_terminal:
+                self._has_terminal = False
+                _terminal.release()
 
     def advance(self, amount: float = 1) -> None:
-        """Count finished work."""
+        """Count finished work. Any thread may."""
+        if any(stop.is_set() for stop in _stops.get()):
+            raise CancelledError
         self._done += amount
         self._job.time_left()
         elapsed = working_clock() - self._started
@@ -105,9 +124,10 @@ class Progress:
             raise TimeLimitError(
                 f"{self._description} reached its time limit of {self._time_limit:.3g} s and did not finish."
             )
-        if self._has_terminal and elapsed > _QUIET_SECONDS:
-            self._bar = self._bar or self._start_bar()
-            self._bar.update(self._bar.task_ids[0], completed=self._done)
+        with self._drawing:
+            if self._has_terminal and elapsed > _QUIET_SECONDS:
+                self._bar = self._bar or self._start_bar()
+                self._bar.update(self._bar.task_ids[0], completed=self._done)
 
     def over(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, each counted as a step."""

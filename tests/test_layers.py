@@ -19,6 +19,7 @@ LAYERS = [
     "hashing",
     "least_squares",
     "progress",
+    "threads",
     "rsession",
     "data",
     "graphs",

@@ -54,7 +54,13 @@ def describe(
 @app.command()
 @with_option_groups
 def joint(
-    data: DataOptions, search: SearchOptions, lasso: LassoOptions, fit: FitOptions, output: OutputOptions
+    data: DataOptions,
+    *,
+    search: SearchOptions,
+    lasso: LassoOptions,
+    fit: FitOptions,
+    jobs: Jobs = None,
+    output: OutputOptions,
 ) -> None:
     """Estimate each group's network jointly (jointGES).
 
@@ -62,13 +68,19 @@ def joint(
     """
     with running(output) as job:
         model, dataset = joint_model(job, data, search, lasso, fit)
-        job.finish(model.fit(dataset))
+        job.finish(model.set_params(n_jobs=jobs).fit(dataset))
 
 
 @app.command()
 @with_option_groups
 def gies(
-    data: DataOptions, screen: ScreenOptions, search: SearchOptions, fit: FitOptions, output: OutputOptions
+    data: DataOptions,
+    *,
+    screen: ScreenOptions,
+    search: SearchOptions,
+    fit: FitOptions,
+    jobs: Jobs = None,
+    output: OutputOptions,
 ) -> None:
     """Estimate one network from perturbations, with known or unknown targets (GIES).
 
@@ -76,7 +88,7 @@ def gies(
     """
     with running(output) as job:
         model, dataset = interventional_model(job, data, screen, search, fit)
-        job.finish(model.fit(dataset))
+        job.finish(model.set_params(n_jobs=jobs).fit(dataset))
 
 
 @app.command()
@@ -94,8 +106,8 @@ def jesc(
     Example: pcalg-joint jesc data.csv --group subtype --out results/
     """
     with running(output) as job:
-        model, dataset = posterior_model(job, data, posterior, fit, jobs)
-        job.finish(model.fit(dataset))
+        model, dataset = posterior_model(job, data, posterior, fit)
+        job.finish(model.set_params(n_jobs=jobs).fit(dataset))
 
 
 @app.command()
@@ -132,7 +144,7 @@ def stability(
     with running(output) as job:
         _refuse_mixed_estimators(jesc, screen, search, lasso, posterior)
         if jesc:
-            model, dataset = posterior_model(job, data, posterior, fit, jobs=None)
+            model, dataset = posterior_model(job, data, posterior, fit)
         elif screen.targets is None:
             model, dataset = joint_model(job, data, search, lasso, fit)
         else:

@@ -62,11 +62,11 @@ def interventional_model(
 
 
 def posterior_model(
-    job: Job, data: DataOptions, posterior: PosteriorOptions, fit: FitOptions, jobs: int | None
+    job: Job, data: DataOptions, posterior: PosteriorOptions, fit: FitOptions
 ) -> tuple[Any, "Dataset"]:
     """An unfitted JESC, and its data."""
     dataset = job.read(data, fit.counts)
-    own = _settings(posterior) | given(order=_names(posterior.order, dataset), n_jobs=jobs)
+    own = _settings(posterior) | given(order=_names(posterior.order, dataset))
     return pcalg_joint.JESC(**own, **_settings(fit)), dataset
 
 

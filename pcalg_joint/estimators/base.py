@@ -23,6 +23,7 @@ from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
 from pcalg_joint.settings import check_probability
 from pcalg_joint.stored import UpgradedWhenUnpickled
+from pcalg_joint.threads import using_threads
 
 
 def _from_fit(read: Any, doc: str) -> Any:
@@ -133,7 +134,8 @@ class NetworkEstimator(UpgradedWhenUnpickled, BaseEstimator):
     def _fit(self, X: Any, y: Any, facts: dict[str, Any], **extent: Any) -> Self:
         self._forget()
         settings = self.get_params()
-        with whole_fit(settings["time_limit"], settings["progress"]), within_memory():
+        limits = whole_fit(settings["time_limit"], settings["progress"])
+        with limits, using_threads(settings["n_jobs"]), within_memory():
             return self.with_result(estimate(self.prepared(X, y, **facts), **extent))
 
     def _result(self) -> Fit:

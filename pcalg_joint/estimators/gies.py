@@ -36,7 +36,7 @@ class GIES(SearchEstimator):
     center : {"auto", "condition", "pooled"}
         "auto" weighs the conditions' means as the data deserve. The others take every named target to be
         cut, and either centre each condition or fit one intercept, as pcalg does.
-    penalty, max_parents, refine, restarts, knowledge, engine, time_limit, progress, random_state
+    penalty, max_parents, refine, restarts, knowledge, engine, n_jobs, time_limit, progress, random_state
         As for `JointGES`.
     factors, counts, missing, replicates, outliers, rank_screen, revise, resamples
         Likewise. With ``refine=False`` and ``center="pooled"``, which is pcalg's GIES, "auto" is off.
@@ -85,6 +85,7 @@ class GIES(SearchEstimator):
         rank_screen: bool | str = "auto",
         revise: bool | str = "auto",
         resamples: int | str = "auto",
+        n_jobs: int | None = None,
         time_limit: float | None = None,
         progress: bool | None = None,
         random_state: Any = 0,
@@ -106,6 +107,7 @@ class GIES(SearchEstimator):
         self.rank_screen = rank_screen
         self.revise = revise
         self.resamples = resamples
+        self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.progress = progress
         self.random_state = random_state

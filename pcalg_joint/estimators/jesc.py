@@ -66,7 +66,7 @@ class JESC(NetworkEstimator):
         How many halves of the rows are fitted, to see what would hold in another cohort. They can only lower
         a probability. 0 gives the posterior given one order, as "auto" does under the published priors.
     n_jobs : int, optional
-        Threads; -1 is one for each core. It never changes the answer.
+        Threads; by default one for each core. It never changes the answer.
     time_limit : float, optional
         Seconds after which TimeLimitError is raised.
     progress : bool, optional

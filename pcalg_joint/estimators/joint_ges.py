@@ -53,6 +53,8 @@ class JointGES(SearchEstimator):
         Revise the union under the prior on sharing. "auto" does so with ``refine`` and the informed lasso.
     resamples : int or "auto"
         How many resamples measure the doubt about the graph. 0 gives a single fit, without probabilities.
+    n_jobs : int, optional
+        Threads; by default one for each core. It never changes the answer.
     time_limit : float, optional
         Seconds after which TimeLimitError is raised.
     progress : bool, optional
@@ -114,6 +116,7 @@ class JointGES(SearchEstimator):
         rank_screen: bool | str = "auto",
         revise: bool | str = "auto",
         resamples: int | str = "auto",
+        n_jobs: int | None = None,
         time_limit: float | None = None,
         progress: bool | None = None,
         random_state: Any = 0,
@@ -134,6 +137,7 @@ class JointGES(SearchEstimator):
         self.rank_screen = rank_screen
         self.revise = revise
         self.resamples = resamples
+        self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.progress = progress
         self.random_state = random_state

@@ -11,7 +11,7 @@ from pcalg_joint.data.groups import Indices
 from pcalg_joint.data.limits import check_memory
 from pcalg_joint.data.tables import name_index, positions_by_name, unique_names
 from pcalg_joint.errors import InputError
-from pcalg_joint.lookup import NameIndex
+from pcalg_joint.lookup import NameIndex, distinct
 
 Pair = tuple[Hashable, Hashable]
 _EDGES_SHOWN = 20
@@ -68,7 +68,7 @@ class Graph:
         sources, targets = np.concatenate([arcs, lines, lines[:, ::-1]]).T
         if (sources == targets).any():
             raise InputError(f"Node {nodes[sources[sources == targets][0]]!r} has an edge to itself.")
-        codes = np.unique(sources * len(nodes) + targets)
+        codes = distinct(sources * len(nodes) + targets)
         pairs = np.column_stack(np.divmod(codes, max(len(nodes), 1)))
         reverse = pairs[:, 1] * len(nodes) + pairs[:, 0]
         both_ways = codes.take(np.searchsorted(codes, reverse), mode="clip") == reverse

@@ -6,6 +6,7 @@ choice. Without it the nodes' names do, so the order of the columns never matter
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,37 +25,41 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
     This is the algorithm of Dor and Tarsi (1992). It raises InputError if the class holds no DAG.
     """
     rank = _rank_list(graph, ranks)
-    pattern = Pattern(graph.arcs.tolist(), graph.lines.tolist())
-    remaining = set(range(len(rank)))
-    parents, children, neighbours = pattern.parents, pattern.children, pattern.neighbours
-    waiting = [(-rank[node], node) for node in remaining.difference(children)]
+    # Plain lists, since every stage of a fit comes here several times.
+    parents, n_children = graph.parent_sets(), np.bincount(graph.arcs[:, 0], minlength=len(rank)).tolist()
+    neighbours = Pattern((), graph.lines.tolist()).neighbours
+    is_left, sinks = [True] * len(rank), []
+    waiting = [(-rank[node], node) for node, count in enumerate(n_children) if not count]
     heapq.heapify(waiting)
-    sinks = []
     while waiting:
-        _, node = heapq.heappop(waiting)
-        if node in remaining and (not neighbours[node] or _can_be_sink(pattern, node)):
-            remaining.remove(node)
-            sinks.append(node)
-            for other in parents[node] | neighbours[node]:
-                children[other].discard(node)
-                neighbours[other].discard(node)
-                if not children[other]:
-                    heapq.heappush(waiting, (-rank[other], other))
-    if remaining:
-        names = listed(graph.nodes[node] for node in sorted(remaining))
+        node = heapq.heappop(waiting)[1]
+        if not is_left[node] or (neighbours.get(node) and not _can_be_sink(node, parents, neighbours)):
+            continue
+        is_left[node] = False
+        sinks.append(node)
+        for other in parents[node]:
+            n_children[other] -= 1
+            if not n_children[other]:
+                heapq.heappush(waiting, (-rank[other], other))
+        for other in neighbours.get(node, ()):
+            neighbours[other].remove(node)
+            if not n_children[other]:
+                heapq.heappush(waiting, (-rank[other], other))
+    if any(is_left):
+        names = listed(graph.nodes[node] for node in np.flatnonzero(is_left))
         raise InputError(f"The graph stands for no DAG: it has a cycle among {names}.")
     return np.array(sinks[::-1], np.int64)
 
 
-def _can_be_sink(pattern: Pattern, node: int) -> bool:
+def _can_be_sink(node: int, parents: list[list[int]], neighbours: dict[int, set[int]]) -> bool:
     """Whether directing all of a childless node's lines into it makes no new collider."""
-    neighbours = pattern.neighbours[node]
-    return all(
-        other == neighbour or pattern.adjacent(neighbour, other)
-        for neighbour in neighbours
-        for others in (neighbours, pattern.parents[node])
-        for other in others
-    )
+    for one in neighbours[node]:
+        for other in chain(neighbours[node], parents[node]):
+            if not (
+                other == one or other in parents[one] or other in neighbours[one] or one in parents[other]
+            ):
+                return False
+    return True
 
 
 def member_dag(graph: Graph, ranks: ArrayLike | None = None) -> Graph:

@@ -1,6 +1,5 @@
 """JESC's own part: the posterior of every node's parents in one causal order, and the doubt beyond it."""
 
-from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -70,10 +69,8 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
 
 def _sample(plan: Plan, groups: Groups, order: Indices, screen: RankScreen) -> Posterior:
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
-    with (
-        Progress("The fit", show=False) as clock,
-        closing(Threads(plan.n_jobs, clock, plan.progress)) as threads,
-    ):
+    with Progress("The fit", show=False) as clock:
+        threads = Threads(clock, plan.progress)
         return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed, threads)
 
 

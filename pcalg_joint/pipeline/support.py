@@ -1,6 +1,7 @@
 """The last stage: how sure the data are of each edge and arrow, and the graph that follows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from pcalg_joint.support.halves import Split, agreement, search_halves
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Voter
+from pcalg_joint.threads import side_by_side
 
 # Where the model holds and rows suffice, halves agree at least this well and the posterior is calibrated.
 AGREEMENT_OF_A_SOUND_FIT = 0.75
@@ -42,13 +44,17 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
     pooled = groups.pooled() if plan.shares_one_network else groups
     with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
-        selection = select_by_sharing(pooled, problem.score.table, graph, True, problem.surcharge, setting)
+        selection, splits = side_by_side(
+            partial(select_by_sharing, pooled, problem.score.table, graph, True, problem.surcharge, setting),
+            partial(_search_splits, problem, graph.n_edges),
+        )
         start = problem.screen.vetted(Graph.from_indices(groups.names, selection.fits.arcs)).arcs
         setting = setting._replace(constraints=problem.screen.constraints)
-        splits = _search_splits(problem, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, len(groups.names))
         caution = caution_for(agreed)
         starts = [start, *(arcs for split in splits for arcs in split)]
+        if setting.constraints is not None:
+            starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
         chains = Chains(starts, agreed >= _AGREEMENT_OF_A_LEADING_FIT, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(problem.score.table, selection, chains, setting)
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
@@ -66,6 +72,8 @@ def caution_for(agreed: float) -> float:
 
 def _search_splits(problem: Problem, n_edges: int) -> list[Split]:
     plan, size = problem.plan, len(problem.groups.names)
+    # Where covariances are only sketched, memory is scarcer than time.
+    at_once = 1 if len(problem.score.table.sketches) else 2
 
     def split(number: int, refine: bool) -> Split:
         def search(part: Groups) -> Indices:
@@ -82,7 +90,7 @@ def _search_splits(problem: Problem, n_edges: int) -> list[Split]:
             found = search_union(own).graph
             return own.member_of(reorder_union(own, found) if refine else found).arcs
 
-        return search_halves(problem.groups, search, _MOST_SPLITS * plan.seed + number)
+        return search_halves(problem.groups, search, _MOST_SPLITS * plan.seed + number, at_once)
 
     splits = [split(0, plan.refine)]
     leads = agreement(splits, n_edges, size) >= _AGREEMENT_OF_A_LEADING_FIT

@@ -7,6 +7,7 @@ import numpy as np
 from pcalg_joint.compiled import inlined
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import Bits, Constraints
+from pcalg_joint.lookup import distinct
 
 # Joining all the neighbours of a larger hub would take quadratic time.
 _MOST_NEIGHBOURS_JOINED = 40
@@ -47,7 +48,7 @@ class ParentSets(NamedTuple):
 
 def neighbour_lists(pairs: Indices, n_nodes: int) -> tuple[Indices, Indices]:
     """Where each node's neighbours start, and the neighbours, each once."""
-    codes = np.unique(np.concatenate([pairs @ [n_nodes, 1], pairs @ [1, n_nodes]]))
+    codes = distinct(np.concatenate([pairs @ [n_nodes, 1], pairs @ [1, n_nodes]]))
     return np.searchsorted(codes, np.arange(n_nodes + 1) * n_nodes), codes % n_nodes
 
 

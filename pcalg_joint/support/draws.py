@@ -9,6 +9,7 @@ from pcalg_joint.data.groups import Indices
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.selection.sharing.fit import Selection
 from pcalg_joint.selection.sharing.model import Setting, freedom_of, new_family_memo, walk
+from pcalg_joint.threads import in_threads
 
 # A start lacks the edges that half of the rows could not show. These sweeps bring them in.
 _BURN_IN = np.geomspace(1.5, 1, 10)
@@ -37,6 +38,11 @@ class Chains(NamedTuple):
         each = max(round((1 - _LEADING_SHARE) * _DRAWS / n_others), 1)
         return [round(each * n_others * _LEADING_SHARE / (1 - _LEADING_SHARE))] + [each] * n_others
 
+    def lanes(self) -> list[range]:
+        """Two runs of chains with about equal work. Each shares a memo, so threads must not decide them."""
+        middle = 1 if self.leads else len(self.starts) // 2
+        return [range(middle), range(middle, len(self.starts))]
+
 
 def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: Setting) -> list[Indices]:
     """The draws of all chains."""
@@ -45,11 +51,15 @@ def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: 
     table = table._replace(terms=terms)
     prior = selection.learner.prior_for(freedom_of(table))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])
-    memo = new_family_memo(2 * len(candidates))
-    dags: list[np.ndarray] = []
-    for chain, (arcs, count) in enumerate(zip(chains.starts, chains.draws(), strict=True)):
-        pairs, stretches = setting.sweep_of(candidates, arcs), [_BURN_IN] + [_BETWEEN_DRAWS] * (count - 1)
-        dags += walk(
-            table, prior, setting.sets_of(arcs), pairs, stretches, setting, [chains.seed, chain], memo
-        )
-    return dags
+    counts = chains.draws()
+
+    def run(lane: range) -> list[Indices]:
+        memo = new_family_memo(2 * len(candidates))
+        dags: list[Indices] = []
+        for chain in lane:
+            arcs, stretches = chains.starts[chain], [_BURN_IN] + [_BETWEEN_DRAWS] * (counts[chain] - 1)
+            sets, pairs = setting.sets_of(arcs), setting.sweep_of(candidates, arcs)
+            dags += walk(table, prior, sets, pairs, stretches, setting, [chains.seed, chain], memo)
+        return dags
+
+    return [dag for dags in in_threads(run, chains.lanes()) for dag in dags]

@@ -7,6 +7,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.selection.cross_validation import assign_folds
+from pcalg_joint.threads import in_threads
 
 # Half of a smaller group could not be searched, so both halves get all of it.
 _LEAST_ROWS_TO_SPLIT = 8
@@ -20,10 +21,11 @@ class Split(NamedTuple):
     second: Indices
 
 
-def search_halves(groups: Groups, search: Callable[[Groups], Indices], seed: int) -> Split:
+def search_halves(groups: Groups, search: Callable[[Groups], Indices], seed: int, at_once: int = 2) -> Split:
     """Split every group at random, with its subjects whole, and search both halves."""
     folds = np.split(assign_folds(groups, 2, seed), groups.offsets[1:-1])
-    return Split(*(search(groups.take([_half(own, half) for own in folds])) for half in (0, 1)))
+    halves = [[_half(own, half) for own in folds] for half in (0, 1)]
+    return Split(*in_threads(lambda rows: search(groups.take(rows)), halves, at_once))
 
 
 def _half(folds: Indices, half: int) -> Indices:

@@ -1,6 +1,7 @@
 """Weighing every candidate edge on all of the rows, given each drawn DAG in turn."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pcalg_joint.selection.sharing.model import Setting, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
+from pcalg_joint.threads import in_threads
 
 # A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
 _NEGLIGIBLE = 0.01
@@ -60,7 +62,7 @@ class Voter:
         evidence = self.ballot(dags[0], pairs).log_odds / caution + leaning
         is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
-        ballots = [self.ballot(dag, pairs[is_open]) for dag in dags]
+        ballots = in_threads(partial(self.ballot, pairs=pairs[is_open]), dags)
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
         log_odds = log_odds / caution + leaning[is_open]
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))

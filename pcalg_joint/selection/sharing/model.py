@@ -7,6 +7,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Constraints
+from pcalg_joint.lookup import distinct
 from pcalg_joint.progress import Progress
 from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
@@ -40,7 +41,7 @@ class Setting(NamedTuple):
     def in_rank_order(self, pairs: Indices) -> Indices:
         """Each unordered pair once, in an order that does not depend on the columns'."""
         size = len(self.ranks)
-        codes = np.unique(np.sort(self.ranks[pairs], axis=1) @ [size, 1])
+        codes = distinct(np.sort(self.ranks[pairs], axis=1) @ [size, 1])
         return np.argsort(self.ranks)[np.column_stack(np.divmod(codes, size))]
 
     def sweep_of(self, candidates: Indices, arcs: Indices) -> Indices:

@@ -1,0 +1,74 @@
+"""Threads for pieces of a fit that are independent of one another.
+
+joblib's would idle between short rounds for longer than a round takes, and cannot stop a running task.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import TypeVar, cast
+
+from joblib import cpu_count
+
+from pcalg_joint.progress import stopped_on_exit
+from pcalg_joint.settings import check_jobs
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_n_threads = ContextVar("n_threads", default=1)
+# It heeds a container's or a batch job's share of the machine, and takes a while to find out.
+_n_cores = cache(cpu_count)
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Let the work within use this many threads. -1 is one for each core, and so is None.
+
+    None heeds OMP_NUM_THREADS, by which joblib, Dask and clusters keep their workers from crowding.
+    """
+    check_jobs(n_jobs)
+    if n_jobs is None:
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        n_jobs = min(int(allowed), _n_cores()) if allowed.isdecimal() else -1
+    token = _n_threads.set(max(int(n_jobs if n_jobs >= 0 else _n_cores() + 1 + n_jobs), 1))
+    try:
+        yield
+    finally:
+        _n_threads.reset(token)
+
+
+def in_threads(
+    task: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> list[Result]:
+    """The task's result for each item, in order, with at ``most`` so many running at once.
+
+    Tasks share the caller's time limit. After an error or Ctrl-C they stop at their next step of progress.
+    """
+    items = list(items)
+    count = min(_n_threads.get(), len(items), most or len(items))
+    if count <= 1:
+        return [task(item) for item in items]
+    pool = ThreadPoolExecutor(count)
+    try:
+        with stopped_on_exit(), using_threads(_n_threads.get() // count):
+            futures = [pool.submit(copy_context().run, task, item) for item in items]
+            return [_result(future) for future in futures]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    """The results of two different tasks."""
+    one, other = in_threads(lambda task: task(), [first, second])
+    return cast(Item, one), cast(Result, other)
+
+
+def _result(future: Future[Result]) -> Result:
+    # An endless wait would not hear an interrupt from a notebook, or on Windows.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
