@@ -58,6 +58,11 @@ def warn_user(message: str) -> None:
     warnings.warn(message, PcalgJointWarning, stacklevel=max(ours) + 1)
 
 
+def counted(n: int, noun: str) -> str:
+    """``1 edge``, or ``1,200 edges``."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
 def listed(items: Iterable[Hashable], most: int = 8) -> str:
     """Quote the first few items for a message, and count the rest."""
     quoted = [repr(str(item)) for item in items]

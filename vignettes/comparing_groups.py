@@ -9,7 +9,15 @@
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from pcalg_joint import JointGES, compare_groups, penalty_path, plot_networks, stability_selection
+from pcalg_joint import (
+    JointGES,
+    compare_groups,
+    penalty_path,
+    plot_networks,
+    stability_selection,
+    summarise,
+    write_report,
+)
 
 biopsies = load_breast_cancer(as_frame=True)
 means = biopsies.data.filter(like="mean ").rename(columns=lambda name: name.removeprefix("mean "))
@@ -20,14 +28,13 @@ diagnosis = biopsies.target_names[biopsies.target]
 # %% [markdown]
 # ## A network for each group
 #
-# `graph_` holds the edges that any group has, and `edges_` says which group has each. Where `directed` is
-# False, the data do not tell source from target.
+# The summary opens with the conclusion. `edges_` has a row for each edge in each group. Trust those with a
+# probability above 0.9. Where `directed` is False, the data do not tell source from target.
 
 # %%
 model = JointGES().fit(X, diagnosis)
-print(model.graph_)
-print(model.edges_.head(10).round(3))
-print(model.weights_["malignant"].round(2))
+print(summarise(model))
+print(model.edges_.query("group == 'malignant' and probability > 0.9").round(2).to_string())
 
 # %% [markdown]
 # ## Which edges differ
@@ -38,9 +45,9 @@ print(model.weights_["malignant"].round(2))
 # %%
 comparison = compare_groups(JointGES(), X, diagnosis)
 print(comparison, comparison.variables.head(), *comparison.notes, sep="\n")
-differences = comparison.edges
-print(differences[["source", "target", "weight_benign", "weight_malignant", "q_value", "verdict"]].head())
-figure = plot_networks(model, differences=differences)
+print(comparison.edges.filter(regex="source|target|verdict|weight").head().round(2).to_string())
+write_report(comparison, "comparing_groups.html", overwrite=True)
+figure = plot_networks(comparison)
 figure.savefig("comparing_groups.png")
 figure  # noqa: B018
 
@@ -51,7 +58,7 @@ figure  # noqa: B018
 
 # %%
 stable = stability_selection(JointGES(), X, diagnosis, n_subsamples=50)
-print(stable.frequencies().head(10))
+print(stable.frequencies().head(10).to_string())
 print(penalty_path(JointGES(), X, diagnosis).round(3))
 
 # %% [markdown]

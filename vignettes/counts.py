@@ -62,7 +62,7 @@ print(signal.loc[["ACTB", "CD74", "FOS", "GNLY"]].round(2))
 # %%
 for factor, loadings in model.loadings_.items():
     print(factor, *loadings.abs().nlargest(5).index)
-print(model.edges_.query("group == 'T cell'").nlargest(12, "probability").round(2))
+print(model.edges_.query("group == 'T cell'").nlargest(12, "probability").round(2).to_string())
 plot_networks(comparison, around=["FOS", "CD74"]).savefig("counts_networks.png")
 
 # %% [markdown]

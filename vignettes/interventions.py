@@ -41,7 +41,7 @@ cells = pd.DataFrame(causes, columns=genes) @ effects
 
 # %%
 model = GIES("labels", control="NT").fit(cells, guide)
-print(model.edges_.round(2).head())
+print(model.edges_.round(2).head().to_string())
 right = sum(weights[genes.index(a), genes.index(b)] != 0 for a, b in model.graph_.directed_edges)
 print(f"{model.graph_.n_edges} edges, of which {right} are true and point the right way; the truth has 35")
 figure = plot_networks(model)

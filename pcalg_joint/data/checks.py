@@ -16,7 +16,7 @@ from pcalg_joint.data.mistaken import check_no_shared_rows, check_not_a_matrix
 from pcalg_joint.data.row_facts import split_off_facts, with_facts
 from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, coding_notes, labelled_rows
 from pcalg_joint.data.targets import resolve_targets
-from pcalg_joint.errors import InputError, listed, warn_user
+from pcalg_joint.errors import InputError, counted, listed, warn_user
 from pcalg_joint.settings import check_choice
 
 _ROWS_IN_CACHE = 256
@@ -102,7 +102,7 @@ def collect_groups(
         groups = groups.noted(_dropped_rows(len(rows), table))
     elif len(rows) < len(table.codes):
         groups = groups.noted(
-            f"Left out, without a group: {len(table.codes) - len(rows):,} row(s).", warn=True
+            f"Left out, without a group: {counted(len(table.codes) - len(rows), 'row')}.", warn=True
         )
     if is_small.any():
         small = listed(table.labels[group] for group in np.flatnonzero(is_small))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pcalg_joint.errors import counted
 from pcalg_joint.output.contents import Contents
 from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
@@ -43,11 +44,6 @@ def conclusion_of(contents: Contents) -> list[str]:
     elif fit is not None and not contents.notes:
         paragraphs.append("This fit left nothing out, and adjusted for no covariate or hidden factor.")
     return [paragraph for paragraph in paragraphs if paragraph]
-
-
-def counted(n: int, noun: str) -> str:
-    """``1 edge``, or ``1,200 edges``."""
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def in_words(names: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.names import is_label_name
-from pcalg_joint.errors import InputError, listed
+from pcalg_joint.errors import InputError, counted, listed
 from pcalg_joint.prepare.blocks import Blocks, are_donors
 from pcalg_joint.prepare.design import Explained, explained_by
 
@@ -116,7 +116,7 @@ def _description(table: pd.DataFrame) -> str:
     parts = []
     for name, column in table.items():
         kind = "a slope" if column.dtype.kind == "f" else f"{column.nunique():,} categories"
-        gaps = f"; estimated in {column.isna().sum():,} row(s) that lack it" if column.hasnans else ""
+        gaps = f"; estimated in {counted(column.isna().sum(), 'row')} without it" if column.hasnans else ""
         parts.append(f"{f'covariate {name + 1}' if isinstance(name, int) else repr(name)} ({kind}{gaps})")
     return f"Adjusted for {', '.join(parts)}."
 
@@ -124,7 +124,7 @@ def _description(table: pd.DataFrame) -> str:
 def _with_donors_noted(groups: Groups, is_gone: np.ndarray) -> Groups:
     assert groups.subjects is not None
     groups = groups.noted(
-        f"The rows come from {len(np.unique(groups.subjects)):,} subject(s) with many rows each. "
+        f"The rows come from {counted(len(np.unique(groups.subjects)), 'subject')} with many rows each. "
         "Each one's own level was taken out, so the edges are those within subjects."
     )
     if len(gone := np.flatnonzero(is_gone.all(axis=0))):

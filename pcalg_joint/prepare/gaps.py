@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
+from pcalg_joint.errors import counted
 from pcalg_joint.least_squares import fit_moments
 from pcalg_joint.prepare.blocks import are_donors
 from pcalg_joint.prepare.covariates import covariate_table
@@ -64,8 +65,8 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
     n_gaps = is_seen.size - np.count_nonzero(is_seen)
     low = " Low values go missing more, as under a detection limit." if table.lowness else ""
     return filled.noted(
-        f"{n_gaps:,} missing value(s), {100 * n_gaps / is_seen.size:.2g}% of the table, were estimated from "
-        f"the rest. The rows count as {np.average(kept, weights=groups.sizes):.0%} of complete ones.{low}"
+        f"Estimated {counted(n_gaps, 'missing value')}, {100 * n_gaps / is_seen.size:.2g}% of the table. "
+        f"The rows count as {np.average(kept, weights=groups.sizes):.0%} of complete ones.{low}"
     )
 
 

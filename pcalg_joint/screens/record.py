@@ -8,7 +8,7 @@ import pandas as pd
 
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.tables import name_index
-from pcalg_joint.errors import listed
+from pcalg_joint.errors import counted, listed
 from pcalg_joint.screens.changes import CUT, FAILED, KINDS
 from pcalg_joint.screens.conditions import ConditionEquations
 from pcalg_joint.screens.design import Design
@@ -74,7 +74,7 @@ class Screen:
         }
         notes = [f"{finding}: {listed(labels)}." for finding, labels in findings.items() if labels]
         if count := self.responses.shape[1]:
-            notes.append(f"{count} response(s) that many conditions share were kept from making edges.")
+            notes.append(f"Allowed for {counted(count, 'response')} that many conditions share.")
         return tuple(notes)
 
     def _conditions_with(self, kind: str) -> list[Hashable]:

@@ -8,7 +8,7 @@ from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.dependence import lost_directions, spanned_rows
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
-from pcalg_joint.errors import InputError
+from pcalg_joint.errors import InputError, counted
 from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.prepare.factors.choice import best_solution, close_rivals
 from pcalg_joint.prepare.factors.model import Model, Solution
@@ -197,6 +197,7 @@ def _noted(groups: Groups, factors: Factors, n_lost: int) -> Groups:
         )
     if factors.n:
         groups = groups.noted(
-            f"Allowed for {factors.n} hidden factor(s), with {factors.shares.sum():.0%} of the variance."
+            f"Allowed for {counted(factors.n, 'hidden factor')}, "
+            f"with {factors.shares.sum():.0%} of the variance."
         )
     return groups
