@@ -147,16 +147,18 @@ def _compared(
 
     p_values = largest_by_edge(selective.equality_p_values(estimates, spare), edge)
     p_values[readings.untestable] = 1.0
-    q_values = false_discovery_control(p_values)
+    # The edges that only the vote found are weak, and as many as the seed makes them. They dilute no others.
+    q_values, is_added = false_discovery_control(p_values), np.arange(len(own)) >= dag.n_edges
+    q_values[~is_added] = false_discovery_control(p_values[~is_added])
     scales = rows.groups.pooled_scales
     margins = np.where(
         readings.is_logistic, np.inf, negligible * scales[readings.child] / scales[readings.source]
     )
     verdicts = np.select([q_values <= fdr, are_alike(evidence, margins)], ["differs", "same"], "undetermined")
 
-    growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(len(own), 1))
+    growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(dag.n_edges, 1))
     needed = np.where(verdicts == "undetermined", rounded_up(growth * rows.n_units), np.nan)
-    sums, into = summed_tests(blind, allowed, rows), edges_into(readings, len(names))
+    sums, into = summed_tests(blind, allowed, rows), edges_into(readings, len(names), is_added)
     of_variables = with_single_edges(sums.of_variables, into, p_values)
 
     order = _by_p_value(p_values, *groups.column_ranks[arcs].T)

@@ -88,7 +88,10 @@ def rows_of(versions: list[Groups], checked: Groups) -> Rows:
     levels = _levels(given, np.flatnonzero(~noise.any(axis=0)), groups.offsets)
 
     rng, n_units, of_groups = np.random.default_rng(0), int(units.max()) + 1, []
-    block, signs = rng.permutation(n_units) % _MOST_BLOCKS, rng.choice([-1.0, 1.0], (_MOST_BLOCKS, N_FLIPS))
+    block, signs = (
+        rng.permutation(n_units) % _MOST_BLOCKS,
+        rng.choice([-1, 1], (_MOST_BLOCKS, N_FLIPS)).astype(float),
+    )
     for part in np.split(units[order], groups.offsets[1:-1]):
         numbers, starts = np.unique(part, return_index=True)
         used, own_block = np.unique(block[numbers], return_inverse=True)

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from pcalg_joint.analysis import selective
+from pcalg_joint.analysis.directions import Mask
 from pcalg_joint.analysis.readings import (
     OpenFamilies,
     Readings,
@@ -60,9 +61,11 @@ def summed_tests(dag: Graph, allowed: OpenFamilies, rows: Rows) -> Sums:
     return Sums(_tail(into @ observed, into @ flipped), _tail(tested @ observed, tested @ flipped).item())
 
 
-def edges_into(readings: Readings, size: int) -> csr_array:
+def edges_into(readings: Readings, size: int, is_left_out: Mask | bool = False) -> csr_array:
     """Variables by edges: 1 where the edge is tested and some reading has it point into the variable."""
-    pairs = np.column_stack([readings.child, readings.edge])[~readings.untestable[readings.edge]]
+    pairs = np.column_stack([readings.child, readings.edge])[
+        ~(readings.untestable | is_left_out)[readings.edge]
+    ]
     pairs = np.unique(pairs, axis=0)
     return csr_array((np.ones(len(pairs)), pairs.T), (size, len(readings.untestable)))
 

@@ -62,6 +62,7 @@ def test_the_seed_moves_no_p_value():
     assert results[0].model.plan_.seed != results[1].model.plan_.seed
     assert first["p_value"].tolist() == pytest.approx(second["p_value"].tolist())
     assert len(first) > 3
+    pd.testing.assert_frame_equal(results[0].variables, results[1].variables)
     assert all(pairs(result.model.graph_.edges()) <= pairs(result.edges) for result in results)
 
 
