@@ -1,7 +1,7 @@
 """Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
 
-The parts are halves, others, row, calibration and ranking. The real data are read from the folder that
-PCALG_JOINT_DATA names, and from Bioconductor's ALL.
+The parts are halves, others, row, calibration, ranking and unaided. The real data are read from the folder
+that PCALG_JOINT_DATA names, and from Bioconductor's ALL.
 """
 
 import sys
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import average_precision_score
 
 from benchmarks import reliability, workloads
@@ -116,27 +117,56 @@ def calibration(card: Scorecard, repeats: int = 5) -> None:
             card.at_most(f"{n_factors} factors, {kind}: the widest gap in a bin", gap, 0.1)
 
 
+def ranks_of(model: JointGES, names: pd.Index) -> np.ndarray:
+    """A score for each [source, target]. A line counts for both directions, and an arrow for one."""
+    ranked, scores = model.edge_probabilities(0), np.zeros((len(names), len(names)))
+    sources, targets = (names.get_indexer(ranked[end]) for end in ("source", "target"))
+    scores[sources, targets] = len(ranked) - ranked.index
+    scores[targets, sources] = np.where(ranked.directed, 0, len(ranked) - ranked.index)
+    return scores
+
+
+def genie3(X: pd.DataFrame) -> np.ndarray:
+    """Huynh-Thu and others (2010): each source's importance in a random forest for its target."""
+    values, scores = X.to_numpy(), np.zeros((X.shape[1], X.shape[1]))
+    for target, is_source in enumerate(~np.eye(len(scores), dtype=bool)):
+        forest = RandomForestRegressor(100, max_features="sqrt", random_state=0)
+        scores[is_source, target] = forest.fit(values[:, is_source], values[:, target]).feature_importances_
+    return scores
+
+
 def ranking(card: Scorecard) -> None:
     if not (subtilis := read_subtilis()):
         return
     X, truth = subtilis
-    regulators = truth.source.unique()
-    model = JointGES(knowledge=Knowledge(regulators=regulators)).fit(X)
-    ranked = model.edge_probabilities(0)
-    # A line between two regulators counts for both directions, and an arrow for one.
-    both_ways = pd.concat(
-        [ranked, ranked[~ranked.directed].rename(columns={"source": "target", "target": "source"})]
-    )
-    pairs = pd.MultiIndex.from_product([regulators, X.columns]).drop(
-        list(zip(regulators, regulators, strict=True))
-    )
-    places = pd.Series(
-        len(ranked) - both_ways.index, pd.MultiIndex.from_frame(both_ways[["source", "target"]])
-    )
-    precision = average_precision_score(
-        pairs.isin(pd.MultiIndex.from_frame(truth)), places.reindex(pairs, fill_value=0)
-    )
+    is_open = X.columns.isin(truth.source)[:, None] & ~np.eye(X.shape[1], dtype=bool)
+    scores = ranks_of(JointGES(knowledge=Knowledge(regulators=truth.source.unique())).fit(X), X.columns)
+    precision = average_precision_score(curated(truth, X.columns)[is_open], scores[is_open])
     card.at_least("subtilis with its regulators: average precision", precision, 0.14)
+
+
+def curated(truth: pd.DataFrame, genes: pd.Index) -> np.ndarray:
+    others = truth[truth.source != truth.target]
+    return (
+        pd.crosstab(others.source, others.target).reindex(index=genes, columns=genes, fill_value=0).to_numpy()
+        > 0
+    )
+
+
+def unaided(card: Scorecard) -> None:
+    """No regulators are named, and rows are as few as variables."""
+    data = workloads.paper(100, 1, 100, 0, FIRST_SEED)
+    cases = {"100 x 100, simulated": (data.X, data.dag.to_pandas().to_numpy())}
+    if subtilis := read_subtilis():
+        X, truth = subtilis
+        genes = pd.Index(truth.sample(frac=1, random_state=0).to_numpy().ravel()).unique()[: len(X)]
+        cases["266 genes of subtilis"] = X[genes], curated(truth, genes)
+    for name, (X, is_true) in cases.items():
+        ours, theirs = (
+            average_precision_score(is_true.ravel(), scores.ravel())
+            for scores in (ranks_of(JointGES().fit(X), X.columns), genie3(X))
+        )
+        card.at_least(f"{name}: average precision, against GENIE3's", ours, round(theirs, 3))
 
 
 if __name__ == "__main__":
@@ -147,6 +177,7 @@ if __name__ == "__main__":
         "row": row,
         "calibration": calibration,
         "ranking": ranking,
+        "unaided": unaided,
     }
     with Scorecard("Probabilities and arrows") as card:
         for part in sys.argv[1:] or parts:

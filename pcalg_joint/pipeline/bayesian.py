@@ -24,10 +24,10 @@ from pcalg_joint.pipeline.support import caution_for
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.halves import agreement, search_halves
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
-from pcalg_joint.support.vote import cautious, leaning_of
 
 _SPLITS = 2
 # Nearer to 1, a sampled probability is mostly rounding error.
@@ -90,8 +90,8 @@ def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) ->
         ridge = Ridge(groups, None, bar)
 
     def ceilings(arcs: Indices, probabilities: Floats) -> Floats:
-        evidence = logit(probabilities.clip(max=_SUREST)) / caution
-        return cautious(evidence + leaning_of(ridge, arcs, caution, n_edges / size), caution)
+        blend = Blend.of(caution, n_edges / size, ridge, arcs)
+        return blend.probabilities(blend.log_odds(logit(probabilities.clip(1 - _SUREST, _SUREST))))
 
     return posterior.at_most(ceilings)
 

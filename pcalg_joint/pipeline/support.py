@@ -29,8 +29,11 @@ AGREEMENT_OF_A_SOUND_FIT = 0.75
 _CAUTION = 26
 # Simulations with few rows stay above this. Below it the single fit is no better than any other start.
 _AGREEMENT_OF_A_LEADING_FIT = 0.62
-# The chains count each row as caution to this power. At -0.5 halves of a cohort still reverse some arrows.
-_TRUST_POWER = -0.7
+# The chains count each row as caution to this power. At 0 halves of a cohort reverse a few arrows, and
+# at -0.7 simulations with few rows lose most of theirs.
+_TRUST_POWER = -0.2
+# Up to this many variables, trying every pair costs next to nothing.
+_FEW_VARIABLES = 30
 _MOST_SPLITS = 6
 # Splits times variables that "auto" spends, where the single fit leads and where it does not.
 _EFFORT_IF_LEADING, _EFFORT = 120, 8000
@@ -55,6 +58,10 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         starts = [start, *(arcs for split in splits for arcs in split)]
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
+        every_pair = np.transpose(
+            np.triu_indices(len(groups.names) * (len(groups.names) <= _FEW_VARIABLES), 1)
+        )
+        selection = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
         chains = Chains(starts, agreed >= _AGREEMENT_OF_A_LEADING_FIT, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(problem.score.table, selection, chains, setting)
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None

@@ -14,6 +14,7 @@ from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.selection.sharing.model import Setting, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
+from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.threads import in_threads
@@ -22,10 +23,6 @@ from pcalg_joint.threads import in_threads
 _NEGLIGIBLE = 0.01
 # A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
 _FEW_HOLDERS = 0.3
-# Log odds for each unit by which a ridge weight stands out. More steadies the edges, but dulls the best.
-_RIDGE_ODDS = 1.5
-# The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
-_SPARSE = 0.1
 # The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations the log
 # odds of doubtful edges fall short by this much.
 _FOR_THE_UNSEEN = 0.3
@@ -55,18 +52,18 @@ class Voter:
     def vote(
         self, dags: Sequence[Indices], candidates: Indices, caution: float, ridge: Ridge | None, **facts: Any
     ) -> Support:
-        """Average over the DAGs. ``caution`` divides their log odds, and leaves the rest to the ``ridge``."""
+        """Average over the DAGs. ``caution`` divides their log odds, and gives the ``ridge`` a say."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
-        leaning = leaning_of(ridge, pairs, caution, len(seen) / (self.size * len(dags)))
-        evidence = self.ballot(dags[0], pairs).log_odds / caution + leaning
+        blend = Blend.of(caution, len(seen) / (self.size * len(dags)), ridge, pairs)
+        evidence = blend.log_odds(self.ballot(dags[0], pairs).log_odds)
         is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
         ballots = in_threads(partial(self.ballot, pairs=pairs[is_open]), dags)
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
-        log_odds = log_odds / caution + leaning[is_open]
+        log_odds = blend._replace(excess=blend.excess[is_open]).log_odds(log_odds)
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
-        probabilities = cautious(evidence, caution)
+        probabilities = blend.probabilities(evidence)
         evidence[:, is_open] = log_odds.mean(axis=0)
 
         forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
@@ -122,18 +119,6 @@ class Voter:
         graph = class_of_arcs(self.score.nodes, ends[is_kept], self.score.targets, self.setting.constraints)
         is_arrow = _are_among(ends, graph.arcs, self.size)
         return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
-
-
-def leaning_of(ridge: Ridge | None, pairs: Indices, caution: float, edges_per_node: float) -> Floats:
-    """The log odds that the ridge adds to each pair."""
-    # Noise has weights that stand out too, so the ridge has a say only as far as there is a network.
-    say = (1 - 1 / caution) * edges_per_node / (edges_per_node + _SPARSE)
-    return np.zeros(len(pairs)) if ridge is None else _RIDGE_ODDS * say * ridge.excess(pairs)
-
-
-def cautious(evidence: Floats, caution: float) -> Floats:
-    """From log odds that caution has divided. It lowers a high probability, and does not raise a low one."""
-    return expit(np.minimum(evidence, caution * evidence))
 
 
 def _depths(arcs: Indices, size: int) -> Indices:

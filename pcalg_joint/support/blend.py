@@ -1,0 +1,46 @@
+"""How far the sparse model is believed beside the ridge, where halves of the rows disagree.
+
+The constants were chosen on halves of the ovarian data, curated regulators, and simulations with few rows.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+
+from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.support.ridge import Ridge
+
+# The ridge's weight against the DAG's, at the greatest caution. Less ranks curated regulators worse.
+_MOST_SAY = 3.7
+# Log odds for each unit by which a ridge weight stands out. With more, the surest edges come back less often.
+_RIDGE_ODDS = 2.4
+# The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
+_SPARSE = 0.1
+# A ridge also joins two parents of one child. Below these log odds, a DAG overrules it.
+_VETO = -2.2
+
+
+class Blend(NamedTuple):
+    """The caution, the ridge's ``share`` of the log odds, and how far each pair's ridge weight stands out."""
+
+    caution: float
+    share: float
+    excess: Floats
+
+    @classmethod
+    def of(cls, caution: float, edges_per_variable: float, ridge: Ridge | None, pairs: Indices) -> Self:
+        if ridge is None:
+            return cls(caution, 0.0, np.zeros(len(pairs)))
+        # Noise has weights that stand out too, so the ridge has a say only as far as there is a network.
+        say = _MOST_SAY * (1 - 1 / caution) * edges_per_variable / (edges_per_variable + _SPARSE)
+        return cls(caution, say / (1 + say), ridge.excess(pairs))
+
+    def log_odds(self, beside_a_dag: Floats) -> Floats:
+        """The mean of the two opinions. A pair that the DAG rules out keeps its rank, but below a half."""
+        mean = (1 - self.share) * beside_a_dag / self.caution + self.share * _RIDGE_ODDS * self.excess
+        return np.where(beside_a_dag > _VETO, mean, -np.logaddexp(0, -mean)) if self.share else mean
+
+    def probabilities(self, log_odds: Floats) -> Floats:
+        """From blended log odds. Caution lowers a high probability, and does not raise a low one."""
+        return expit(np.minimum(log_odds, self.caution * log_odds))
