@@ -71,10 +71,12 @@ def listed(items: Iterable[Hashable], most: int = 8) -> str:
 
 
 def nearest_name(name: Hashable, known: Iterable[Hashable]) -> str:
-    """A sentence that offers the most similar of the known names, if any is like enough to be meant."""
+    """A sentence that offers the most similar of the known names, or the first few if none is like it."""
     by_folded = {str(item).casefold(): item for item in known}
     nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.4)
-    return f" The nearest name is {by_folded[nearest[0]]!r}." if nearest else ""
+    if nearest:
+        return f" The nearest name is {by_folded[nearest[0]]!r}."
+    return f" The choices are {listed(by_folded.values(), 5)}." if by_folded else ""
 
 
 def unknown_name(name: Hashable, known: Iterable[Hashable], what: str) -> InputError:

@@ -26,6 +26,6 @@ def test_a_warning_points_at_the_users_line():
     assert {warning.filename for warning in raised} == {__file__}
 
 
-def test_a_name_that_is_nothing_like_the_one_typed_is_not_offered():
-    with pytest.raises(InputError, match=r"Unknown group column 'subtype'\.$"):
+def test_a_name_like_no_other_gets_a_list_of_the_choices():
+    with pytest.raises(InputError, match="'subtype'. The choices are 'TP53', 'MYC', 'FOS'"):
         JointGES().fit(GENES, "subtype")
