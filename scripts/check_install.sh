@@ -26,5 +26,5 @@ done
 
 echo "== the R package"
 mkdir library
-"$root/scripts/with_r.sh" bash -ec 'R CMD build "$0/r_bridge" && R CMD INSTALL -l library pcalgjoint_*.tar.gz' "$root"
+"$root/scripts/with_r.sh" bash -ec 'R CMD build --no-build-vignettes "$0/r_bridge" && R CMD INSTALL -l library pcalgjoint_*.tar.gz' "$root"
 "$root/scripts/with_r.sh" Rscript "$root/scripts/check_installed_package.R"

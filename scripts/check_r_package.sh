@@ -6,6 +6,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+# `make vignettes` runs the vignette, and `make test` the tests.
+export PCALGJOINT_VIGNETTE=text
 R CMD build "$package"
-R CMD check --no-manual pcalgjoint_*.tar.gz
+R CMD check --no-manual --no-tests --no-vignettes pcalgjoint_*.tar.gz
 grep -qx 'Status: OK' pcalgjoint.Rcheck/00check.log

@@ -22,6 +22,16 @@ if (length(absent)) {
   find.package(absent)
   for (package in setdiff(absent, data_only)) loadNamespace(package)
 }
-if (tools::Rcmd(c("INSTALL", "-l", shQuote(target), "r_bridge"), stdout = FALSE, stderr = FALSE) != 0) {
+package <- normalizePath("r_bridge")
+# Only a built package holds its vignette.
+if (present("rmarkdown") && rmarkdown::pandoc_available()) {
+  Sys.setenv(PCALGJOINT_VIGNETTE = "text", R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
+  setwd(tempdir())
+  if (tools::Rcmd(c("build", shQuote(package)), stdout = FALSE, stderr = FALSE) != 0) {
+    stop("R CMD build r_bridge failed; run it to see why.")
+  }
+  package <- Sys.glob("pcalgjoint_*.tar.gz")
+}
+if (tools::Rcmd(c("INSTALL", "-l", shQuote(target), shQuote(package)), stdout = FALSE, stderr = FALSE) != 0) {
   stop("R CMD INSTALL r_bridge failed; run it to see why.")
 }

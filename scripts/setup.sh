@@ -16,10 +16,11 @@ debian=(
     r-base-dev r-bioc-graph r-bioc-rbgl r-cran-abind r-cran-igraph r-cran-ggm r-cran-corpcor r-cran-robustbase
     r-cran-vcd r-cran-rcpp r-cran-bdsmatrix r-cran-sfsmisc r-cran-fastica r-cran-clue r-cran-rcpparmadillo r-cran-bh
     r-cran-rcpptoml r-cran-here r-cran-png r-cran-rappdirs r-cran-jsonlite r-cran-rlang r-cran-withr
+    r-cran-generics
 )
-cran=(pcalg reticulate igraph)
+cran=(pcalg reticulate igraph generics)
 if [[ ${1:-} == dev ]]; then
-    tools=(bit64 dplyr generics glmnet gss knitr lintr rmarkdown roxygen2 testthat)
+    tools=(bit64 dplyr glmnet gss knitr lintr rmarkdown roxygen2 testthat)
     bioconductor=(all bladderbatch deseq2 edger singlecellexperiment summarizedexperiment)
     debian+=("${tools[@]/#/r-cran-}" "${bioconductor[@]/#/r-bioc-}" chromium chromium-driver pandoc)
     debian+=(r-cran-distr r-cran-rcppparallel)

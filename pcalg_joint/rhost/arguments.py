@@ -1,56 +1,56 @@
-"""From what r_bridge/R/data.R sends to what the estimators take."""
+"""From what r_bridge/R/data.R and settings.R send to what the estimators take."""
 
-import warnings
-from typing import Any
+import inspect
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import pcalg_joint
-from pcalg_joint.errors import InputError, PcalgJointWarning, warn_user
+from pcalg_joint.data.dataset import Dataset
+from pcalg_joint.data.library_sizes import library_sizes, looks_like_counts
+from pcalg_joint.data.matrices import read_columns
+from pcalg_joint.data.row_facts import split_off_facts
+from pcalg_joint.data.tables import encode_labels, labelled_rows, split_off_column
+from pcalg_joint.data.variance import most_variable
+from pcalg_joint.errors import InputError, unknown_name
+from pcalg_joint.rhost import files
+from pcalg_joint.rhost.arrow import with_arrow
+from pcalg_joint.rhost.tables import Experiment, from_r
+from pcalg_joint.screens.design import named_targets
+from pcalg_joint.settings import check_whole
+
+_FACTS = ("subject", "library_size", "covariates")
+_TARGET_WORDS = ("labels", "unknown")
 
 
-def table(parts: dict[str, Any]) -> pd.DataFrame:
-    """A numeric matrix, which is not copied, or a list of columns."""
-    if "values" in parts:
-        return pd.DataFrame(parts["values"], columns=parts["names"], copy=False)
-    frame = pd.DataFrame(dict(enumerate(map(_column, parts["columns"]))))
-    frame.index += 1  # messages name rows as R counts them
-    return frame.set_axis(parts["names"], axis="columns")
+class Job(NamedTuple):
+    """The data, and the settings with their files read and their column numbers turned into names."""
+
+    data: Dataset
+    settings: dict[str, Any]
 
 
-def _column(parts: Any) -> Any:
-    if not isinstance(parts, dict):
-        return parts
-    return pd.Categorical.from_codes(np.nan_to_num(parts["codes"]).astype(int) - 1, parts["levels"])
-
-
-def source(paths: Any) -> Any:
-    """One path, or one for each group."""
-    return paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
-
-
-def data_and_settings(data: dict[str, Any], raw: Any) -> tuple[Any, Any, dict[str, Any]]:
-    """X, y, and the keyword arguments of an estimator or score."""
-    X, y, covariates = _data(data)
-    options = settings(raw)
-    names = list(next(iter(X.values()), ()) if isinstance(X, dict) else X)
-    if isinstance(options.get("targets"), str):
-        options["targets"] = pcalg_joint.read_targets(options["targets"], known=names)
-    elif options.get("targets") is not None:
-        options["targets"] = {label: _named(own, names) for label, own in options["targets"].items()}
-    if isinstance(options.get("order"), str):
-        options["order"] = pcalg_joint.read_names(options["order"], known=names)
-    elif options.get("order") is not None:
-        options["order"] = _named(options["order"], names)
-    if isinstance(options.get("knowledge"), str):
-        options["knowledge"] = pcalg_joint.read_knowledge(options["knowledge"])
-    elif isinstance(options.get("knowledge"), dict):
-        options["knowledge"] = pcalg_joint.Knowledge(**options["knowledge"])
-    if covariates is not None:
-        checks = {name: options[name] for name in ("missing", "targets") if name in options}
-        X, y = pcalg_joint.adjust_covariates(X, y, covariates=covariates, **checks), None
-    return X, y, options
+def job(data: Mapping[str, Any], raw: Any, fitted: Mapping[str, Any] | None = None) -> Job:
+    """``fitted`` are the settings of an earlier fit, which the new ones override."""
+    given = {name: from_r(parts) for name, parts in settings(data).items()}
+    X, y, annotations = given["x"], given.get("group"), given.get("annotations")
+    if isinstance(X, Experiment) and X.obs.shape[1]:
+        annotations = X.obs.drop(columns=y if isinstance(y, str) else [], errors="ignore")
+    X, tables = split_off_facts(X, *map(given.get, _FACTS))
+    # Now in the order of the rows, they must not be matched to them again.
+    facts: dict[str, Any] = {name: table.reset_index(drop=True) for name, table in tables.items()}
+    if isinstance(y, str) and not isinstance(X, dict):
+        X, y = split_off_column(X, y, "group column")
+    first = next(iter(X.values()), ()) if isinstance(X, dict) else X
+    options = dict(fitted or {}) | _with_names(settings(raw), list(getattr(first, "var_names", first)))
+    dataset = Dataset(X, y, facts.pop("covariates", None), tuple(given.get("notes", ())), **facts)
+    dataset = replace(dataset, annotations=annotations)
+    if "top" in given:
+        dataset = _most_variable(dataset, given["top"], options)
+    return Job(dataset, options)
 
 
 def settings(raw: Any) -> dict[str, Any]:
@@ -61,19 +61,30 @@ def settings(raw: Any) -> dict[str, Any]:
     }
 
 
-def _data(data: dict[str, Any]) -> tuple[Any, Any, Any]:
-    y = _column(data["group"]) if "group" in data else data.get("group_column")
-    covariates = table(data["covariates"]) if "covariates" in data else data.get("covariate_names")
-    if "tables" in data:
-        return dict(zip(data["labels"], map(table, data["tables"]), strict=True)), y, covariates
-    if "table" in data:
-        return table(data["table"]), y, covariates
-    names = data.get("covariate_names", ())
-    with warnings.catch_warnings(action="ignore", category=PcalgJointWarning):
-        read = pcalg_joint.read_data(source(data["paths"]), data.get("group_column"), covariates=names)
-    for note in read.notes:
-        warn_user(note)
-    return read.X, y if "group" in data else read.y, read.covariates if names else covariates
+def shared_out(options: Mapping[str, Any], *takers: Callable[..., Any]) -> list[dict[str, Any]]:
+    """Each setting goes to the first function or class that has a parameter of its name."""
+    names = [inspect.signature(taker).parameters for taker in takers]
+    shares: list[dict[str, Any]] = [{} for _ in takers]
+    for name, value in options.items():
+        share = next((share for share, own in zip(shares, names, strict=True) if name in own), None)
+        if share is None:
+            raise unknown_name(name, [known for own in names for known in own], "argument")
+        share[name] = value
+    return shares
+
+
+def _with_names(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    for name, value in options.items():
+        is_word = name == "targets" and value in _TARGET_WORDS
+        if name in ("targets", "order", "knowledge") and isinstance(value, str) and not is_word:
+            options[name] = with_arrow(files.read_setting, name, value, names)
+        elif name == "targets" and not is_word:
+            options[name] = {label: _named(own, names) for label, own in value.items()}
+        elif name == "order":
+            options[name] = _named(value, names)
+        elif name == "knowledge":
+            options[name] = pcalg_joint.Knowledge(**value)
+    return options
 
 
 def _named(columns: list[Any], names: list[str]) -> list[Any]:
@@ -82,3 +93,35 @@ def _named(columns: list[Any], names: list[str]) -> list[Any]:
         if not isinstance(column, str) and column not in range(1, len(names) + 1):
             raise InputError(f"{column:g} is not a column number from 1 to {len(names)}.")
     return [column if isinstance(column, str) else names[int(column) - 1] for column in columns]
+
+
+def _most_variable(data: Dataset, top: Any, options: Mapping[str, Any]) -> Dataset:
+    """The reader's ``top`` for a table in memory, which thus needs no Arrow and is not made dense."""
+    check_whole("top", top, 1)
+    X: Any = data.X
+    names: Sequence[Hashable]
+    if isinstance(X, Experiment):
+        matrix, names, rows = X.X, X.var_names.tolist(), X.obs_names
+        codes, labels = encode_labels(np.zeros(len(rows)) if data.y is None else data.y, X, len(rows))
+    else:
+        matrix, names, codes, labels = labelled_rows(X, data.y)
+        rows = pd.RangeIndex(1, len(codes) + 1) if isinstance(X, dict) else X.index
+    counts, sizes = options.get("counts", "auto"), data.library_size
+    is_counts = looks_like_counts(matrix) if counts == "auto" else counts
+    depths = library_sizes(matrix) if is_counts else None
+    chosen = set(most_variable(matrix, [*map(str, names)], codes, top, None, depths))
+    if options.get("targets") is not None:
+        aims = named_targets(options["targets"], options.get("control"), labels, names)
+        targeted = {name for own in aims for name in own or ()}
+        chosen |= {column for column, name in enumerate(names) if name in targeted}
+    columns = sorted(chosen)
+    changes: dict[str, Any] = {
+        "X": pd.DataFrame(read_columns(matrix, columns), rows, [names[j] for j in columns], copy=False),
+        "y": pd.Categorical.from_codes(codes, pd.Index(labels)) if isinstance(X, dict) else data.y,
+        "library_size": depths if sizes is None else sizes,
+        "notes": (
+            *data.notes,
+            f"Kept {len(columns):,} of {len(names):,} variables, by variance within groups.",
+        ),
+    }
+    return replace(data, **changes)

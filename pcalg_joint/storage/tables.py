@@ -1,15 +1,14 @@
-"""Tables as CSV files that are safe to open in a spreadsheet, and back."""
+"""Tables as CSV files that are safe to open in a spreadsheet, and back.
+
+Arrow is imported on use: R may have made it unloadable (rhost/arrow.py), and `load` and reports need none.
+"""
 
 import re
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
-from pcalg_joint.data.files.formats import reading
 
 # The columns of any table that hold the user's names. They are text, even where they look like numbers.
 NAME_COLUMNS = (
@@ -29,6 +28,12 @@ LIVE_TEXT = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|['\t\r]")
 
 def read_edges(path: str | PathLike[str]) -> pd.DataFrame:
     """Read a table that this package wrote, with every name exactly as it was, as text."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.csv
+
+    from pcalg_joint.data.files.formats import reading
+
     with reading(path) as file:
         table = pyarrow.csv.read_csv(
             file,
@@ -44,11 +49,17 @@ def read_edges(path: str | PathLike[str]) -> pd.DataFrame:
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
     """Write any table so that a spreadsheet runs nothing in it."""
+    import pyarrow as pa
+    import pyarrow.csv
+
     cells = pa.table([_cells(column) for _, column in table.items()], names=[*map(_inert, table.columns)])
     pyarrow.csv.write_csv(cells, path)
 
 
-def _cells(column: pd.Series) -> pa.Array:
+def _cells(column: pd.Series) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     if column.dtype.kind in "iuf":
         return pa.array(column.values, from_pandas=True)
     if column.dtype.kind == "b":

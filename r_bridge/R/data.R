@@ -1,49 +1,66 @@
-#' Read data from files or tables
+#' Read data from files, tables or Bioconductor objects
 #'
-#' Reads CSV, TSV, gzip, xlsx, Parquet and h5ad files as the command line does. The fitting functions take a path
-#' directly; call this one to pass options, to see what was read, or to leave a table's IDs and annotations out.
+#' Reads CSV, TSV, gzip, xlsx, Parquet, h5ad and 10x files as the command line does. The fitting functions take a path
+#' or an object directly; call this one to choose groups or variables, to transform, or to leave a table's IDs out.
 #'
-#' @param source A path, or one path per group, named by group if you like. Or a data frame or matrix.
-#' @param group The name of the group column, in the file or in `samples`.
+#' @inheritParams joint_ges
+#' @param source A path, or one path per group, named by group if you like. Or a data frame, a matrix or a
+#'   Bioconductor object.
+#' @param group The name of the group column, in the data or in `samples`.
 #' @param samples A sample sheet: a path, or a data frame with the sample IDs in a column or as row names.
 #' @param variables Names of the variables to keep, or the path of a file that lists them.
-#' @param top Keep only this many of the most variable columns.
 #' @param transform One of `"log"`, `"log1p"`, `"rank-normal"` and `"pooled-rank-normal"`.
-#' @param genes_in_rows Whether the file has a row per variable and a column per sample.
-#' @param ... Further options of Python's `read_data`: `exclude`, `keep`, `covariates`, `sheet`, `layer`,
-#'   `decimal`, `na_label`.
-#' @return A list of the data frame `x`, the vector `group`, any `covariates`, and `notes` on what was left out. Pass
-#'   it whole as the `x` of any fitting function.
+#' @param genes_in_rows Whether the table has a row per variable and a column per sample.
+#' @param ... Further options:
+#' * `groups`: the groups to keep.
+#' * `subject`, `covariates`, `library_size`: names of columns that describe the samples.
+#' * `exclude`: columns, variables, samples or groups to leave out. `keep`: variables to keep in any case.
+#' * `counts`: whether the values are counts, where their look would mislead.
+#' * `sheet` of a workbook, `layer` of an h5ad file, the `decimal` mark, and `na_label` (`"group"` or `"missing"`).
+#' @return A list of the data frame `x`; each row's `group`, `subject`, `library_size`, `covariates`, other
+#'   `annotations` and `sample_names`, where there are any; and `notes` on what was left out. Pass it whole as the `x`
+#'   of any fitting function.
 #' @examplesIf has_python()
 #' path <- tempfile(fileext = ".csv")
 #' write.csv(iris, path)
-#' flowers <- read_data(path, group = "Species")
+#' flowers <- read_data(path, group = "Species", groups = c("setosa", "virginica"))
 #' joint_ges(flowers)
 #' @export
 read_data <- function(source, group = NULL, samples = NULL, variables = NULL, top = NULL, transform = NULL,
-                      genes_in_rows = FALSE, ...) {
-  if (length(dim(source)) == 2) {
-    source <- frame_for_python(source)
-  } else if (is.character(unlist(source))) {
-    source <- paths_for_python(source)
+                      genes_in_rows = NULL, ..., assay = NULL) {
+  options <- given(...)
+  options <- unwrapped(source, options[setdiff(names(options), c("source", "samples"))])
+  source <- options[["x"]]
+  options$x <- NULL
+  if (!is.null(group) && !is_string(group)) fail("`group` must be the name of a column.")
+  options <- settings_for_python(options)
+  if (!is.null(samples)) options$samples <- if (is_string(samples)) path.expand(samples) else table_for_python(samples)
+  read <- call_python("read_data", source_for_python(source), options)
+  read$x <- as.data.frame(`rownames<-`(read$x, NULL))
+  read
+}
+
+source_for_python <- function(source) {
+  if (inherits(source, "pcalgjoint_experiment")) {
+    x_for_python(source)
+  } else if (length(dim(source)) == 2) {
+    table_for_python(source)
+  } else if (!is.character(unlist(source))) {
+    fail("`source` must be a table, a Bioconductor object, the path of a file, or several paths.")
+  } else if (is.null(names(source))) {
+    if (length(source) == 1) path.expand(source[[1]]) else as.list(path.expand(unlist(source)))
   } else {
-    fail("`source` must be a table, the path of a file, or several paths.")
+    list(kind = "tables", labels = as_names(names(source)), tables = as.list(path.expand(unname(unlist(source)))))
   }
-  if (is.data.frame(samples)) samples <- table_for_python(with_row_names(samples))
-  if (is.character(samples)) samples <- path.expand(samples)
-  options <- list(
-    variables = variables, top = top, transform = transform, genes_in_rows = genes_in_rows, ...
-  )
-  call_python("read", source, group, samples, settings_for_python(options))
 }
 
 #' Adjust for covariates such as batch or age
 #'
+#' Fits and analyses take `covariates` themselves. This function serves the scores too.
+#'
 #' @inheritParams joint_ges
-#' @param covariates Names of columns of `x`, or a data frame with a row per row of `x`. Factors and text are
-#'   categorical.
-#' @return The data with their covariates. Pass it as the `x` of any fitting function, which then regresses the
-#'   covariates out within each group.
+#' @return The data with their covariates. Pass it as the `x` of any fit or score, which then regresses the covariates
+#'   out within each group.
 #' @examplesIf has_python()
 #' joint_ges(adjust_covariates(iris, "Species", covariates = "Sepal.Width"))
 #' @export
@@ -51,191 +68,71 @@ adjust_covariates <- function(x, group = NULL, covariates) {
   structure(list(x = x, group = group, covariates = covariates), class = "pcalgjoint_data")
 }
 
-#' What is known about the edges beforehand
-#'
-#' @param required,forbidden Directed edges: a table of two columns, or a list of `c(source, target)` pairs.
-#' @param tiers A list of vectors of names, earliest first. No edge points to an earlier tier.
-#' @param regulators If given, only these variables may be parents.
-#' @param forbidden_pairs Pairs with no edge either way: the only kind that `engine = "pcalg"` can honour.
-#' @return A list to pass as `knowledge`.
-#' @examples
-#' knowledge(forbidden = list(c("Petal.Width", "Petal.Length")), tiers = list("Sepal.Length", "Petal.Length"))
-#' @export
-knowledge <- function(required = NULL, forbidden = NULL, tiers = NULL, regulators = NULL, forbidden_pairs = NULL) {
-  as_pairs <- function(edges) {
-    if (is.character(edges) && is.null(dim(edges))) edges <- list(edges)
-    if (length(dim(edges)) == 2) edges <- asplit(as.matrix(edges), 1)
-    unname(lapply(edges, as_names))
-  }
-  known <- lapply(list(required = required, forbidden = forbidden, forbidden_pairs = forbidden_pairs), as_pairs)
-  known$tiers <- unname(lapply(tiers, as_names))
-  if (!is.null(regulators)) known$regulators <- as_names(regulators)
-  known
-}
+# The arguments that describe the data. All others are settings.
+row_roles <- c("group", "subject", "library_size", "covariates")
+data_roles <- c(row_roles, "top", "assay")
 
-# As a list, a single name does not become a Python string.
-as_names <- function(values) as.list(as.character(unlist(values)))
+# Text that repeats is the rows' own values.
+is_column_names <- function(value) is_paths(value) && !anyDuplicated(value)
 
-paths_for_python <- function(paths) as.list(stats::setNames(path.expand(unlist(paths)), names(paths)))
+names_columns <- function(value, role) if (role == "covariates") is_column_names(value) else is_string(value)
 
-# Text and factors go as codes and levels, since reticulate loses NA in anything but doubles.
-column_for_python <- function(values) {
-  if (is.numeric(values) || is.logical(values)) {
-    return(as.array(as.double(values)))
-  }
-  values <- factor(values)
-  list(codes = as.array(as.double(values)), levels = as.list(levels(values)))
-}
-
-table_for_python <- function(x) {
-  if (inherits(x, "Matrix")) x <- as.matrix(x)
-  if (length(dim(x)) != 2) {
-    fail("`x` must be a data frame, a matrix, a list of them, or the path of a file, not ", class(x)[1], ".")
-  }
-  if (is.data.frame(x) && all(vapply(x, is.numeric, NA))) x <- as.matrix(x)
-  names <- as_names(if (is.null(colnames(x))) seq_len(ncol(x)) else colnames(x))
-  if (is.numeric(x)) {
-    storage.mode(x) <- "double"
-    list(names = names, values = x)
-  } else {
-    list(names = names, columns = unname(lapply(as.data.frame(x), column_for_python)))
-  }
-}
-
-# Row names become a column without a name, as in a file that write.csv() made.
-with_row_names <- function(x) {
-  ids <- sample_names(x)
-  if (is.null(ids)) {
-    return(x)
-  }
-  x <- as.data.frame(if (inherits(x, "Matrix")) as.matrix(x) else x)
-  stats::setNames(cbind(ids, x), c("", names(x)))
-}
-
-# A pandas DataFrame that stays in Python.
-frame_for_python <- function(x) {
-  python_module()
-  reticulate::import("pcalg_joint.rhost.arguments", convert = FALSE)$table(table_for_python(with_row_names(x)))
-}
-
-# Any form of `x` and `group`, as the dictionary that rhost/arguments.py reads.
-data_for_python <- function(x, group) {
+# One list of a plain `x` and all that is known of its rows, whatever form the user gave them in.
+gathered <- function(x, roles, keep = NULL) {
   if (inherits(x, "pcalgjoint_data")) {
-    data <- data_for_python(x$x, if (is.null(group)) x$group else group)
-    if (is.character(x$covariates)) {
-      data$covariate_names <- as_names(x$covariates)
-    } else if (!is.null(x$covariates)) {
-      data$covariates <- table_for_python(as.data.frame(in_row_order(x$covariates, x$x, "covariates")))
+    known <- compact(unclass(x))
+    for (role in intersect(row_roles, names(roles))) {
+      named <- roles[[role]]
+      if (names_columns(named, role) && all(named %in% names(x$annotations))) roles[[role]] <- x$annotations[named]
     }
-    return(data)
+    known[names(roles)] <- roles
+    if (length(x$sample_names) && length(x$sample_names) == nrow(x$x)) rownames(known$x) <- make.unique(x$sample_names)
+    return(gathered(known$x, known[setdiff(names(known), c("x", "sample_names"))], keep))
   }
-  if (is.data.frame(x) && is_string(group) && sum(names(x) == group) == 1) {
-    labels <- x[[group]]
-    x[[group]] <- NULL
-    group <- data.frame(labels)
+  if (!is_paths(x)) {
+    return(unwrapped(x, roles))
   }
-  data <- if (is.character(x) && is.null(dim(x))) {
-    list(paths = paths_for_python(x))
-  } else if (is.list(x) && !is.data.frame(x)) {
-    list(labels = as_names(group_names(x)), tables = unname(lapply(x, table_for_python)))
-  } else {
-    list(table = table_for_python(x))
-  }
-  c(data, group_for_python(in_row_order(group, x, "group")))
+  for_reader <- vapply(names(roles), function(role) role == "top" || names_columns(roles[[role]], role), NA)
+  read <- do.call(read_data, c(list(x), roles[for_reader], if ("top" %in% names(roles)) list(keep = keep)))
+  gathered(read, roles[!for_reader])
 }
 
-# The names of a table's rows or a vector's values. A data frame's row numbers are not names.
-sample_names <- function(values) {
-  if (is.data.frame(values)) {
-    if (is.character(attr(values, "row.names"))) rownames(values)
-  } else if (length(dim(values)) == 2) {
-    rownames(values)
-  } else if (is.atomic(values)) {
-    names(values)
+# The dictionary that rhost/arguments.py reads.
+data_for_python <- function(data) {
+  x <- data[["x"]]
+  group <- data[["group"]]
+  # Numbers serve as labels only once they are text.
+  if (is_string(group) && is.data.frame(x) && group %in% names(x)) x[[group]] <- as_labels(x[[group]])
+  if (is_string(group) && inherits(x, "pcalgjoint_experiment") && group %in% names(x$samples)) {
+    x$samples[[group]] <- as_labels(x$samples[[group]])
   }
+  roles <- intersect(row_roles, names(data))
+  data[roles] <- Map(role_for_python, data[roles], roles)
+  data$x <- x_for_python(x)
+  if (!is.null(data[["annotations"]])) data$annotations <- table_for_python(data$annotations)
+  data$notes <- as.list(data[["notes"]])
+  data
 }
 
-# Labels or covariates that carry the names of the rows of `x` follow those names, not their position.
-in_row_order <- function(values, x, what) {
-  rows <- if (length(dim(x)) == 2) sample_names(x)
-  own <- sample_names(values)
-  if (identical(own, rows) || !any(rows %in% own)) {
-    return(values)
+role_for_python <- function(value, role) {
+  if (names_columns(value, role)) {
+    return(if (role == "covariates") as_names(value) else value)
   }
-  if (anyDuplicated(own) || !all(rows %in% own)) {
-    odd <- c(setdiff(rows, own), own[duplicated(own)])[1]
-    fail("`", what, "` is named by sample, but lacks or repeats '", odd, "'. It must have each row name of `x` once.")
+  if (role == "covariates") {
+    return(table_for_python(if (is.null(dim(value))) data.frame(covariate = value) else value))
   }
-  if (length(dim(values)) == 2) values[match(rows, own), , drop = FALSE] else values[match(rows, own)]
+  if (length(dim(value)) == 2) {
+    if (ncol(value) != 1) fail("`", role, "` must be one column, not ", ncol(value), ".")
+    value <- stats::setNames(if (is.matrix(value)) value[, 1] else value[[1]], sample_names(value))
+  }
+  column_for_python(if (role == "library_size") value else as_labels(value))
 }
 
-group_for_python <- function(group) {
-  if (is.data.frame(group) && ncol(group) == 1) group <- group[[1]]
-  if (is_string(group)) {
-    list(group_column = group)
-  } else if (!is.null(group)) {
-    list(group = column_for_python(as_labels(group)))
-  }
+# A function's arguments, parted into its data and its settings.
+job_of <- function(x, arguments) {
+  arguments <- arguments[setdiff(names(arguments), c("x", "data", "method"))]
+  is_data <- names(arguments) %in% data_roles
+  settings <- settings_for_python(arguments[!is_data])
+  targeted <- if (is.list(settings[["targets"]])) Filter(is.character, unlist(settings$targets, recursive = FALSE))
+  list(data = gathered(x, arguments[is_data], targeted), roles = arguments[is_data], settings = settings)
 }
-
-# As factor(), except that 100000 does not become "1e+05", and NaN is missing.
-as_labels <- function(values) {
-  if (!is.numeric(values)) {
-    return(factor(values))
-  }
-  levels <- sort(unique(as.vector(values)))
-  factor(match(values, levels), labels = trimws(formatC(levels, digits = 15, format = "fg")))
-}
-
-is_string <- function(value) is.character(value) && length(value) == 1
-
-is_file <- function(value) is_string(value) && utils::file_test("-f", value)
-
-group_names <- function(tables) {
-  labels <- if (is.null(names(tables))) seq_along(tables) else names(tables)
-  if (anyDuplicated(labels) || !all(nzchar(labels))) fail("Each table in the list needs a name of its own.")
-  labels
-}
-
-# Settings as Python expects them: sequences stay sequences at length one, and `seed` is `random_state`.
-settings_for_python <- function(settings) {
-  settings <- settings[setdiff(names(settings), c("x", "group"))]
-  if ("seed" %in% names(settings) && !"random_state" %in% names(settings)) settings["random_state"] <- settings["seed"]
-  settings$seed <- NULL
-  for (name in names(Filter(Negate(is.null), settings))) {
-    value <- settings[[name]]
-    if (name == "targets" && is.data.frame(value)) value <- targets_by_condition(value)
-    # reticulate would turn a logical NA into TRUE.
-    if (anyNA(value, recursive = TRUE)) fail("`", name, "` must not be NA.")
-    settings[[name]] <- switch(name,
-      targets = targets_for_python(value),
-      multipliers = as.list(value),
-      order = if (is_file(value)) path.expand(value) else names_or_numbers(value),
-      variables = if (is_file(value)) path.expand(value) else as_names(value),
-      exclude = ,
-      keep = ,
-      covariates = as_names(value),
-      value
-    )
-  }
-  settings
-}
-
-# From a table with a row per condition and target, where a control's target is NA or empty.
-targets_by_condition <- function(table) {
-  if (all(c("condition", "target") %in% names(table))) table <- table[c("condition", "target")]
-  if (ncol(table) != 2) fail("A table of targets needs the two columns `condition` and `target`.")
-  lapply(split(table[[2]], as_labels(table[[1]])), function(hit) hit[!is.na(hit) & hit != ""])
-}
-
-targets_for_python <- function(targets) {
-  if (is_string(targets) && is.null(names(targets))) {
-    return(path.expand(targets))
-  }
-  if (is.null(names(targets)) || anyDuplicated(names(targets))) {
-    fail("`targets` must name each condition once, as in list(control = NULL, u0126 = \"Mek\").")
-  }
-  lapply(targets, names_or_numbers)
-}
-
-names_or_numbers <- function(columns) if (is.numeric(columns)) as.list(unname(columns)) else as_names(columns)

@@ -3,6 +3,9 @@
 #' The package carries its own Python code and needs only that code's dependencies. Left alone, reticulate fetches
 #' them on first use. To use an environment of your own, set `RETICULATE_PYTHON` or call [reticulate::use_python()]
 #' before the first fit.
+#' @section Defaults:
+#' A setting that is left at `NULL` takes the default of the Python package. Where a help page lists the choices, the
+#' first is that default. `fit$plan` shows what ran.
 "_PACKAGE"
 
 # What is loaded on first use: the Python module, and the R code that it shares with the rpy2 engine.
@@ -67,9 +70,15 @@ call_python <- function(name, ...) {
   from_python(outcome$value)
 }
 
+known_name <- function(name, names, what) {
+  name <- as_text(name)
+  if (length(name) != 1 || !name %in% names) fail("`", what, "` must be one of: ", toString(names, 200), ".")
+  match(name, names)
+}
+
 fail <- function(...) stop(errorCondition(paste0(...), class = "pcalgjoint_error"))
 
-# Undoes what crossing from Python does to vectors, and rebuilds the tables and classes that rhost/results.py marks.
+# Undoes what crossing from Python does to vectors, and rebuilds the tables and classes that rhost/tables.py marks.
 from_python <- function(value) {
   if (length(dim(value)) == 1) {
     return(if (is.list(value)) as.character(unlist(replace(value, lengths(value) == 0, NA))) else as.vector(value))
@@ -78,11 +87,21 @@ from_python <- function(value) {
     return(value)
   }
   value <- lapply(value, from_python)
+  if (identical(names(value), c("values", "dimnames"))) {
+    return(with_names(value$values, value$dimnames))
+  }
   if (!identical(names(value), c("names", "fields", "classes"))) {
     return(value)
   }
   fields <- stats::setNames(as.list(value$fields), value$names)
+  if (!is.null(fields[["cut"]]) && "pcalgjoint_fit" %in% value$classes) {
+    fields$graphs <- lapply(fields$cut, without_edges_into, graph = fields$graph)
+  }
   structure(if ("data.frame" %in% value$classes) list2DF(fields) else fields, class = value$classes)
+}
+
+with_names <- function(values, names) {
+  if (length(names) == 1) stats::setNames(values, names[[1]]) else `dimnames<-`(values, names)
 }
 
 # Python's way into pcalg while R is the host, where rpy2 must never be loaded.

@@ -10,8 +10,10 @@
 #' A score refers to a live Python object, so it cannot be used after [readRDS()].
 #'
 #' @inheritParams joint_ges
-#' @inheritParams fit_gies
 #' @inheritParams jesc
+#' @param center `"condition"` gives each condition its own means. `"pooled"` is pcalg's choice.
+#' @param missing `"error"` refuses missing values, and `"drop"` leaves their rows out.
+#' @param targets A named list of each condition's targets, a data frame of them, or a file: see [fit_gies()].
 #' @param prior The prior on the number of parents: `"complexity"` or `"poisson"`.
 #' @param support `"common"` pays that prior once, and `"identical"` once per group.
 #' @return An object of a subclass of pcalg's `Score`.
@@ -19,26 +21,25 @@
 #' found <- pcalg::ges(joint_score(iris, "Species"))
 #' found$repr$weight.mat()
 #' @export
-joint_score <- function(x, group = NULL, penalty = "auto", max_parents = NULL, missing = "error") {
-  new_score("JointBIC", x, group, as.list(environment()))
+joint_score <- function(x, group = NULL, penalty = NULL, max_parents = NULL, missing = NULL) {
+  new_score("JointBIC", x, given())
 }
 
 #' @rdname joint_score
 #' @export
-interventional_score <- function(x, group = NULL, targets, center = "condition", penalty = "auto",
-                                 max_parents = NULL, missing = "error") {
-  force(targets)
-  new_score("InterventionalBIC", x, group, as.list(environment()))
+interventional_score <- function(x, group = NULL, targets = NULL, center = NULL, penalty = NULL, max_parents = NULL,
+                                 missing = NULL) {
+  new_score("InterventionalBIC", x, given())
 }
 
 #' @rdname joint_score
 #' @export
-jesc_score <- function(x, group = NULL, prior = "complexity", support = "common", coupling = "auto", alpha = 0.999,
-                       gamma = "auto", nu0 = 0.1, c1 = 2, max_parents = NULL, missing = "error") {
-  new_score("JESCScore", x, group, as.list(environment()))
+jesc_score <- function(x, group = NULL, prior = NULL, support = NULL, coupling = NULL, alpha = NULL, gamma = NULL,
+                       nu0 = NULL, c1 = NULL, max_parents = NULL, missing = NULL) {
+  new_score("JESCScore", x, given())
 }
 
-new_score <- function(class, x, group, settings) {
-  parts <- call_python("score", class, data_for_python(x, group), settings_for_python(settings))
-  do.call(shared_r_code()$python_score, parts)
+new_score <- function(class, x, arguments) {
+  job <- job_of(x, arguments)
+  do.call(shared_r_code()$python_score, call_python("score", class, data_for_python(job$data), job$settings))
 }

@@ -7,21 +7,21 @@
 adjust_covariates(x, group = NULL, covariates)
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
+or the result of \code{\link[=read_data]{read_data()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
+sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
-\item{covariates}{Names of columns of \code{x}, or a data frame with a row per row of \code{x}. Factors and text are
-categorical.}
+\item{covariates}{What to adjust for, such as batch or age: names of columns, or a data frame with a row per sample.}
 }
 \value{
-The data with their covariates. Pass it as the \code{x} of any fitting function, which then regresses the
-covariates out within each group.
+The data with their covariates. Pass it as the \code{x} of any fit or score, which then regresses the covariates
+out within each group.
 }
 \description{
-Adjust for covariates such as batch or age
+Fits and analyses take \code{covariates} themselves. This function serves the scores too.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

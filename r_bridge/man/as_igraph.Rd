@@ -8,35 +8,45 @@
 \alias{as.matrix.pcalgjoint_graph}
 \title{Convert a result to another package's graph}
 \usage{
-as_igraph(x, group = NULL)
+as_igraph(x, group = NULL, arrows = c("supported", "class"))
 
-as_graphnel(x, group = NULL)
+as_graphnel(x, group = NULL, arrows = c("class", "supported"))
 
-as_essgraph(x, group = NULL)
+as_essgraph(x, group = NULL, arrows = c("class", "supported"))
 
-as_amat(x, group = NULL)
+as_amat(x, group = NULL, arrows = c("class", "supported"))
 
 \method{as.matrix}{pcalgjoint_graph}(x, ...)
 }
 \arguments{
-\item{x}{A fit, a stability selection, or one of their graphs.}
+\item{x}{A result, or one of its graphs. Weights and probabilities come only with a result.}
 
-\item{group}{The group whose graph to take. \code{NULL} takes the union.}
+\item{group}{The group whose graph to take. \code{NULL} takes the union, with the weight that is largest in size, the
+highest probability, and each group's as \verb{weight_<group>} and so on.}
+
+\item{arrows}{\code{"supported"} for the fit's own arrows, or \code{"class"} for those of the fitted DAG's class.}
 
 \item{...}{Not used.}
 }
 \value{
-An igraph graph (with the edge attribute \code{directed}), a \code{graphNEL}, a pcalg \code{EssGraph}, or a matrix.
+An igraph graph or a \code{graphNEL}, whose edges have \code{weight}, \code{probability}, \code{direction_probability} and
+whether the data support their direction (\code{directed}); a pcalg \code{EssGraph}; or a matrix.
 }
 \description{
 In every form an undirected edge appears as an arc each way. \code{as.matrix()} gives a logical matrix in which \verb{[i, j]}
 means an arc from \code{i} to \code{j}. \code{as_amat()} gives pcalg's \code{amat.cpdag} coding, which is the transpose of that.
 }
+\details{
+A fit shows an arrow only where the data support it, so its graph need not be an equivalence class, which functions
+such as \code{\link[pcalg:ida]{pcalg::ida()}} insist on. The three forms for pcalg therefore hold the class of the fitted DAG. It has the
+same edges, and may direct more of them.
+
+igraph takes \code{weight} for a length, and refuses negative ones. Give its functions \code{weights = NA} to ignore it.
+}
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- joint_ges(iris, "Species")
-as_igraph(fit, "virginica")
+igraph::as_data_frame(as_igraph(fit, "virginica"))
 as.matrix(fit$graph)
-pcalg::isValidGraph(as_amat(fit), "cpdag")
 \dontshow{\}) # examplesIf}
 }

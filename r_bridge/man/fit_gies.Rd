@@ -2,44 +2,60 @@
 % Please edit documentation in R/fits.R
 \name{fit_gies}
 \alias{fit_gies}
-\title{Estimate one causal network from interventions}
+\title{Estimate one causal network from perturbations}
 \usage{
 fit_gies(
   x,
   group = NULL,
-  targets,
-  center = "condition",
-  penalty = "auto",
+  targets = NULL,
+  center = NULL,
+  penalty = NULL,
   max_parents = NULL,
-  refine = TRUE,
-  restarts = 0,
+  refine = NULL,
+  restarts = NULL,
   knowledge = NULL,
-  engine = "auto",
-  missing = "error",
+  engine = NULL,
+  missing = NULL,
   time_limit = NULL,
   progress = NULL,
-  seed = 0,
-  random_state = seed
+  seed = NULL,
+  random_state = NULL,
+  ...,
+  control = NULL,
+  subject = NULL,
+  library_size = NULL,
+  covariates = NULL,
+  top = NULL,
+  assay = NULL,
+  factors = NULL,
+  counts = NULL,
+  replicates = NULL,
+  outliers = NULL,
+  rank_screen = NULL,
+  revise = NULL,
+  resamples = NULL
 )
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
+or the result of \code{\link[=read_data]{read_data()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
+sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
-\item{targets}{A named list that gives each condition's targets, by name or by column number, with \code{NULL} for a
-control. Or a data frame of \code{condition} and \code{target}, or the path of a targets file.}
+\item{targets}{\code{"labels"} if each label names its target, as \code{TP53_2} does, or \code{"unknown"}. Or a named list that
+gives each condition's targets, by name or by column number, with \code{NULL} for a control; a data frame of \code{condition}
+and \code{target}; or the path of a targets file.}
 
-\item{center}{\code{"condition"} gives each condition its own means, so that batch shifts do no harm. \code{"pooled"} is
-pcalg's choice.}
+\item{center}{\code{"auto"} weighs the conditions' means as the data deserve. \code{"condition"} and \code{"pooled"} (pcalg's
+choice) take every named target to be cut from its parents.}
 
 \item{penalty}{\code{"auto"}, \code{"bic"}, or the cost of an edge in log-likelihood units, like pcalg's \code{lambda}.}
 
-\item{max_parents}{The most parents that a variable may have. \code{NULL} takes a safe bound from the smallest group.}
+\item{max_parents}{The most parents that a variable may have. By default a safe bound from the smallest group.}
 
-\item{refine}{Whether to improve the search's result by reordering the variables.}
+\item{refine}{\code{TRUE} improves the search's result by reordering the variables, and \code{FALSE} stops where GES stops.}
 
 \item{restarts}{The number of further, randomised rounds of reordering.}
 
@@ -47,33 +63,61 @@ pcalg's choice.}
 
 \item{engine}{\code{"auto"}, \code{"builtin"} or \code{"pcalg"}. The answer is the same.}
 
-\item{missing}{\code{"error"} refuses missing values, and \code{"drop"} leaves their rows out.}
+\item{missing}{\code{"estimate"} uses every observed value, \code{"error"} refuses gaps, and \code{"drop"} leaves their rows out.}
 
 \item{time_limit}{Seconds after which the fit stops with an error.}
 
-\item{progress}{Whether to show a progress bar. \code{NULL} shows one on a terminal.}
+\item{progress}{Whether to show a progress bar. By default one shows on a terminal.}
 
 \item{seed, random_state}{Two names for the seed. R's own random numbers are neither used nor changed.}
+
+\item{...}{Any other setting of the Python estimator.}
+
+\item{control}{The labels of the unperturbed conditions. \code{"NT"} also covers \code{NT_1}, \code{NT_2} and so on.}
+
+\item{subject}{Likewise, the patient, donor or animal that each row comes from.}
+
+\item{library_size}{Likewise, each row's total count over all genes. By default it comes from the object's size
+factors or library sizes, or is measured on \code{x}.}
+
+\item{covariates}{What to adjust for, such as batch or age: names of columns, or a data frame with a row per sample.}
+
+\item{top}{Keep only this many variables, those that vary most within groups. A screen's targets are kept too.}
+
+\item{assay}{The assay of a Bioconductor object. By default its counts, or else its first.}
+
+\item{factors}{\code{"auto"}, or how many hidden factors, such as batch or purity, to allow for.}
+
+\item{counts}{\code{"auto"}, or whether the values are sequencing counts.}
+
+\item{replicates}{\code{"auto"}, or whether to look for replicates that carry no label.}
+
+\item{outliers}{\code{"auto"}, or whether to leave out and name a broken sample.}
+
+\item{rank_screen}{\code{"auto"}, or whether to leave out the pairs that only a few extreme values join.}
+
+\item{revise}{\code{"auto"}, or whether to revise the union by what the groups share.}
+
+\item{resamples}{\code{"auto"}, or how many resamples measure the doubt about the graph. 0 gives a single, quicker fit.}
 }
 \value{
-A list of class \code{pcalgjoint_fit}, which holds no reference to Python:
-\itemize{
-\item \code{edges}: a data frame with a row per edge and group: \code{source}, \code{target}, \code{group}, \code{weight}, \code{directed} and, where
-the method gives one, \code{probability}. \code{directed} is \code{FALSE} where the data leave the direction open.
-\item \code{graph} and \code{graphs}: the equivalence classes of the union and of each group. See \code{\link[=as_igraph]{as_igraph()}}.
-\item \code{variances}: the residual variances, with a row per variable and a column per group.
-\item \code{nodes}, \code{groups}, \code{method} and, after a search, \code{penalty}, \code{engine} and \code{group_sizes}.
-}
+A \code{pcalgjoint_fit} (see \code{\link[=joint_ges]{joint_ges()}}) whose \code{edges} hold each edge once, under the first control. It also
+has the data frames \code{targets} (each one's kind of change, effect and probability), \code{conditions} and
+\code{held_out_check}, the shared \code{responses}, and the variables that each condition has \code{cut} from their parents.
 }
 \description{
-Estimate one causal network from interventions
+For a CRISPR screen or a panel of drugs. The fit finds out what each condition does to its targets, and finds targets
+that were not named.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 set.seed(1)
-condition <- rep(c("control", "knockdown"), each = 200)
-a <- rnorm(400)
-b <- ifelse(condition == "control", a, 0) + rnorm(400)
-fit_gies(data.frame(a, b), condition, targets = list(control = NULL, knockdown = "b"))$graph
+guide <- rep(c("NT", "a_1"), each = 200)
+a <- rnorm(400) - 2 * (guide == "a_1")
+fit <- fit_gies(data.frame(a, b = a + rnorm(400)), guide, "labels", control = "NT")
+fit$targets
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\code{\link[=predict_shift]{predict_shift()}}
 }

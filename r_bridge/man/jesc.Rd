@@ -8,34 +8,47 @@ jesc(
   x,
   group = NULL,
   order = NULL,
-  prior = "learned",
-  coupling = "auto",
-  support = "separate",
-  alpha = 0.999,
-  gamma = "auto",
-  nu0 = 0.1,
-  c1 = 2,
+  prior = NULL,
+  coupling = NULL,
+  support = NULL,
+  alpha = NULL,
+  gamma = NULL,
+  nu0 = NULL,
+  c1 = NULL,
   max_parents = NULL,
-  n_chains = 4,
-  n_sweeps = "auto",
-  max_sweeps = 16384,
-  missing = "error",
+  n_chains = NULL,
+  n_sweeps = NULL,
+  max_sweeps = NULL,
+  missing = NULL,
   n_jobs = NULL,
   time_limit = NULL,
   progress = NULL,
-  seed = 0,
-  random_state = seed
+  seed = NULL,
+  random_state = NULL,
+  ...,
+  subject = NULL,
+  library_size = NULL,
+  covariates = NULL,
+  top = NULL,
+  assay = NULL,
+  factors = NULL,
+  counts = NULL,
+  replicates = NULL,
+  outliers = NULL,
+  rank_screen = NULL,
+  resamples = NULL
 )
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
+or the result of \code{\link[=read_data]{read_data()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
+sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
-\item{order}{All columns, by name or number, causes first, or the path of a file that lists them. \code{NULL} takes an
-order from \code{\link[=joint_ges]{joint_ges()}}, and the probabilities allow for the doubt about it.}
+\item{order}{All columns, by name or number, causes first, or the path of a file that lists them. By default the
+order is estimated from the same data.}
 
 \item{prior}{\code{"learned"} learns sparsity and coupling from the data. \code{"poisson"} is the prior of the authors'
 program, and \code{"complexity"} that of their theory.}
@@ -48,28 +61,52 @@ program, and \code{"complexity"} that of their theory.}
 
 \item{gamma, nu0, c1}{The priors' constants for coefficients, variances and the number of parents.}
 
-\item{max_parents}{The most parents that a variable may have. \code{NULL} takes a safe bound from the smallest group.}
+\item{max_parents}{The most parents that a variable may have. By default a safe bound from the smallest group.}
 
 \item{n_chains}{The number of chains.}
 
-\item{n_sweeps}{A number of sweeps, or \code{"auto"} to run until the chains agree.}
+\item{n_sweeps}{\code{"auto"} to run until the chains agree, or a number of sweeps.}
 
 \item{max_sweeps}{The bound on \code{n_sweeps = "auto"}. Reaching it gives a warning.}
 
-\item{missing}{\code{"error"} refuses missing values, and \code{"drop"} leaves their rows out.}
+\item{missing}{\code{"estimate"} uses every observed value, \code{"error"} refuses gaps, and \code{"drop"} leaves their rows out.}
 
 \item{n_jobs}{The number of workers. It does not change the result.}
 
 \item{time_limit}{Seconds after which the fit stops with an error.}
 
-\item{progress}{Whether to show a progress bar. \code{NULL} shows one on a terminal.}
+\item{progress}{Whether to show a progress bar. By default one shows on a terminal.}
 
 \item{seed, random_state}{Two names for the seed. R's own random numbers are neither used nor changed.}
+
+\item{...}{Any other setting of the Python estimator.}
+
+\item{subject}{Likewise, the patient, donor or animal that each row comes from.}
+
+\item{library_size}{Likewise, each row's total count over all genes. By default it comes from the object's size
+factors or library sizes, or is measured on \code{x}.}
+
+\item{covariates}{What to adjust for, such as batch or age: names of columns, or a data frame with a row per sample.}
+
+\item{top}{Keep only this many variables, those that vary most within groups. A screen's targets are kept too.}
+
+\item{assay}{The assay of a Bioconductor object. By default its counts, or else its first.}
+
+\item{factors}{\code{"auto"}, or how many hidden factors, such as batch or purity, to allow for.}
+
+\item{counts}{\code{"auto"}, or whether the values are sequencing counts.}
+
+\item{replicates}{\code{"auto"}, or whether to look for replicates that carry no label.}
+
+\item{outliers}{\code{"auto"}, or whether to leave out and name a broken sample.}
+
+\item{rank_screen}{\code{"auto"}, or whether to leave out the pairs that only a few extreme values join.}
+
+\item{resamples}{\code{"auto"}, or how many resamples measure the doubt about the graph. 0 gives a single, quicker fit.}
 }
 \value{
 A \code{pcalgjoint_fit} (see \code{\link[=joint_ges]{joint_ges()}}) of the median-probability graphs, which also holds the data frames
-\code{probabilities}, \code{differences}, \code{weight_intervals} and \code{diagnostics}, and \code{order}, \code{order_is_estimated},
-\code{coupling} and \code{converged}.
+\code{differences} and \code{diagnostics}, and \code{order}, \code{order_is_estimated}, \code{coupling} and \code{converged}.
 }
 \description{
 JESC samples each group's parent sets, given an order of the variables.
@@ -79,4 +116,7 @@ JESC samples each group's parent sets, given an order of the variables.
 fit <- jesc(iris, "Species", order = names(iris)[1:4])
 head(fit$probabilities)
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\link{posterior}
 }

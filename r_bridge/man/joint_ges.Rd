@@ -7,33 +7,47 @@
 joint_ges(
   x,
   group = NULL,
-  penalty = "auto",
+  penalty = NULL,
   max_parents = NULL,
-  refine = TRUE,
-  restarts = 0,
-  lasso = "informed",
-  member = "canonical",
+  refine = NULL,
+  restarts = NULL,
+  lasso = NULL,
+  member = NULL,
   knowledge = NULL,
-  engine = "auto",
-  missing = "error",
+  engine = NULL,
+  missing = NULL,
   time_limit = NULL,
   progress = NULL,
-  seed = 0,
-  random_state = seed
+  seed = NULL,
+  random_state = NULL,
+  ...,
+  subject = NULL,
+  library_size = NULL,
+  covariates = NULL,
+  top = NULL,
+  assay = NULL,
+  factors = NULL,
+  counts = NULL,
+  replicates = NULL,
+  outliers = NULL,
+  rank_screen = NULL,
+  revise = NULL,
+  resamples = NULL
 )
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
+or the result of \code{\link[=read_data]{read_data()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
+sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
 \item{penalty}{\code{"auto"}, \code{"bic"}, or the cost of an edge in log-likelihood units, like pcalg's \code{lambda}.}
 
-\item{max_parents}{The most parents that a variable may have. \code{NULL} takes a safe bound from the smallest group.}
+\item{max_parents}{The most parents that a variable may have. By default a safe bound from the smallest group.}
 
-\item{refine}{Whether to improve the search's result by reordering the variables.}
+\item{refine}{\code{TRUE} improves the search's result by reordering the variables, and \code{FALSE} stops where GES stops.}
 
 \item{restarts}{The number of further, randomised rounds of reordering.}
 
@@ -46,31 +60,65 @@ number is a fixed penalty on standardised columns.}
 
 \item{engine}{\code{"auto"}, \code{"builtin"} or \code{"pcalg"}. The answer is the same.}
 
-\item{missing}{\code{"error"} refuses missing values, and \code{"drop"} leaves their rows out.}
+\item{missing}{\code{"estimate"} uses every observed value, \code{"error"} refuses gaps, and \code{"drop"} leaves their rows out.}
 
 \item{time_limit}{Seconds after which the fit stops with an error.}
 
-\item{progress}{Whether to show a progress bar. \code{NULL} shows one on a terminal.}
+\item{progress}{Whether to show a progress bar. By default one shows on a terminal.}
 
 \item{seed, random_state}{Two names for the seed. R's own random numbers are neither used nor changed.}
+
+\item{...}{Any other setting of the Python estimator.}
+
+\item{subject}{Likewise, the patient, donor or animal that each row comes from.}
+
+\item{library_size}{Likewise, each row's total count over all genes. By default it comes from the object's size
+factors or library sizes, or is measured on \code{x}.}
+
+\item{covariates}{What to adjust for, such as batch or age: names of columns, or a data frame with a row per sample.}
+
+\item{top}{Keep only this many variables, those that vary most within groups. A screen's targets are kept too.}
+
+\item{assay}{The assay of a Bioconductor object. By default its counts, or else its first.}
+
+\item{factors}{\code{"auto"}, or how many hidden factors, such as batch or purity, to allow for.}
+
+\item{counts}{\code{"auto"}, or whether the values are sequencing counts.}
+
+\item{replicates}{\code{"auto"}, or whether to look for replicates that carry no label.}
+
+\item{outliers}{\code{"auto"}, or whether to leave out and name a broken sample.}
+
+\item{rank_screen}{\code{"auto"}, or whether to leave out the pairs that only a few extreme values join.}
+
+\item{revise}{\code{"auto"}, or whether to revise the union by what the groups share.}
+
+\item{resamples}{\code{"auto"}, or how many resamples measure the doubt about the graph. 0 gives a single, quicker fit.}
 }
 \value{
-A list of class \code{pcalgjoint_fit}, which holds no reference to Python:
+A list of class \code{pcalgjoint_fit}, which \code{\link[=saveRDS]{saveRDS()}} keeps whole:
 \itemize{
-\item \code{edges}: a data frame with a row per edge and group: \code{source}, \code{target}, \code{group}, \code{weight}, \code{directed} and, where
-the method gives one, \code{probability}. \code{directed} is \code{FALSE} where the data leave the direction open.
-\item \code{graph} and \code{graphs}: the equivalence classes of the union and of each group. See \code{\link[=as_igraph]{as_igraph()}}.
-\item \code{variances}: the residual variances, with a row per variable and a column per group.
-\item \code{nodes}, \code{groups}, \code{method} and, after a search, \code{penalty}, \code{engine} and \code{group_sizes}.
+\item \code{edges}: a row per edge and group: \code{source}, \code{target}, \code{group}, \code{weight}, \code{directed}, \code{probability} and
+\code{direction_probability}. \code{directed} is \code{FALSE} where the data do not support a direction.
+\item \code{probabilities}: every candidate edge, kept or not. \code{weight_intervals}: each edge's weight in every group.
+\item \code{graph} and \code{graphs}: the union and each group's graph. See \code{\link[=as_igraph]{as_igraph()}}.
+\item \code{conclusion} and \code{notes}: what was found, left out and allowed for, in sentences. \code{plan}: what ran.
+\item \code{n_factors}, \code{factors} (samples by factors) and \code{loadings} (variables by factors). Where there are any,
+\code{hidden_factors} describes them, and \code{factor_associations} sets them against the sample data.
+\item \code{counting_noise}, for counts: how much of each gene's variance is signal.
+\item \code{variances} (of the residuals, variables by groups) and \code{scales} (the standard deviations within groups).
+\item \code{nodes}, \code{left_out}, \code{groups}, \code{group_sizes} and their \code{worth} in independent rows; \code{method}, \code{penalty}, \code{engine}.
+\item \code{saved}: the bytes of \code{\link[=save_result]{save_result()}}, from which Python goes on.
 }
 }
 \description{
-jointGES: a greedy search finds the union of the groups' graphs, and a lasso then selects each group's edges.
+jointGES: a greedy search finds the union of the groups' graphs, and each group's edges are then chosen from it. A
+setting that is \code{NULL} takes its default, which is the first choice listed.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- joint_ges(iris[1:4], group = iris$Species)
-summary(fit)
+fit
 coef(fit, "setosa")
 \dontshow{\}) # examplesIf}
 }
@@ -79,5 +127,5 @@ Wang, Segarra and Uhler (2020). High-dimensional joint estimation of multiple di
 graphical models. Electronic Journal of Statistics 14.
 }
 \seealso{
-\code{\link[=plot.pcalgjoint_fit]{plot.pcalgjoint_fit()}}, \code{\link[=differential_edges]{differential_edges()}}, \code{\link[=stability_selection]{stability_selection()}}
+\code{\link[=compare_groups]{compare_groups()}}, \code{\link[=write_results]{write_results()}}, \code{\link[=total_effects]{total_effects()}}, \code{\link[=plot.pcalgjoint_fit]{plot.pcalgjoint_fit()}}
 }

@@ -9,53 +9,52 @@
 joint_score(
   x,
   group = NULL,
-  penalty = "auto",
+  penalty = NULL,
   max_parents = NULL,
-  missing = "error"
+  missing = NULL
 )
 
 interventional_score(
   x,
   group = NULL,
-  targets,
-  center = "condition",
-  penalty = "auto",
+  targets = NULL,
+  center = NULL,
+  penalty = NULL,
   max_parents = NULL,
-  missing = "error"
+  missing = NULL
 )
 
 jesc_score(
   x,
   group = NULL,
-  prior = "complexity",
-  support = "common",
-  coupling = "auto",
-  alpha = 0.999,
-  gamma = "auto",
-  nu0 = 0.1,
-  c1 = 2,
+  prior = NULL,
+  support = NULL,
+  coupling = NULL,
+  alpha = NULL,
+  gamma = NULL,
+  nu0 = NULL,
+  c1 = NULL,
   max_parents = NULL,
-  missing = "error"
+  missing = NULL
 )
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
+or the result of \code{\link[=read_data]{read_data()}}.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
+sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
 \item{penalty}{\code{"auto"}, \code{"bic"}, or the cost of an edge in log-likelihood units, like pcalg's \code{lambda}.}
 
-\item{max_parents}{The most parents that a variable may have. \code{NULL} takes a safe bound from the smallest group.}
+\item{max_parents}{The most parents that a variable may have. By default a safe bound from the smallest group.}
 
 \item{missing}{\code{"error"} refuses missing values, and \code{"drop"} leaves their rows out.}
 
-\item{targets}{A named list that gives each condition's targets, by name or by column number, with \code{NULL} for a
-control. Or a data frame of \code{condition} and \code{target}, or the path of a targets file.}
+\item{targets}{A named list of each condition's targets, a data frame of them, or a file: see \code{\link[=fit_gies]{fit_gies()}}.}
 
-\item{center}{\code{"condition"} gives each condition its own means, so that batch shifts do no harm. \code{"pooled"} is
-pcalg's choice.}
+\item{center}{\code{"condition"} gives each condition its own means. \code{"pooled"} is pcalg's choice.}
 
 \item{prior}{The prior on the number of parents: \code{"complexity"} or \code{"poisson"}.}
 

@@ -15,6 +15,12 @@ them on first use. To use an environment of your own, set \code{RETICULATE_PYTHO
 before the first fit.
 }
 
+\section{Defaults}{
+
+A setting that is left at \code{NULL} takes the default of the Python package. Where a help page lists the choices, the
+first is that default. \code{fit$plan} shows what ran.
+}
+
 \author{
 \strong{Maintainer}: The pcalg-joint developers \email{maintainers@pcalg-joint.invalid}
 

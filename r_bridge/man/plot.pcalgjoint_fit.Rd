@@ -5,24 +5,27 @@
 \alias{plot.pcalgjoint_graph}
 \alias{plot.pcalgjoint_stability}
 \alias{plot.pcalgjoint_differences}
+\alias{plot.pcalgjoint_comparison}
 \title{Plot a result}
 \usage{
-\method{plot}{pcalgjoint_fit}(x, groups = utils::head(x$groups, 9), around = NULL, max_nodes = 40, ...)
+plot.pcalgjoint_fit(x, groups = NULL, around = NULL, max_nodes = 40, ...)
 
-\method{plot}{pcalgjoint_graph}(x, around = NULL, max_nodes = 40, ...)
+plot.pcalgjoint_graph(x, around = NULL, max_nodes = 40, ...)
 
-\method{plot}{pcalgjoint_stability}(x, ...)
+plot.pcalgjoint_stability(x, ...)
 
-\method{plot}{pcalgjoint_differences}(x, max_edges = 15, ...)
+plot.pcalgjoint_differences(x, max_edges = 15, ...)
+
+plot.pcalgjoint_comparison(x, ...)
 }
 \arguments{
 \item{x}{A result of this package.}
 
-\item{groups}{The groups to draw. The default is the first nine.}
+\item{groups}{The groups to draw. The default is the first nine, or a screen's one network.}
 
 \item{around}{Names of variables: draw only them and their neighbours.}
 
-\item{max_nodes, max_edges}{The most to draw. The best connected variables, or the smallest p-values, come first.}
+\item{max_nodes, max_edges}{The most to draw. The surest edges, or the smallest p-values, come first.}
 
 \item{...}{Not used.}
 }
@@ -30,9 +33,10 @@
 \code{x}, invisibly.
 }
 \description{
-A fit is drawn as its groups side by side on one layout, with shared and private edges told apart; a line without
-an arrow is an edge whose direction the data leave open. A stability selection is drawn as each edge's frequency
-along the penalties, and differential edges as each group's weight with its interval.
+A fit is drawn as its groups side by side on one layout. An edge's colour is its sign, its width its standardised
+weight, and its dashes its probability; it has an arrow where the data support one. A line below the picture says
+what was left out. A stability selection is drawn as each edge's frequency along the penalties, and a comparison as
+each group's weight with its interval.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/data.R
 \name{read_data}
 \alias{read_data}
-\title{Read data from files or tables}
+\title{Read data from files, tables or Bioconductor objects}
 \usage{
 read_data(
   source,
@@ -11,41 +11,52 @@ read_data(
   variables = NULL,
   top = NULL,
   transform = NULL,
-  genes_in_rows = FALSE,
-  ...
+  genes_in_rows = NULL,
+  ...,
+  assay = NULL
 )
 }
 \arguments{
-\item{source}{A path, or one path per group, named by group if you like. Or a data frame or matrix.}
+\item{source}{A path, or one path per group, named by group if you like. Or a data frame, a matrix or a
+Bioconductor object.}
 
-\item{group}{The name of the group column, in the file or in \code{samples}.}
+\item{group}{The name of the group column, in the data or in \code{samples}.}
 
 \item{samples}{A sample sheet: a path, or a data frame with the sample IDs in a column or as row names.}
 
 \item{variables}{Names of the variables to keep, or the path of a file that lists them.}
 
-\item{top}{Keep only this many of the most variable columns.}
+\item{top}{Keep only this many variables, those that vary most within groups. A screen's targets are kept too.}
 
 \item{transform}{One of \code{"log"}, \code{"log1p"}, \code{"rank-normal"} and \code{"pooled-rank-normal"}.}
 
-\item{genes_in_rows}{Whether the file has a row per variable and a column per sample.}
+\item{genes_in_rows}{Whether the table has a row per variable and a column per sample.}
 
-\item{...}{Further options of Python's \code{read_data}: \code{exclude}, \code{keep}, \code{covariates}, \code{sheet}, \code{layer},
-\code{decimal}, \code{na_label}.}
+\item{...}{Further options:
+\itemize{
+\item \code{groups}: the groups to keep.
+\item \code{subject}, \code{covariates}, \code{library_size}: names of columns that describe the samples.
+\item \code{exclude}: columns, variables, samples or groups to leave out. \code{keep}: variables to keep in any case.
+\item \code{counts}: whether the values are counts, where their look would mislead.
+\item \code{sheet} of a workbook, \code{layer} of an h5ad file, the \code{decimal} mark, and \code{na_label} (\code{"group"} or \code{"missing"}).
+}}
+
+\item{assay}{The assay of a Bioconductor object. By default its counts, or else its first.}
 }
 \value{
-A list of the data frame \code{x}, the vector \code{group}, any \code{covariates}, and \code{notes} on what was left out. Pass
-it whole as the \code{x} of any fitting function.
+A list of the data frame \code{x}; each row's \code{group}, \code{subject}, \code{library_size}, \code{covariates}, other
+\code{annotations} and \code{sample_names}, where there are any; and \code{notes} on what was left out. Pass it whole as the \code{x}
+of any fitting function.
 }
 \description{
-Reads CSV, TSV, gzip, xlsx, Parquet and h5ad files as the command line does. The fitting functions take a path
-directly; call this one to pass options, to see what was read, or to leave a table's IDs and annotations out.
+Reads CSV, TSV, gzip, xlsx, Parquet, h5ad and 10x files as the command line does. The fitting functions take a path
+or an object directly; call this one to choose groups or variables, to transform, or to leave a table's IDs out.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 path <- tempfile(fileext = ".csv")
 write.csv(iris, path)
-flowers <- read_data(path, group = "Species")
+flowers <- read_data(path, group = "Species", groups = c("setosa", "virginica"))
 joint_ges(flowers)
 \dontshow{\}) # examplesIf}
 }

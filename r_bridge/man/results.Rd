@@ -5,54 +5,82 @@
 \alias{print.pcalgjoint_fit}
 \alias{summary.pcalgjoint_fit}
 \alias{as.data.frame.pcalgjoint_fit}
+\alias{tidy.pcalgjoint_fit}
 \alias{coef.pcalgjoint_fit}
 \alias{print.pcalgjoint_graph}
 \alias{as.data.frame.pcalgjoint_graph}
+\alias{tidy.pcalgjoint_graph}
 \alias{print.pcalgjoint_stability}
 \alias{summary.pcalgjoint_stability}
 \alias{as.data.frame.pcalgjoint_stability}
+\alias{tidy.pcalgjoint_stability}
+\alias{print.pcalgjoint_comparison}
+\alias{summary.pcalgjoint_comparison}
+\alias{as.data.frame.pcalgjoint_comparison}
+\alias{tidy.pcalgjoint_comparison}
 \alias{summary.pcalgjoint_differences}
+\alias{tidy.pcalgjoint_differences}
+\alias{print.pcalgjoint_data}
 \title{Look at a result}
 \usage{
 \method{print}{pcalgjoint_fit}(x, ...)
 
-\method{summary}{pcalgjoint_fit}(object, ...)
+summary.pcalgjoint_fit(object, ...)
 
-\method{as.data.frame}{pcalgjoint_fit}(x, ...)
+as.data.frame.pcalgjoint_fit(x, ...)
 
-\method{coef}{pcalgjoint_fit}(object, group = object$groups, ...)
+\method{tidy}{pcalgjoint_fit}(x, ...)
+
+\method{coef}{pcalgjoint_fit}(object, group = NULL, ...)
 
 \method{print}{pcalgjoint_graph}(x, ...)
 
-\method{as.data.frame}{pcalgjoint_graph}(x, ...)
+as.data.frame.pcalgjoint_graph(x, ...)
+
+\method{tidy}{pcalgjoint_graph}(x, ...)
 
 \method{print}{pcalgjoint_stability}(x, ...)
 
-\method{summary}{pcalgjoint_stability}(object, ...)
+summary.pcalgjoint_stability(object, ...)
 
-\method{as.data.frame}{pcalgjoint_stability}(x, ...)
+as.data.frame.pcalgjoint_stability(x, ...)
 
-\method{summary}{pcalgjoint_differences}(object, ...)
+\method{tidy}{pcalgjoint_stability}(x, ...)
+
+\method{print}{pcalgjoint_comparison}(x, ...)
+
+summary.pcalgjoint_comparison(object, ...)
+
+as.data.frame.pcalgjoint_comparison(x, ...)
+
+\method{tidy}{pcalgjoint_comparison}(x, ...)
+
+summary.pcalgjoint_differences(object, ...)
+
+\method{tidy}{pcalgjoint_differences}(x, ...)
+
+\method{print}{pcalgjoint_data}(x, ...)
 }
 \arguments{
 \item{x, object}{A result of this package.}
 
 \item{...}{Not used.}
 
-\item{group}{The name of a group. It may be left out where there is only one.}
+\item{group}{The name of a group. It may be left out where there is one network.}
 }
 \value{
 \code{print()} returns its argument, \code{coef()} a matrix, and the others a data frame.
 }
 \description{
-\code{summary()} of a fit counts each group's edges, \code{as.data.frame()} gives a result's main table, and \code{coef()} gives
-a group's weights as a matrix in which \verb{[i, j]} is the weight of \code{i} in the equation of \code{j}.
+\code{print()} gives the conclusion and the notes. \code{summary()} counts a fit's edges by group, or a comparison's by
+verdict. \code{as.data.frame()} and \code{tidy()} give a result's main table; \code{tidy()} adds the intervals of a fit's weights.
+\code{coef()} gives a group's weights as a matrix in which \verb{[i, j]} is the weight of \code{i} in the equation of \code{j}.
 }
 \examples{
 \dontshow{if (has_python()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- joint_ges(iris, "Species")
 fit
 summary(fit)
-head(as.data.frame(fit))
+head(tidy(fit))
 \dontshow{\}) # examplesIf}
 }

@@ -2,57 +2,43 @@
 % Please edit documentation in R/analysis.R
 \name{stability_selection}
 \alias{stability_selection}
+\alias{stability_selection.default}
+\alias{stability_selection.pcalgjoint_fit}
 \title{How often each edge is found in subsamples}
 \usage{
-stability_selection(
+stability_selection(x, ...)
+
+\method{stability_selection}{default}(
   x,
   group = NULL,
   method = c("joint_ges", "fit_gies", "jesc"),
-  ...,
-  n_subsamples = 100,
-  fraction = 0.9,
-  multipliers = c(1, 1.5, 2, 2.5),
-  threshold = 0.6,
-  by_group = TRUE,
-  n_jobs = NULL,
-  scheduler = NULL,
-  progress = NULL,
-  seed = 0,
-  random_state = seed
+  ...
 )
+
+\method{stability_selection}{pcalgjoint_fit}(x, data = NULL, group = NULL, ...)
 }
 \arguments{
-\item{x}{A data frame or matrix with a row per sample, a named list with a table per group, the path of a file
-(or of one per group), or the result of \code{\link[=read_data]{read_data()}} or \code{\link[=adjust_covariates]{adjust_covariates()}}.}
+\item{x}{The data, in any form that \code{\link[=joint_ges]{joint_ges()}} takes. Or a fit, whose settings are then used.}
 
-\item{group}{A label per row, or the name of the column that holds them. \code{NULL} means one group. Labels
-named by sample are matched to the row names of \code{x}.}
+\item{...}{Arguments of that fit, such as \code{subject} or \code{targets}, and of the selection:
+\itemize{
+\item \code{n_subsamples}, and the \code{fraction} of each group's rows in one.
+\item \code{multipliers}: the penalties to try, as multiples of the fit's own.
+\item \code{threshold}: edges found in more than this share of subsamples are kept.
+\item \code{by_group}: whether to count each group's edges too.
+\item \code{n_jobs} workers, or the address of a Dask \code{scheduler}.
+}}
+
+\item{group}{A label per row, or the name of the column that holds them.}
 
 \item{method}{The name of the fit to repeat: \code{"joint_ges"}, \code{"fit_gies"} or \code{"jesc"}.}
 
-\item{...}{Arguments of that fit, such as \code{penalty} or \code{targets}.}
-
-\item{n_subsamples}{The number of subsamples.}
-
-\item{fraction}{The share of each group's rows in a subsample.}
-
-\item{multipliers}{The penalties to try, as multiples of the fit's own.}
-
-\item{threshold}{Edges found in more than this share of subsamples are kept.}
-
-\item{by_group}{Whether to count each group's edges too.}
-
-\item{n_jobs}{The number of workers. It does not change the result.}
-
-\item{scheduler}{The address of a Dask scheduler to run on.}
-
-\item{progress}{Whether to show a progress bar. \code{NULL} shows one on a terminal.}
-
-\item{seed, random_state}{Two names for the seed. R's own random numbers are neither used nor changed.}
+\item{data}{The data of the fit. A fit remembers them until the session ends, so they are needed only after
+\code{\link[=readRDS]{readRDS()}} or \code{\link[=load_result]{load_result()}}.}
 }
 \value{
 A list of class \code{pcalgjoint_stability}: the data frames \code{frequencies}, \code{paths} and \code{hubs} of the union,
-\code{by_group} with each group's frequencies, and the kept edges as \code{graph} and \code{graphs}.
+\code{by_group} with each group's frequencies, the kept edges as \code{graph} and \code{graphs}, and the \code{model} fitted on them.
 }
 \description{
 Refits on subsamples of each group, over a path of penalties. The defaults are the jointGES paper's protocol.

@@ -1,6 +1,7 @@
 """The R package in a fresh Rscript: the same answers as Python, and an R session left as it was."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,11 +12,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pcalg_joint import GIES, JESC, JointGES, differential_edges, stability_selection
+from pcalg_joint import GIES, JESC, JointGES, differential_edges, load, stability_selection
 from pcalg_joint.simulate import simulate_groups
 
 pytestmark = pytest.mark.needs_pcalg
-ROOT = Path(__file__).parents[2]
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
 
 
 def rscript(code, folder):
@@ -27,6 +29,12 @@ def rscript(code, folder):
         stdout=subprocess.PIPE,
         text=True,
     )
+
+
+def succeeds(code, folder):
+    with rscript(code, folder) as process:
+        print(process.communicate(timeout=280)[0])
+    return process.returncode == 0
 
 
 def test_r_gets_pythons_answers_and_keeps_its_session(tmp_path):
@@ -93,3 +101,27 @@ def test_ctrl_c_is_an_r_interrupt_in_a_fit_and_after_it(tmp_path):
             process.send_signal(signal.SIGINT)
             assert process.stdout.readline() == "interrupted\n", job
     assert process.returncode == 0
+
+
+def test_bioconductors_objects_and_the_manuals_five_lines(tmp_path):
+    five_lines = re.search(r"```r\n([^`]*ALL[^`]*)```", (ROOT / "docs/r.md").read_text())[1]
+    assert len(five_lines.splitlines()) == 5
+    assert succeeds((HERE / "bioconductor.R").read_text() + five_lines, tmp_path)
+    assert "between BCR/ABL and NEG" in (tmp_path / "leukaemia/report.html").read_text()
+    assert load(tmp_path / "leukaemia").model.group_sizes_ == {"BCR/ABL": 37, "NEG": 42}
+
+
+def test_stored_results_open_and_tables_in_memory_need_no_arrow(tmp_path):
+    without_arrow = """
+        library(pcalgjoint)
+        reticulate::py_run_string("import sys; sys.modules['pyarrow'] = None")
+        fit <- joint_ges(iris, "Species", top = 3)
+        saveRDS(list(fit = fit, effects = total_effects(fit, source = "Petal.Length")), "fit.rds")
+        write_report(fit, "first.html")
+    """
+    assert succeeds(without_arrow, tmp_path)
+    assert succeeds((HERE / "stored.R").read_text(), tmp_path)
+    assert load(tmp_path / "fit.pcalgjoint").labels_ == ("setosa", "versicolor", "virginica")
+    assert "1 of 4 edges was shown to differ" in (tmp_path / "differences.html").read_text()
+    for name in ("joint_ges", "gies", "jesc", "stability"):
+        assert "The network has 4 edges" in (tmp_path / f"{name}.html").read_text()

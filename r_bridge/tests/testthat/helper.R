@@ -18,3 +18,16 @@ arcs_in <- function(adjacency, nodes = rownames(adjacency)) {
   at <- which(as.matrix(adjacency) != 0, arr.ind = TRUE)
   sort(paste(nodes[at[, 1]], nodes[at[, 2]]))
 }
+
+# What was estimated. Notes and saved bytes also tell in which form the data came.
+expect_same_fit <- function(fit, expected) {
+  parts <- c("edges", "graphs", "variances", "worth")
+  testthat::expect_equal(fit[parts], expected[parts])
+}
+
+# Counts of the collider and of 16 unrelated genes, at depths that vary.
+sequenced <- function() {
+  levels <- cbind(as.matrix(collider()), matrix(rnorm(400 * 16), 400, dimnames = list(NULL, paste0("G", 1:16))) / 3)
+  depth <- exp(rnorm(400, 4, 0.5))
+  structure(array(rpois(length(levels), depth * exp(levels / 2)), dim(levels), dimnames(levels)), depth = depth)
+}

@@ -1,0 +1,101 @@
+skip_without_python()
+
+test_that("residuals and the likelihood are those of the fitted equations", {
+  x <- collider()[c(rbind(1:200, 201:400)), ]
+  labels <- rep(c("one", "two"), 200)
+  fit <- joint_ges(x, labels)
+  left <- residuals(fit)
+  expect_equal(left[labels == "two", "C"], resid(lm(C ~ A + B, x[labels == "two", ])), ignore_attr = TRUE)
+  density <- dnorm(left, sd = sqrt(t(fit$variances)[labels, ]), log = TRUE)
+  expect_equal(logLik(fit), structure(sum(density), nobs = 400, df = 6 + 16, class = "logLik"))
+  expect_equal(c(logLik(fit, x[1:9, ], labels[1:9])), sum(density[1:9, ]))
+
+  age <- rnorm(400)
+  adjusted <- joint_ges(x + 3 * age, labels, covariates = age)
+  density <- dnorm(residuals(adjusted), sd = sqrt(t(adjusted$variances)[labels, ]), log = TRUE)
+  expect_equal(c(logLik(adjusted)), sum(density))
+})
+
+test_that("analyses of a fit take its settings and its data", {
+  x <- collider()
+  x$D <- x$D + (halves == "two") * x$C
+  fit <- joint_ges(x, halves, penalty = 9)
+  comparison <- compare_groups(fit)
+  expect_equal(comparison$model$edges, fit$edges)
+  expect_equal(with(comparison$variables, node[verdict == "differs"]), "D")
+  expect_lt(comparison$network_p_value, 0.001)
+  expect_equal(with(group_contrasts(comparison, "one"), difference[target == "D"]), 1, tolerance = 0.2)
+  expect_equal(comparison$model$penalty, 9)
+  known <- joint_ges(x, halves, knowledge = knowledge(forbidden_pairs = c("A", "C")))
+  expect_false(as.matrix(stability_selection(known, n_subsamples = 4)$graph)["A", "C"])
+  expect_equal(penalty_path(fit, penalties = c(5, 1e4), n_folds = 2)$chosen, c(TRUE, FALSE))
+  expect_equal(arcs_in(coef(fit_groups(x, halves, fit_union(x, halves)), "one")), collider_arcs)
+  expect_true(all(edge_probabilities(fit, 0.99)$probability > 0.99))
+})
+
+test_that("effects are those of the model that made the data", {
+  effects <- total_effects(joint_ges(collider(), halves), source = "A", targets = c("B", "D"))
+  expect_equal(effects$low, c(0, 1, 0, 1), tolerance = 0.2)
+})
+
+test_that("a screen names its targets and predicts", {
+  set.seed(2)
+  guide <- rep(c("NT", "A_1", "B_1"), each = 300)
+  x <- data.frame(A = rnorm(900) - 2 * (guide == "A_1"))
+  x$B <- ifelse(guide == "B_1", -3, x$A) + rnorm(900)
+  x$C <- x$B + rnorm(900)
+  fit <- fit_gies(x, guide, "labels", control = "NT")
+  expect_equal(fit$targets[c("target", "kind")], data.frame(target = c("A", "B"), kind = c("shift", "cut")))
+  expect_equal(arcs_in(coef(fit)), c("A B", "B C"))
+  expect_equal(arcs_in(coef(fit, "B_1")), "B C")
+  expect_equal(arcs_in(as.matrix(fit$graphs$B_1)), "B C")
+  expect_equal(predict(fit, c(B = 2), 0.9)$shift, c(0, 2, 2), tolerance = 0.1)
+  expect_equal(colMeans(residuals(fit)[guide == "B_1", ]), c(A = 0, B = 0, C = 0), tolerance = 0.2)
+  expect_setequal(fit_gies(x, guide, "unknown", control = "NT")$targets$target, c("A", "B"))
+})
+
+test_that("JESC's posterior can be asked for more", {
+  x <- collider()
+  fit <- jesc(x, halves, order = names(x))
+  expect_equal(precision_matrix(fit, "one"), solve(cov(x[1:200, ])), tolerance = 0.15)
+  expect_equal(mean(draw_weights(fit, 20)$weight), 1, tolerance = 0.2)
+  expect_equal(mean(draw_variances(fit, 20)$variance), 1, tolerance = 0.2)
+  expect_true(all(weight_intervals(fit, 0.5, 0.9)$low > weight_intervals(fit, 0.99, 0.9)$low))
+  expect_equal(nrow(variance_intervals(fit)), 8)
+  expect_equal(edge_differences(fit), fit$differences)
+  expect_error(draw_weights(joint_ges(x)), "JointGES fit has no draw_weights")
+})
+
+test_that("a stored fit holds no data, and asks for all that it was made with", {
+  x <- cbind(collider(), kind = halves)
+  age <- rnorm(400)
+  fit <- joint_ges(x, "kind", covariates = age)
+  bytes <- serialize(fit, NULL, xdr = FALSE)
+  expect_length(grepRaw(writeBin(x$A[7], raw()), bytes, fixed = TRUE), 0)
+  stored <- unserialize(bytes)
+  expect_error(residuals(stored), "does not hold its data")
+  expect_error(compare_groups(stored, x), "made with `covariates`")
+  expect_equal(residuals(stored, x, covariates = age), residuals(fit))
+  gc()
+  n_held <- length(remembered)
+  rm(fit)
+  gc()
+  expect_length(remembered, n_held - 1)
+})
+
+test_that("results are saved, loaded and written", {
+  x <- collider()
+  for (result in list(joint_ges(x, halves), compare_groups(x, halves), stability_selection(x, n_subsamples = 4))) {
+    path <- save_result(result, tempfile())
+    expect_equal(load_result(path), result, ignore_attr = "data")
+    expect_error(save_result(result, path), "overwrite")
+  }
+  fit <- joint_ges(x, halves)
+  folder <- tempfile()
+  expect_true(all(file.exists(write_results(fit, folder, report = FALSE))))
+  expect_equal(read_edges(file.path(folder, "edges.csv")), fit$edges)
+  expect_equal(load_result(folder)$edges, fit$edges)
+  expect_equal(read_edges(write_edges(fit$graph, tempfile())), fit$graph$edges)
+  expect_equal(igraph::ecount(igraph::read_graph(write_graphml(fit, tempfile()), "graphml")), 6)
+  expect_output(summarise_result(fit), "A -> C")
+})
