@@ -8,15 +8,15 @@
 \alias{plot.pcalgjoint_comparison}
 \title{Plot a result}
 \usage{
-plot.pcalgjoint_fit(x, groups = NULL, around = NULL, max_nodes = 40, ...)
+\method{plot}{pcalgjoint_fit}(x, groups = NULL, around = NULL, max_nodes = 40, ...)
 
-plot.pcalgjoint_graph(x, around = NULL, max_nodes = 40, ...)
+\method{plot}{pcalgjoint_graph}(x, around = NULL, max_nodes = 40, ...)
 
-plot.pcalgjoint_stability(x, ...)
+\method{plot}{pcalgjoint_stability}(x, ...)
 
-plot.pcalgjoint_differences(x, max_edges = 15, ...)
+\method{plot}{pcalgjoint_differences}(x, max_edges = 15, ...)
 
-plot.pcalgjoint_comparison(x, ...)
+\method{plot}{pcalgjoint_comparison}(x, ...)
 }
 \arguments{
 \item{x}{A result of this package.}

@@ -6,7 +6,7 @@
 \alias{nobs.pcalgjoint_fit}
 \title{How well a fit describes the data}
 \usage{
-residuals.pcalgjoint_fit(object, data = NULL, group = NULL, ...)
+\method{residuals}{pcalgjoint_fit}(object, data = NULL, group = NULL, ...)
 
 \method{logLik}{pcalgjoint_fit}(object, data = NULL, group = NULL, ...)
 

@@ -25,9 +25,9 @@
 \usage{
 \method{print}{pcalgjoint_fit}(x, ...)
 
-summary.pcalgjoint_fit(object, ...)
+\method{summary}{pcalgjoint_fit}(object, ...)
 
-as.data.frame.pcalgjoint_fit(x, ...)
+\method{as.data.frame}{pcalgjoint_fit}(x, ...)
 
 \method{tidy}{pcalgjoint_fit}(x, ...)
 
@@ -35,27 +35,27 @@ as.data.frame.pcalgjoint_fit(x, ...)
 
 \method{print}{pcalgjoint_graph}(x, ...)
 
-as.data.frame.pcalgjoint_graph(x, ...)
+\method{as.data.frame}{pcalgjoint_graph}(x, ...)
 
 \method{tidy}{pcalgjoint_graph}(x, ...)
 
 \method{print}{pcalgjoint_stability}(x, ...)
 
-summary.pcalgjoint_stability(object, ...)
+\method{summary}{pcalgjoint_stability}(object, ...)
 
-as.data.frame.pcalgjoint_stability(x, ...)
+\method{as.data.frame}{pcalgjoint_stability}(x, ...)
 
 \method{tidy}{pcalgjoint_stability}(x, ...)
 
 \method{print}{pcalgjoint_comparison}(x, ...)
 
-summary.pcalgjoint_comparison(object, ...)
+\method{summary}{pcalgjoint_comparison}(object, ...)
 
-as.data.frame.pcalgjoint_comparison(x, ...)
+\method{as.data.frame}{pcalgjoint_comparison}(x, ...)
 
 \method{tidy}{pcalgjoint_comparison}(x, ...)
 
-summary.pcalgjoint_differences(object, ...)
+\method{summary}{pcalgjoint_differences}(object, ...)
 
 \method{tidy}{pcalgjoint_differences}(x, ...)
 

@@ -2,7 +2,7 @@
 suppressPackageStartupMessages(library(SummarizedExperiment))
 library(testthat)
 library(pcalgjoint)
-source(file.path(Sys.getenv("PYTHONPATH"), "r_bridge/tests/testthat/helper.R"))
+source(file.path(Sys.getenv("PROJECT"), "r_bridge/tests/testthat/helper.R"))
 
 counts <- sequenced()
 rownames(counts) <- paste0("s", 1:400)
@@ -28,7 +28,8 @@ test_that("every container gives the fit of its table", {
     Biobase::ExpressionSet(genes, Biobase::AnnotatedDataFrame(sheet))
   )
   for (container in containers) expect_same_fit(fitted(container), expected)
-  expect_same_fit(fitted(cells, top = 4), fitted(read_data(cells, "kind", top = 4, subject = "donor")))
+  read <- read_data(cells, "kind", top = 4, subject = "donor", covariates = "lane")
+  expect_same_fit(fitted(cells, top = 4), joint_ges(read, resamples = 0))
   expect_same_fit(fitted(experiment, assay = "logs"), fitted(cbind(sheet, log(counts + 1))))
   expect_error(fitted(experiment, assay = "tpm"), "logs, counts")
   expect_error(joint_ges(experiment, "knid"), "'kind'")

@@ -1,14 +1,14 @@
 # Results that other sessions stored: those of version 0.1.0, and today's in fit.rds.
 library(testthat)
 library(pcalgjoint)
-version1 <- file.path(Sys.getenv("PYTHONPATH"), "tests/storage/version1")
+version1 <- file.path(Sys.getenv("PROJECT"), "tests/storage/version1")
 pdf(NULL)
 
 test_that("results of version 0.1.0 open whole", {
   for (name in c("joint_ges", "gies", "jesc", "stability", "differences")) {
     result <- readRDS(file.path(version1, paste0(name, ".rds")))
     expect_output(print(result), "edges|X2")
-    expect_gt(sum(Filter(is.numeric, summary(result))), 0)
+    expect_gt(nrow(summary(result)), 0)
     expect_silent(plot(result))
     write_results(result, name, report = name == "differences")
     write_report(result, paste0(name, ".html"))

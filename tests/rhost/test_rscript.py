@@ -22,10 +22,11 @@ ROOT = HERE.parents[1]
 
 def rscript(code, folder):
     (folder / "job.R").write_text(code)
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     return subprocess.Popen(
         [ROOT / "scripts/with_r.sh", "Rscript", "job.R"],
         cwd=folder,
-        env={**os.environ, "VENV": sys.prefix, "PYTHONPATH": str(ROOT), "CI": "true"},
+        env={**os.environ, "VENV": sys.prefix, "PYTHONPATH": path, "PROJECT": str(ROOT), "CI": "true"},
         stdout=subprocess.PIPE,
         text=True,
     )
