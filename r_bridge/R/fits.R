@@ -100,7 +100,7 @@ fit_gies <- function(x, group = NULL, targets = NULL, center = NULL, penalty = N
 #'
 #' @inheritParams joint_ges
 #' @param order All columns, by name or number, causes first, or the path of a file that lists them. By default the
-#'   order is estimated from the same data.
+#'   order is estimated from the same data, and the probabilities allow for the doubt about it.
 #' @param prior `"learned"` learns sparsity and coupling from the data. `"poisson"` is the prior of the authors'
 #'   program, and `"complexity"` that of their theory.
 #' @param coupling `"auto"`, or the reward for an edge that groups share (the paper's c2).

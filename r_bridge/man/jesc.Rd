@@ -48,7 +48,7 @@ or the result of \code{\link[=read_data]{read_data()}}.}
 sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}
 
 \item{order}{All columns, by name or number, causes first, or the path of a file that lists them. By default the
-order is estimated from the same data.}
+order is estimated from the same data, and the probabilities allow for the doubt about it.}
 
 \item{prior}{\code{"learned"} learns sparsity and coupling from the data. \code{"poisson"} is the prior of the authors'
 program, and \code{"complexity"} that of their theory.}
