@@ -34,7 +34,7 @@ def main() -> None:
         card.note("one search in plain R", plain_r, "s")
         for name, run in {
             "as published": partial(stability_selection, published, X, y, by_group=False),
-            "defaults": partial(stability_selection, JointGES(), X, y),
+            "defaults, factors left in": partial(stability_selection, JointGES(factors=0), X, y),
         }.items():
             leaders = run().hubs()["node"].head(6)
             card.at_least(f"{name}: the paper's hubs among the first six", leaders.isin(PAPERS_HUBS).sum(), 4)
