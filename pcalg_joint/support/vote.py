@@ -75,6 +75,9 @@ class Voter:
         holders = np.maximum((arrows > 0).sum(axis=0), _FEW_HOLDERS * len(dags))
         shares[:, :, is_open] = [(arrows == way).sum(axis=0) / holders for way in (2, 3)]
         if (known := self.setting.constraints) is not None:
+            probabilities[
+                :, _are_among(pairs, np.concatenate([known.required, known.required[:, ::-1]]), self.size)
+            ] = 1
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
                 forward[only], shares[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
