@@ -18,8 +18,7 @@ from pcalg_joint.records import Records, records
 COMPELLED_IN, LINE_IN, COMPELLED_OUT, LINE_OUT = 1 << np.arange(4)
 LINES = LINE_IN | LINE_OUT
 ONWARDS = LINES | COMPELLED_OUT
-BACKWARDS = LINES | COMPELLED_IN
-ADJACENT = ONWARDS | BACKWARDS
+ADJACENT = ONWARDS | COMPELLED_IN
 
 
 class LabelledDag(NamedTuple):
@@ -102,7 +101,8 @@ def add_edge(dag: LabelledDag, source: int, target: int) -> int:
 
 
 @inner
-def remove_edge(dag: LabelledDag, source: int, target: int) -> None:
+def remove_edge(dag: LabelledDag, source: int, target: int) -> int:
+    """Remove an edge, and return its number. The next edge added takes it, so one that turns keeps it."""
     edges = dag.edges
     previous, number = 0, dag.nodes[target].first_in
     while edges[number].source != source:
@@ -122,6 +122,7 @@ def remove_edge(dag: LabelledDag, source: int, target: int) -> None:
     edges[number].source = target
     edges[number].next_in = dag.tally[0].free_edge
     dag.tally[0].free_edge = number
+    return number
 
 
 @inner

@@ -56,10 +56,13 @@ def _partial_out(size: int, count: int, work: Workspace) -> None:
     variances = work.rows[size + 1]
     for i in range(size + 1):
         row = work.rows[i]
-        for j in range(i):
-            above, weight = work.rows[j], work.factor[i, j]
+        # Three rows at a time, since loading and storing ``row`` takes longer than the arithmetic.
+        for j in range(0, i, 3):
+            k, m = min(j + 1, i - 1), min(j + 2, i - 1)
+            first, second, third = work.rows[j], work.rows[k], work.rows[m]
+            a, b, c = work.factor[i, j], work.factor[i, k] * (k > j), work.factor[i, m] * (m > k)
             for candidate in range(count):
-                row[candidate] -= weight * above[candidate]
+                row[candidate] -= a * first[candidate] + b * second[candidate] + c * third[candidate]
         if i < size:
             scale = 1.0 / work.factor[i, i]
             for candidate in range(count):

@@ -1,7 +1,6 @@
 """Keeping track of which node has the best move, and of which nodes must be looked at again."""
 
-from pcalg_joint.compiled import inner
-from pcalg_joint.hashing import scramble
+from pcalg_joint.compiled import inlined, inner
 from pcalg_joint.search.builtin.state import EVERY_PHASE, STALE, Agenda
 
 
@@ -28,21 +27,23 @@ def mark_stale(agenda: Agenda, node: int, phases: int) -> None:
     agenda.nodes[node].stale |= phases
 
 
-@inner
-def watch(agenda: Agenda, source: int, target: int) -> None:
-    """Look at the current node again once the step from source to target is closed.
+@inlined
+def step_topic(agenda: Agenda, edge: int, source: int, target: int) -> int:
+    """What to `watch` to hear that a step along an edge is closed. A node's own topic is any change at it."""
+    return len(agenda.nodes) + 2 * edge + (source < target)
 
-    With both ends the same, look again on any change at that node.
-    """
+
+@inner
+def watch(agenda: Agenda, topic: int) -> None:
+    """Look at the current node again once the topic is woken."""
     node = agenda.status[0].node
-    bucket = scramble((source << 32) + target) & (len(agenda.watchers) - 1)
-    agenda.watchers[bucket, node >> 6] |= 1 << (node & 63)
+    agenda.watchers[topic & (len(agenda.watchers) - 1), node >> 6] |= 1 << (node & 63)
 
 
 @inner
-def wake(agenda: Agenda, source: int, target: int) -> None:
-    """Mark the nodes that `watch` this step as stale."""
-    watchers = agenda.watchers[scramble((source << 32) + target) & (len(agenda.watchers) - 1)]
+def wake(agenda: Agenda, topic: int) -> None:
+    """Mark the nodes that `watch` this topic as stale."""
+    watchers = agenda.watchers[topic & (len(agenda.watchers) - 1)]
     for word in range(len(watchers)):
         if watchers[word]:
             for bit in range(64):

@@ -52,7 +52,7 @@ def arrange(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) -> i
     if n_removed == count:
         return count
     for index in range(count):
-        watch(agenda, members[index], members[index])
+        watch(agenda, members[index])
     return 0
 
 

@@ -58,7 +58,7 @@ def find_best_move(
 ) -> None:
     """Leave the current node's best move of the current phase in the status.
 
-    Unless ``checking`` is set, an insertion's costly conditions are passed over, so its gain is only a bound.
+    Unless ``checking`` is set, a move's costly conditions are passed over, so its gain is only a bound.
     """
     status, nodes = agenda.status[0], agenda.nodes
     family, above = agenda.lists[PARENTS], agenda.lists[ABOVE]

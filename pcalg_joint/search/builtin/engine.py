@@ -14,14 +14,13 @@ from pcalg_joint.search.builtin.agenda import post_gain
 from pcalg_joint.search.builtin.cliques import LARGEST_FULL_CLIQUE, find_best_move
 from pcalg_joint.search.builtin.moves import make_move
 from pcalg_joint.search.builtin.state import (
-    EVERY_PHASE,
     STALE,
     Agenda,
     Scratch,
     new_agenda,
     new_scratch,
-    new_watchers,
 )
+from pcalg_joint.search.memo import new_memo
 from pcalg_joint.search.options import PHASES, SearchOptions
 
 # pcalg's threshold, raised only where a huge sample size lifts rounding error above it.
@@ -103,7 +102,7 @@ class _Run:
         if len(required):
             load_arcs(self.dag, required)
         least_gain = max(_LEAST_GAIN, _ROUNDING_PER_WEIGHT * table.terms["weight"].max())
-        self.agenda = new_agenda(size, banned, len(required), least_gain)
+        self.agenda = new_agenda(size, self.most_edges, banned, len(required), least_gain)
         self.status = self.agenda.status[0]
         self.work = workspace(table)
         self.scratch = new_scratch(size, score.max_parents, _SCREENS_KEPT_PER_NODE * size)
@@ -115,17 +114,9 @@ class _Run:
         was_long = self.effort_left < 0
         self.effort_left -= self.status["effort"]
         if self.effort_left < 0 and not was_long:
-            self._enlarge_tables()
+            # Only a long search has enough cliques to repay a large table.
+            self.scratch = self.scratch._replace(screened=new_memo(_SLOTS_IN_A_LONG_SEARCH))
         return has_ended
-
-    def _enlarge_tables(self) -> None:
-        """Only a long search has enough cliques and blocked moves to repay large hash tables."""
-        size = len(self.score.nodes)
-        self.scratch = new_scratch(size, self.score.max_parents, _SLOTS_IN_A_LONG_SEARCH)
-        self.agenda = self.agenda._replace(watchers=new_watchers(size, _SLOTS_IN_A_LONG_SEARCH))
-        # What each node watched is forgotten.
-        self.agenda.nodes["stale"] = EVERY_PHASE
-        self._list_stale()
 
     def _list_stale(self) -> None:
         stale = np.flatnonzero(self.agenda.nodes["stale"] >> self.status["phase"] & 1)

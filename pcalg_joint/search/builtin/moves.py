@@ -15,7 +15,7 @@ from pcalg_joint.graphs.labelled import (
     relabel_next,
     remove_edge,
 )
-from pcalg_joint.search.builtin.agenda import mark_stale, wake
+from pcalg_joint.search.builtin.agenda import mark_stale, step_topic, wake
 from pcalg_joint.search.builtin.arrangement import arrange
 from pcalg_joint.search.builtin.state import (
     BACKWARD,
@@ -43,10 +43,11 @@ def _reorient(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) ->
 
 
 @inner
-def _touch(dag: LabelledDag, agenda: Agenda, node: int) -> None:
+def _touch(dag: LabelledDag, agenda: Agenda, node: int, phases: int) -> None:
     """An edge at this node has changed. A turn depends on both ends, so it outdates those next door too."""
-    mark_stale(agenda, node, EVERY_PHASE)
-    wake(agenda, node, node)
+    mark_stale(agenda, node, phases)
+    agenda.nodes[node].listed = 0
+    wake(agenda, node)
     near = agenda.lists[NEAR]
     for index in range(gather(dag, node, ADJACENT, near)):
         mark_stale(agenda, near[index], TURNING_ONLY)
@@ -64,25 +65,24 @@ def make_move(dag: LabelledDag, agenda: Agenda, head: Indices) -> None:
         if not turns_line:
             _reorient(dag, agenda, head[size + 1 : size + 2], NO_CLIQUE)
         remove_edge(dag, node, other)
-    if status.phase == BACKWARD:
-        remove_edge(dag, other, node)
-    else:
-        add_edge(dag, other, node)
+    moved = remove_edge(dag, other, node) if status.phase == BACKWARD else add_edge(dag, other, node)
     status.n_moves += 1
 
     for end, opposite in ((node, other), (other, node)):
         enqueue(dag, end)
         enqueue_children(dag, end)
-        _touch(dag, agenda, end)
-        wake(agenda, end, opposite)
+        # A new arrow out of a node can only take insertions away from it.
+        is_spared = status.phase == FORWARD and end == other
+        _touch(dag, agenda, end, EVERY_PHASE ^ is_spared << FORWARD)
+        wake(agenda, step_topic(agenda, moved, end, opposite))
     changed = relabel_next(dag)
     while changed >= 0:
-        _touch(dag, agenda, changed)
+        _touch(dag, agenda, changed, EVERY_PHASE)
         number = dag.nodes[changed].first_in
         while number:
             if dag.edges[number].flipped:
-                _touch(dag, agenda, dag.edges[number].source)
-                wake(agenda, changed, dag.edges[number].source)
+                _touch(dag, agenda, dag.edges[number].source, EVERY_PHASE)
+                wake(agenda, step_topic(agenda, number, changed, dag.edges[number].source))
             number = dag.edges[number].next_in
         changed = relabel_next(dag)
 

@@ -5,14 +5,16 @@
 
 import math
 
+import numpy as np
+
 from pcalg_joint.compiled import inner
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import is_banned
-from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather, new_stamp
+from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather
 from pcalg_joint.scores.kernel import addition_gains, removal_gains, screen
 from pcalg_joint.scores.table import ScoreTable, Workspace
 from pcalg_joint.search.builtin.arrangement import is_arrangeable
-from pcalg_joint.search.builtin.paths import begin_paths, has_path, watch_path
+from pcalg_joint.search.builtin.paths import find_paths, watch_path
 from pcalg_joint.search.builtin.state import (
     CANDIDATES,
     CHILDREN,
@@ -22,6 +24,7 @@ from pcalg_joint.search.builtin.state import (
     NO_CLIQUE,
     NOBODY,
     OTHER_PARENTS,
+    REACHED,
     Agenda,
     Scratch,
 )
@@ -53,51 +56,58 @@ def try_insertions(
         return
     screen(table, node, parents, bounds, work)
     status.effort += len(bounds) * len(family)
+    for index in range(len(family)):
+        bounds[family[index]] = -math.inf
+    for index in range(status.n_children):
+        bounds[agenda.lists[CHILDREN, index]] = -math.inf
     least_gain, highest, count = status.least_gain, -math.inf, 0
     for other in range(len(bounds)):
-        if (
-            bounds[other] > least_gain
-            and nodes[other].adjacent != status.adjacent_stamp
-            and not is_banned(agenda.banned, other, node)
-        ):
-            highest = max(highest, bounds[other])
-            candidates[count] = other
-            count += bounds[other] > status.best_gain
+        if bounds[other] > least_gain:
+            candidates[np.uint64(count)] = other
+            count += 1
+    for index in range(count):
+        other = np.uint64(candidates[index])
+        if is_banned(agenda.banned, candidates[index], node):
+            bounds[other] = -math.inf
+        highest = max(highest, bounds[other])
     screened.key, screened.value = key, highest
-    if count == 0 or (status.checking and not is_arrangeable(dag, agenda, head, len(head) - 1)):
+    if highest <= status.best_gain or (
+        status.checking and not is_arrangeable(dag, agenda, head, len(head) - 1)
+    ):
         return
 
     # The clique must hold every neighbour that is adjacent to the new parent, and block every path to it.
-    barred, near = new_stamp(dag), agenda.lists[NEAR]
+    near, reached = agenda.lists[NEAR], agenda.lists[REACHED]
     for index in range(status.n_neighbours):
         neighbour = agenda.lists[NEIGHBOURS, index]
         if nodes[neighbour].in_clique != status.clique_stamp:
             for beside in range(gather(dag, neighbour, ADJACENT, near)):
-                nodes[near[beside]].barred = barred
-    begin_paths(dag, agenda, head)
+                bounds[near[beside]] = -math.inf
+    find_paths(dag, agenda, head, NOBODY)
+    blocked = status.path_stamp
 
     # The bounds are close, so the leader's exact gain rules out nearly all the others.
-    while True:
-        leader, n_left = NOBODY, 0
-        for index in range(count):
-            other = candidates[index]
-            if bounds[other] > status.best_gain and nodes[other].barred != barred:
-                candidates[n_left] = other
-                n_left += 1
-                if nodes[other].reached != status.path_stamp and (
-                    leader < 0 or bounds[other] > bounds[leader]
-                ):
-                    leader = other
-        count = n_left
-        status.effort += count
-        if leader < 0:
-            break
-        if not (status.checking and has_path(dag, agenda, leader)):
-            near[0], bounds[leader] = leader, -math.inf
-            addition_gains(table, node, parents, near[:1], gains, work)
-            _offer(agenda, scratch, family, leader, gains[0])
+    highest, n_open = status.best_gain, 0
     for index in range(count):
-        watch_path(agenda, candidates[index])
+        other = np.uint64(candidates[index])
+        if (bounds[other] > highest) & (reached[other] != blocked):
+            highest, near[0], n_open = bounds[other], other, 1
+    while n_open:
+        addition_gains(table, node, parents, near[:n_open], gains, work)
+        for index in range(n_open):
+            _offer(agenda, scratch, family, near[index], gains[index])
+            bounds[near[index]] = -math.inf
+        highest, n_left, n_open = status.best_gain, 0, 0
+        for index in range(count):
+            other = np.uint64(candidates[index])
+            if bounds[other] > highest:
+                candidates[n_left] = near[n_open] = other
+                n_left += 1
+                n_open += reached[other] != blocked
+        count = n_left
+    for index in range(count):
+        if bounds[candidates[index]] > status.best_gain:
+            watch_path(dag, agenda, candidates[index])
 
 
 @inner
@@ -184,8 +194,8 @@ def _can_turn(dag: LabelledDag, agenda: Agenda, family: Indices, child: int) -> 
     ):
         return False
     n_blocked = size + gather(dag, child, LINES, head[size:])
-    begin_paths(dag, agenda, head[:n_blocked])
-    if has_path(dag, agenda, child):
-        watch_path(agenda, child)
+    find_paths(dag, agenda, head[:n_blocked], child)
+    if agenda.lists[REACHED, child] == status.path_stamp:
+        watch_path(dag, agenda, child)
         return False
     return True

@@ -18,7 +18,10 @@ NOBODY, NO_CLIQUE = np.array([-1, 0])
 (STALE, PARENTS, NEIGHBOURS, CHILDREN, ABOVE, CANDIDATES, OTHER_PARENTS, HEAD, MEMBERS, STACK, NEAR, FAR) = (
     range(12)
 )
-_MOST_WATCH_WORDS = 2**23
+REACHED, VIA = 12, 13
+_MOST_WATCH_WORDS = 2**24
+# A denser graph is searched all the same, but more slowly.
+_USUAL_EDGES_PER_NODE = 24
 
 
 class Agenda(NamedTuple):
@@ -32,10 +35,13 @@ class Agenda(NamedTuple):
         notes of the functions that use them.
     gains, tournament : (3, p), (3, 2p)
         For each phase, a bound on each node's best gain, and a binary tree of the nodes that lead.
-    watchers : (buckets, p / 64)
-        For each edge, by hash, a bit for each node whose better move that edge blocks.
-    lists : (12, p + 2)
-        Scratch lists of nodes.
+    watchers : (topics, p / 64)
+        For each node and each step along an edge, a bit for each node whose better move it blocks.
+    lists : (14, p + 2)
+        Scratch lists of nodes. The last two rows have an entry for each node, and a spare one for NOBODY.
+    steps : ndarray
+        Where each node's lines and arrows lead, side by side, which is quicker to read than the DAG's linked
+        lists. A node's range holds while its ``listed`` is the status's ``listing``.
     banned : ndarray
         See `Constraints`.
     """
@@ -46,6 +52,7 @@ class Agenda(NamedTuple):
     tournament: Indices
     watchers: Indices
     lists: Indices
+    steps: Indices
     banned: Bits
 
 
@@ -67,34 +74,32 @@ class Scratch(NamedTuple):
     clique: Indices
 
 
-def new_agenda(n_nodes: int, banned: Bits, n_required: int, least_gain: float) -> Agenda:
+def new_agenda(n_nodes: int, most_edges: int, banned: Bits, n_required: int, least_gain: float) -> Agenda:
+    words = n_nodes // 64 + 1
+    n_topics = min(n_nodes + 2 * min(most_edges, _USUAL_EDGES_PER_NODE * n_nodes), _MOST_WATCH_WORDS // words)
     agenda = Agenda(
         status=records(
             1,
             "phase n_stale n_moves effort n_required is_bounded node checking adjacent_stamp clique_stamp "
-            "n_compelled n_neighbours n_children best_other best_size path_stamp n_expanded n_reached",
+            "n_compelled n_neighbours n_children best_other best_size path_stamp n_steps listing",
             "least_gain best_gain",
         ),
         nodes=records(
             n_nodes,
-            "stale epoch adjacent neighbour required in_clique barred blocked reached via onward watched "
+            "listed first_step last_step stale epoch adjacent neighbour required in_clique watched "
             "member role turn stacked near loss_stamp",
             "loss",
         ),
         gains=np.zeros((3, n_nodes)),
         tournament=np.zeros((3, 2 * n_nodes), np.int64),
-        watchers=new_watchers(n_nodes, 4 * n_nodes),
-        lists=np.empty((FAR + 1, n_nodes + 2), np.int64),
+        watchers=np.zeros((power_of_two(n_topics), words), np.int64),
+        lists=np.zeros((VIA + 1, n_nodes + 2), np.int64),
+        steps=np.empty(2 * _USUAL_EDGES_PER_NODE * (n_nodes + 2), np.int64),
         banned=banned,
     )
-    agenda.nodes["stale"] = EVERY_PHASE
+    agenda.nodes["stale"], agenda.status["listing"] = EVERY_PHASE, 1
     agenda.status["n_required"], agenda.status["least_gain"] = n_required, least_gain
     return agenda
-
-
-def new_watchers(n_nodes: int, n_buckets: int) -> Indices:
-    words = n_nodes // 64 + 1
-    return np.zeros((power_of_two(min(n_buckets, _MOST_WATCH_WORDS // words)), words), np.int64)
 
 
 def new_scratch(n_nodes: int, max_parents: int, n_screened: int) -> Scratch:

@@ -19,6 +19,8 @@ from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior
 
 # No prior on directions makes up for a larger loss.
 _HOPELESS = -15.0
+# That prior at most doubles the odds of a new edge at each of its ends.
+_MOST_FOR_AN_EDGE = math.log(4)
 
 
 class Chain(NamedTuple):
@@ -85,14 +87,18 @@ def make_moves(
                 known.key = key
                 known.value = family_evidence(table, prior, node, parents, n_required, work, no_counts)
             gain += known.value if is_new else -known.value
-        if not gain > _HOPELESS:
+        chance = (bits >> 32 & 0x3FFFFFFF) / 2.0**30
+        least_gain = math.log(chance) * chain.temperatures[sweep]
+        # Most moves add one edge, and fail whatever the prior on directions says.
+        growth = sets.sizes[len(chain.keys)] - sets.sizes[head] if n_changed == 1 else 0
+        if not gain > _HOPELESS or (growth > 0 and gain + _MOST_FOR_AN_EDGE < least_gain):
             continue
         odds = 1.0
         for index in range(n_changed):
             odds *= _recount(sets, chain, changed[index], changed[index], len(chain.keys) + index)
-        chance = (bits >> 32 & 0x3FFFFFFF) / 2.0**30
-        is_taken = chance < math.exp((gain + math.log(odds)) / chain.temperatures[sweep])
-        is_taken = is_taken and not _closes_cycle(sets, chain, head, tail, n_changed, move + 1)
+        is_taken = gain + math.log(odds) > least_gain
+        if is_taken and growth >= 0:
+            is_taken = not _closes_cycle(sets, chain, head, tail, n_changed, move + 1)
         for index in range(n_changed):
             if is_taken:
                 copy_row(sets, len(chain.keys) + index, changed[index])
