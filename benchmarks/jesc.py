@@ -1,7 +1,7 @@
 """JESC's accuracy, speed and memory.
 
-python -m benchmarks.jesc accuracy [--seeds 10] [--first-seed 100]
-python -m benchmarks.jesc speed
+python -m benchmarks.jesc {accuracy,calibration,data} [--seeds 10] [--first-seed 100]
+python -m benchmarks.jesc {halves,speed,scale}
 """
 
 import argparse
@@ -13,9 +13,15 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
+from benchmarks import confidence, reliability, workloads
+from benchmarks.bioconductor import leukaemia
 from benchmarks.harness import Scorecard, best_time, clock
-from pcalg_joint import JESC
+from benchmarks.real_data import read_real
+from benchmarks.workloads import counts, samples
+from benchmarks.workloads.factors import confounded
+from pcalg_joint import JESC, Graph
 from pcalg_joint.metrics import false_positive_rate, mcc, true_positive_rate
 from pcalg_joint.simulate import Simulation, random_arcs, random_weights, sample, simulate_groups
 
@@ -174,6 +180,82 @@ def accuracy(seeds: range) -> None:
             _reliability(card, name, [design(seed) for seed in seeds])
 
 
+def calibration(seeds: range) -> None:
+    with Scorecard("JESC without an order, on the paper's grid") as card:
+        for n_factors in 0, 3:
+            stated = []
+            for seed, cell in enumerate(workloads.GRID * -(-len(seeds) // 5), seeds[0]):
+                data = workloads.paper(100, *cell, seed)
+                data = confounded(data, n_factors, seed=seed) if n_factors else data
+                stated.append(reliability.outcomes(JESC().fit(data.X, data.y), data))
+            for kind, table in reliability.by_kind(pd.concat(stated)).items():
+                points = reliability.curve(table)
+                print(points.round(2).T.to_string())
+                gaps = (points.held - points.stated).abs()[points["count"] >= confidence.FULL_BIN]
+                card.at_most(f"{n_factors} factors, {kind}: the widest gap in a bin", gaps.max(), 0.1)
+
+
+def _adjacency_mcc(model: JESC, data: Simulation) -> float:
+    lines = {k: Graph.from_indices(dag.nodes, dag.arcs[:0], dag.arcs) for k, dag in data.dags.items()}
+    return float(np.mean([mcc(model.graphs_[label], truth) for label, truth in lines.items()]))
+
+
+def kinds_of_data(seeds: range) -> None:
+    def judge(name: str, datasets: Sequence[tuple[Simulation, dict]], is_ordered: bool = False) -> float:
+        fits = [
+            (JESC(data.order if is_ordered else None).fit(data.X, data.y, **facts), data)
+            for data, facts in datasets
+        ]
+        card.note(f"{name}: MCC", score := np.mean([_adjacency_mcc(*fit) for fit in fits]))
+        card.at_least(f"{name}: share converged", np.mean([model.converged_ for model, _ in fits]), 1)
+        return score
+
+    with Scorecard("JESC's adjacencies on data as users have them") as card:
+        papers = {seed: workloads.paper(100, 3, 600, 30, seed) for seed in seeds}
+        for is_ordered, name in (True, "the true order"), (False, "no order"):
+            floor = judge(name, [(data, {}) for data in papers.values()], is_ordered)
+            datasets = [(confounded(data, 3, seed=seed), {}) for seed, data in papers.items()]
+            card.at_most(f"{name}: MCC lost", floor - judge(f"{name}, 3 factors", datasets, is_ordered), 0.03)
+        judge("a tenth missing", [(samples.gaps(data, 0.1, seed=seed), {}) for seed, data in papers.items()])
+        studies = map(samples.biopsies, seeds)
+        judge("three biopsies a patient", [(data, {"subject": subject}) for data, subject in studies])
+        tables = map(partial(counts.cells, 2000), seeds)
+        judge("counts in 2,000 cells", [(data, {"library_size": data.library_size}) for data in tables])
+
+
+def halves() -> None:
+    with Scorecard("JESC on halves of a cohort") as card:
+        confidence.halves(card, "JESC")
+        X, annotations = leukaemia(200)
+        cohorts = {"ovarian": read_real("ovarian"), "ALL": (X, annotations["lineage"].to_numpy())}
+        for name, cohort in cohorts.items():
+            if cohort:
+                confidence.ESTIMATORS["JESC in the columns' order"] = partial(JESC, list(cohort[0]))
+                confidence.judge_halves(card, name, *cohort, 1, "JESC in the columns' order")
+
+
+def scale() -> None:
+    def judge(name: str, X: pd.DataFrame, y: np.ndarray, limit: float | None = None) -> None:
+        start, model = clock(), JESC().fit(X, y)
+        if limit is None:
+            card.note(name, clock() - start, "s")
+        else:
+            card.at_most(name, clock() - start, limit, "s")
+        card.at_least(f"{name}: share of the nodes converged", model.diagnostics_["converged"].mean(), 1)
+
+    with Scorecard("JESC with its defaults, on two groups") as card:
+        for size, limit in (20, None), (200, 5), (2000, 60):
+            data = confounded(workloads.paper(size, 2, 300, size // 10), 5)
+            if limit is None:
+                JESC().fit(data.X, data.y)
+            else:
+                judge(f"{size:,} x 300 with five factors", data.X, data.y, limit)
+        if ovarian := read_real("ovarian"):
+            judge("ovarian", *ovarian)
+        X, annotations = leukaemia(2000)
+        judge("ALL's 2,000 most variable probes", X, annotations["lineage"].to_numpy())
+
+
 def speed() -> None:
     with Scorecard("JESC on one thread") as card:
         data = related(0)
@@ -184,7 +266,7 @@ def speed() -> None:
         JESC(data.order[:4]).fit(data.X[data.order[:4]], data.y)
         for prior in ("poisson", "learned"):
             start = clock()
-            model = JESC(data.order, prior=prior).fit(data.X, data.y)
+            model = JESC(data.order, prior=prior, n_jobs=1).fit(data.X, data.y)
             seconds = clock() - start
             # The whole fit is timed, but only the edges redrawn after the burn-in count as moves.
             rate = sum(node.moves for node in model.posterior_.samples) / seconds
@@ -195,7 +277,7 @@ def speed() -> None:
 
         data = related(0, n_variables=1000, n_groups=5, n_edges=1500)
         start = clock()
-        model = JESC(data.order).fit(data.X, data.y)
+        model = JESC(data.order, n_jobs=1).fit(data.X, data.y)
         card.note("p = 1,000, K = 5: the fit, to convergence", clock() - start, "s")
         card.note(
             "p = 1,000, K = 5: MCC", np.mean([mcc(model.graphs_[k], data.dags[k]) for k in data.labels])
@@ -206,11 +288,13 @@ def speed() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="JESC's accuracy, or its speed and memory.")
-    parser.add_argument("part", choices=["accuracy", "speed"])
+    seeded = {"accuracy": accuracy, "calibration": calibration, "data": kinds_of_data}
+    others = {"halves": halves, "speed": speed, "scale": scale}
+    parser.add_argument("part", choices=[*seeded, *others])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=100)
     arguments = parser.parse_args()
-    if arguments.part == "speed":
-        speed()
+    if arguments.part in others:
+        others[arguments.part]()
     else:
-        accuracy(range(arguments.first_seed, arguments.first_seed + arguments.seeds))
+        seeded[arguments.part](range(arguments.first_seed, arguments.first_seed + arguments.seeds))
