@@ -20,8 +20,8 @@ cultivar = "cultivar " + (wines.target + 1).astype(str)
 # ## Fit
 #
 # JESC needs a causal order. Where you know one, such as the order of time, pass it as `order`. We know none,
-# so JointGES chooses one, and everything below is conditional on that choice. The chains run until they
-# agree, and `diagnostics_` shows how long that took for each variable.
+# so JointGES chooses one, and the probabilities allow for the doubt about that choice. The chains run until
+# they agree, and `diagnostics_` shows how long that took for each variable.
 
 # %%
 model = JESC().fit(X, cultivar)
@@ -38,7 +38,7 @@ print(model.diagnostics_.round(3))
 
 # %%
 print(f"Coupling: {model.coupling_:.2f}")
-alone = JESC(model.order_, coupling=0).fit(X, cultivar)
+alone = JESC(coupling=0).fit(X, cultivar)
 
 figure = Figure(figsize=(11, 8), layout="constrained")
 panels = figure.subplots(2, 3, sharex=True, sharey=True)
@@ -49,7 +49,7 @@ for row, fit, name in zip(panels, (model, alone), ("learned coupling", "no coupl
         axes.set_title(f"{label}, {name}")
         axes.set_xticks(range(len(ordered)), model.order_, rotation=90)
         axes.set_yticks(range(len(ordered)), model.order_)
-figure.colorbar(image, ax=panels, shrink=0.5, label="Probability of an edge from row to column")
+figure.colorbar(image, ax=panels, shrink=0.5, label="Probability of an edge between row and column")
 figure.savefig("jesc.png")
 figure  # noqa: B018
 
@@ -58,11 +58,12 @@ figure  # noqa: B018
 #
 # `edges_` and `graphs_` keep the edges whose probability is above one half. An order taken from the data
 # does not direct an edge: where `directed` is False, source and target could change places.
+# `edge_probabilities` ranks the candidates, best first.
 
 # %%
-print(model.edges_.head(10).round(2).to_string())
-print(model.differences(minimum=0.8).round(2).to_string())
-print(model.weight_intervals(minimum=0.99).head(10).round(2).to_string())
+print(model.edge_probabilities().head(10).round(2).to_string())
+print(model.differences(minimum=0.5).round(2).to_string())
+print(model.weight_intervals(minimum=0.9).head(10).round(2).to_string())
 
 # %% [markdown]
 # Draws answer questions of your own, such as how many edges each cultivar has.
