@@ -103,8 +103,8 @@ def _frame_values(frame: pd.DataFrame) -> NDArray[Any]:
 
 def _column_values(name: Hashable, column: pd.Series) -> NDArray[np.float64]:
     advice = (
-        "A variable is a number, a yes/no column or an ordered category: pass group labels as y, other "
-        "categories as covariates, and leave out IDs."
+        "A variable is a number, a yes/no column or an ordered category. Give other categories as the "
+        "groups or as covariates, and leave out IDs, or let read_data sort the columns."
     )
     if (levels := _levels(column)) is not None:
         codes = levels.get_indexer(pd.Index(column))
@@ -197,7 +197,7 @@ def encode_labels(y: Any, X: Any, n_rows: int) -> tuple[NDArray[np.int64], tuple
     if y.shape != (n_rows,):
         turned = " Samples belong in rows: transpose the table." if y.shape == np.shape(X)[1:] else ""
         raise InputError(
-            f"y must hold one group label for each of the {n_rows} rows; its shape is {y.shape}.{turned}"
+            f"Give one group label for each of the {n_rows} rows; the labels have shape {y.shape}.{turned}"
         )
     is_coded = isinstance(y.dtype, pd.CategoricalDtype)
     codes, found = (

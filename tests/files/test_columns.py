@@ -167,6 +167,7 @@ def test_ids_that_repeat_are_the_subjects(columns, subject):
     else:
         assert data.subject.tolist() == list(map(str, columns[subject]))
         assert f"{subject!r} repeat" in data.notes[0]
+        assert data.annotations is None or subject not in data.annotations
         assert (
             getattr(read_data(T.assign(**columns), "subtype", exclude=columns).subject, "name", None) is None
         )

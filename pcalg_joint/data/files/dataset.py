@@ -150,12 +150,14 @@ def read_data(
         described.refuse_forgotten_groups(annotations, X, set(data.header), accounted_for)
     subjects = _subjects(parts, subject, annotations, codes)
     set_aside = dict.fromkeys(name for part in parts for name in part.set_aside)
-    set_aside.pop(str(getattr(subjects, "name", "")), None)
+    subject_name = str(getattr(subjects, "name", ""))
+    set_aside.pop(subject_name, None)
     data.note_left_out("IDs and derived values; `keep` makes one a variable", [*set_aside], warn=True)
     notes = {sentence: warn for part in parts for sentence, warn in part.notes.items()}
     for sentence in filter(notes.get, notes):
         warn_user(sentence)
-    annotations = annotations.drop(columns=list(added))
+    # Whatever varies goes with the subject, so that is no news about a hidden factor.
+    annotations = annotations.drop(columns=[*added, subject_name], errors="ignore")
     adjusting = {name: described.named_column(parts, name, decimal) for name in covariates}
     named = [part.samples.iloc[part.rows] for part in parts if part.samples is not None]
     return Dataset(
