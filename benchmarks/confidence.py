@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import average_precision_score
 
@@ -74,11 +75,13 @@ def halves(card: Scorecard, method: str = "JointGES") -> None:
 
 
 def other_halves(card: Scorecard) -> None:
-    """Data on which no constant was tuned."""
+    """Data other than gene expression in tumours, and a third cohort."""
     if sachs := read_real("sachs"):
         judge_halves(card, "Sachs", np.log(sachs[0]), sachs[1], 6, "JointGES")
     if chamber := read_real("chamber"):
         judge_halves(card, "chamber", *chamber, 6, "JointGES")
+    shapes, is_benign = load_breast_cancer(return_X_y=True, as_frame=True)
+    judge_halves(card, "biopsies", np.log(shapes + 0.01), is_benign.to_numpy(), 6, "JointGES")
     X, samples = bladder(200)
     judge_halves(card, "bladder", X, np.zeros(len(samples)), 6, "JointGES")
 

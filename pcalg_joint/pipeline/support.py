@@ -16,7 +16,7 @@ from pcalg_joint.selection.members import nearest_dag
 from pcalg_joint.selection.sharing.fit import select_by_sharing
 from pcalg_joint.selection.sharing.model import Setting
 from pcalg_joint.support.draws import Chains, draw_dags
-from pcalg_joint.support.halves import Split, agreement, search_halves
+from pcalg_joint.support.halves import Split, agreement, lose_strong_edges, search_halves
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Voter
@@ -34,6 +34,8 @@ _AGREEMENT_OF_A_LEADING_FIT = 0.62
 _TRUST_POWER = -0.2
 # Up to this many variables, trying every pair costs next to nothing.
 _FEW_VARIABLES = 30
+# Halves that agree better than this cannot have lost a tenth of the strong edges.
+_NO_ROOM_FOR_LOSS = 0.87
 _MOST_SPLITS = 6
 # Splits times variables that "auto" spends, where the single fit leads and where it does not.
 _EFFORT_IF_LEADING, _EFFORT = 120, 8000
@@ -58,12 +60,16 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         starts = [start, *(arcs for split in splits for arcs in split)]
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
-        every_pair = np.transpose(
-            np.triu_indices(len(groups.names) * (len(groups.names) <= _FEW_VARIABLES), 1)
-        )
-        selection = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
-        chains = Chains(starts, agreed >= _AGREEMENT_OF_A_LEADING_FIT, caution**_TRUST_POWER, plan.seed)
-        dags = draw_dags(problem.score.table, selection, chains, setting)
+        leads = agreed >= _AGREEMENT_OF_A_LEADING_FIT
+        if leads and agreed < _NO_ROOM_FOR_LOSS and lose_strong_edges(splits, start, problem.searched):
+            # Chains on all rows would agree with each other, and still be one of many wrong DAGs.
+            dags = starts
+        else:
+            size = len(groups.names)
+            every_pair = np.transpose(np.triu_indices(size * (size <= _FEW_VARIABLES), 1))
+            tried = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
+            chains = Chains(starts, leads, caution**_TRUST_POWER, plan.seed)
+            dags = draw_dags(problem.score.table, tried, chains, setting)
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         voter = Voter(problem.score, selection.learner, setting)

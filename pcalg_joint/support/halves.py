@@ -6,12 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.scores.kernel import score_with_each
+from pcalg_joint.scores.table import workspace
 from pcalg_joint.selection.cross_validation import assign_folds
 from pcalg_joint.threads import in_threads
 
 # Half of a smaller group could not be searched, so both halves get all of it.
 _LEAST_ROWS_TO_SPLIT = 8
 _LEAST_ROWS_IN_A_HALF = 3
+# Half of the rows find an edge that gains this many times its penalty, but for a share that is below this
+# in simulations. On measures of shape, which are tied by curves, it is a sixth.
+_STRONG, _LOST_BY_CHANCE = 3, 0.09
 
 
 class Split(NamedTuple):
@@ -44,3 +51,16 @@ def agreement(splits: list[Split], n_edges: int, n_variables: int) -> float:
     both = np.mean([len(np.intersect1d(first, second)) for first, second in codes])
     each = np.mean([len(half) for split in codes for half in split])
     return min(float((both + 1) / (each + 1) + (both + 1) / (n_edges + 1)), 2) / 2
+
+
+def lose_strong_edges(splits: list[Split], dag: Indices, score: GaussianScore) -> bool:
+    """Whether halves miss edges that they have rows enough to find, as they do where the model is wrong."""
+    size, work, gain = len(score.nodes), workspace(score.table), np.empty(1)
+    halves = [np.sort(arcs) @ [size, 1] for split in splits for arcs in split]
+    lost = np.mean([~np.isin(np.sort(dag) @ [size, 1], half) for half in halves], axis=0)
+    parents, is_strong = Graph.from_indices(score.nodes, dag).parent_sets(), np.empty(len(dag), bool)
+    for arc, (source, target) in enumerate(dag.tolist()):
+        others = np.array([parent for parent in parents[target] if parent != source], np.int64)
+        score_with_each(score.table, target, others, np.array([source]), gain, work)
+        is_strong[arc] = gain[0] > (_STRONG - 1) * score.table.cost[1]
+    return bool(lost[is_strong].sum() > _LOST_BY_CHANCE * is_strong.sum() + 1)
