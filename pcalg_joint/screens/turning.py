@@ -77,8 +77,12 @@ class Reader:
         """
         usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
         is_fresh = np.ones(len(equations), bool)
+        # A target whose mean stays leaves little trace of a wrong direction, so its edges are tried anyway.
+        is_quiet = ((usual < 0.5) & (changes.still > 0.5)).any(axis=0)
         for _ in range(_MOST_SWEEPS):
-            pairs = [pair for pair in self._worth_turning(equations, usual < 0.5) if is_fresh[pair].any()]
+            pairs = [
+                pair for pair in self._worth_turning(equations, usual < 0.5, is_quiet) if is_fresh[pair].any()
+            ]
             if not pairs:
                 break
             turned = []
@@ -105,10 +109,10 @@ class Reader:
                     has_turned = True
         return has_turned
 
-    def _worth_turning(self, equations: list[Equation], is_hit: Mask) -> Iterator[list[int]]:
-        """Edges at a target that turn for free, and any whose ends one condition seems to hit both."""
+    def _worth_turning(self, equations: list[Equation], is_hit: Mask, is_quiet: Mask) -> Iterator[list[int]]:
+        """Edges at a surprise or quiet target that turn for free, and any with both ends hit at once."""
         is_surprise = is_hit != self.design.named
-        is_odd = (is_hit | is_surprise).any(axis=0)
+        is_odd = is_quiet | is_surprise.any(axis=0)
         for own in equations:
             for pair in ([source, own.node] for source in own.parents if is_odd[source] or is_odd[own.node]):
                 is_free = set(own.parents) == {pair[0], *equations[pair[0]].parents}
