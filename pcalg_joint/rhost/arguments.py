@@ -16,6 +16,8 @@ from pcalg_joint.data.row_facts import split_off_facts
 from pcalg_joint.data.tables import encode_labels, labelled_rows, split_off_column
 from pcalg_joint.data.variance import most_variable
 from pcalg_joint.errors import InputError, unknown_name
+from pcalg_joint.lookup import NameIndex
+from pcalg_joint.pipeline.result import Fit
 from pcalg_joint.rhost import files
 from pcalg_joint.rhost.arrow import with_arrow
 from pcalg_joint.rhost.tables import Experiment, from_r
@@ -33,8 +35,8 @@ class Job(NamedTuple):
     settings: dict[str, Any]
 
 
-def job(data: Mapping[str, Any], raw: Any, fitted: Mapping[str, Any] | None = None) -> Job:
-    """``fitted`` are the settings of an earlier fit, which the new ones override."""
+def job(data: Mapping[str, Any], raw: Any, model: Any = None) -> Job:
+    """The new settings override those of ``model``. If it is fitted, ``top`` keeps its variables."""
     given = {name: from_r(parts) for name, parts in settings(data).items()}
     X, y, annotations = given["x"], given.get("group"), given.get("annotations")
     if isinstance(X, Experiment) and X.obs.shape[1]:
@@ -45,11 +47,12 @@ def job(data: Mapping[str, Any], raw: Any, fitted: Mapping[str, Any] | None = No
     if isinstance(y, str) and not isinstance(X, dict):
         X, y = split_off_column(X, y, "group column")
     first = next(iter(X.values()), ()) if isinstance(X, dict) else X
-    options = dict(fitted or {}) | _with_names(settings(raw), list(getattr(first, "var_names", first)))
+    options = {} if model is None else model.get_params()
+    options |= _with_names(settings(raw), list(getattr(first, "var_names", first)))
     dataset = Dataset(X, y, facts.pop("covariates", None), tuple(given.get("notes", ())), **facts)
     dataset = replace(dataset, annotations=annotations)
     if "top" in given:
-        dataset = _most_variable(dataset, given["top"], options)
+        dataset = _most_variable(dataset, given["top"], options, getattr(model, "result_", None))
     return Job(dataset, options)
 
 
@@ -95,7 +98,7 @@ def _named(columns: list[Any], names: list[str]) -> list[Any]:
     return [column if isinstance(column, str) else names[int(column) - 1] for column in columns]
 
 
-def _most_variable(data: Dataset, top: Any, options: Mapping[str, Any]) -> Dataset:
+def _most_variable(data: Dataset, top: Any, options: Mapping[str, Any], fit: Fit | None) -> Dataset:
     """The reader's ``top`` for a table in memory, which thus needs no Arrow and is not made dense."""
     check_whole("top", top, 1)
     X: Any = data.X
@@ -109,7 +112,10 @@ def _most_variable(data: Dataset, top: Any, options: Mapping[str, Any]) -> Datas
     counts, sizes = options.get("counts", "auto"), data.library_size
     is_counts = looks_like_counts(matrix) if counts == "auto" else counts
     depths = library_sizes(matrix) if is_counts else None
-    chosen = set(most_variable(matrix, [*map(str, names)], codes, top, None, depths))
+    if fit is None:
+        chosen = set(most_variable(matrix, [*map(str, names)], codes, top, None, depths))
+    else:
+        chosen = set(NameIndex(names, "variable").several([*fit.nodes, *fit.left_out]))
     if options.get("targets") is not None:
         aims = named_targets(options["targets"], options.get("control"), labels, names)
         targeted = {name for own in aims for name in own or ()}

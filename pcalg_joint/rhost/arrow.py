@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from pcalg_joint.errors import EngineError
+from pcalg_joint.errors import EngineError, warn_user
 
 
 def with_arrow(function: Callable[..., Any], *values: Any) -> Any:
@@ -32,7 +32,7 @@ def with_arrow(function: Callable[..., Any], *values: Any) -> Any:
         raise EngineError(f"The process for files ended with status {done.returncode}. {cause}")
     outcome, messages = pickle.loads(done.stdout)
     for message in messages:
-        warnings.warn(message, stacklevel=2)
+        warn_user(message)
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
@@ -54,7 +54,7 @@ def _serve() -> None:
             outcome = function(*values)
         except Exception as error:
             outcome = error
-    pickle.dump((outcome, [warning.message for warning in caught]), sys.stdout.buffer)
+    pickle.dump((outcome, [str(warning.message) for warning in caught]), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import atexit
 import multiprocessing
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +24,9 @@ from pcalg_joint.search.pcalg_score import ScoreForR
 from pcalg_joint.storage.folders import ResultTables
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {}
+_R_WORDS = {"X": "`x`", "y": "`group`", "True": "TRUE", "False": "FALSE", "None": "NULL"}
+# A user's name is quoted, or is part of a path, and stays as it is.
+_NAME_OR_WORD = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|(?<![^ =(])\w+(?=[.,;:)]?(?: |$))""")
 
 
 def call(name: str, *values: Any) -> dict[str, Any]:
@@ -32,10 +36,14 @@ def call(name: str, *values: Any) -> dict[str, Any]:
         try:
             outcome["value"] = _FUNCTIONS[name](*values)
         except PcalgJointError as error:
-            outcome["error"] = str(error)
+            outcome["error"] = _in_r_terms(error)
         except Exception as error:
             outcome["error"] = f"{type(error).__name__}: {error}"
-    return {**outcome, "warnings": [str(warning.message) for warning in caught]}
+    return {**outcome, "warnings": [_in_r_terms(warning.message) for warning in caught]}
+
+
+def _in_r_terms(message: object) -> str:
+    return _NAME_OR_WORD.sub(lambda found: _R_WORDS.get(found[0], found[0]), str(message))
 
 
 def end_workers() -> None:
@@ -65,7 +73,7 @@ def analyse(name: str, kind: str | bytearray, data: Any, raw: Any) -> Any:
     """Run an analysis with the estimator that is named, or with the settings of a saved one."""
     analysis = getattr(pcalg_joint, name)
     estimator = getattr(pcalg_joint, kind)() if isinstance(kind, str) else _model(kind)
-    job = arguments.job(data, raw, estimator.get_params())
+    job = arguments.job(data, raw, estimator)
     own, changes = shared_out({key: job.settings[key] for key in dict(raw)}, analysis, type(estimator))
     return for_r(analysis(type(estimator)(**estimator.get_params() | changes), job.data, **own))
 
@@ -100,7 +108,7 @@ def score(kind: str, data: Any, raw: Any) -> Object:
 def on_data(name: str, saved: bytearray, data: Any, raw: Any) -> Any:
     """What a fit says of some data."""
     model = _model(saved)
-    read = arguments.job(data, {}, model.get_params()).data
+    read = arguments.job(data, {}, model).data
     if name == "total_effects":
         return frame(pcalg_joint.total_effects(model, read, **settings(raw)))
     if name == "residuals":

@@ -20,6 +20,7 @@ with_data <- function(result, job) {
 
 # The job for work that starts from a result: on the data that it remembers, or on `data` in the same roles.
 job_from <- function(result, data, arguments) {
+  if (!is.null(arguments[["top"]])) fail("A fit keeps its variables. To change `top`, start from the data.")
   memory <- attr(result, "data")
   if (is.null(data)) {
     known <- if (!is.null(memory)) remembered[[rlang::obj_address(memory$handle)]]

@@ -67,21 +67,29 @@ draw_network <- function(edges, places, title) {
   reach <- 1 / max(0.4, 1 - 2.2 * max(graphics::strwidth(places$node, "inches", cex = size)) / panel)
   graphics::plot.window(c(-reach, reach), c(-reach, reach), asp = 1)
   graphics::title(title)
-  from <- places[match(edges$source, places$node), c("x", "y")]
-  to <- places[match(edges$target, places$node), c("x", "y")]
-  gap <- 0.05 * (to - from) / sqrt(rowSums((to - from)^2))
-  from <- from + gap
-  to <- to - gap
-  graphics::segments(from$x, from$y, to$x, to$y, col = edges$colour, lwd = edges$width, lty = edges$dashes)
-  # The head is drawn apart, on a stub, so that it is solid on a dashed edge.
-  tip <- edges$directed
-  stub <- to - gap
-  graphics::arrows(stub$x[tip], stub$y[tip], to$x[tip], to$y[tip], 0.08, 20, col = edges$colour[tip], lwd = 1.5)
+  ends <- complex(real = places$x, imaginary = places$y)
+  for (i in seq_len(nrow(edges))) {
+    draw_edge(edges[i, ], ends[places$node == edges$source[i]], ends[places$node == edges$target[i]])
+  }
   graphics::points(places$x, places$y, pch = 21, bg = ifelse(places$has_more, "grey45", "white"))
   for (i in seq_len(nrow(places))) {
     graphics::text(
       1.07 * places$x[i], 1.07 * places$y[i], places$node[i],
       srt = atan(places$y[i] / places$x[i]) * 180 / pi, adj = c(places$x[i] < 0, 0.5), cex = size, xpd = NA
     )
+  }
+}
+
+# A curve that bows inwards, or else edges between near neighbours would lie on each other along the rim.
+draw_edge <- function(edge, from, to) {
+  bend <- (from + to) / 2 * 0.7
+  along <- seq(0, 1, length.out = 60)
+  path <- (1 - along)^2 * from + 2 * along * (1 - along) * bend + along^2 * to
+  path <- path[Mod(path - to) > 0.04]
+  graphics::lines(Re(path), Im(path), col = edge$colour, lwd = edge$width, lty = edge$dashes)
+  if (edge$directed && length(path) > 4) {
+    # The head is drawn apart, so that it is solid on a dashed edge.
+    tip <- path[length(path) - c(4, 0)]
+    graphics::arrows(Re(tip[1]), Im(tip[1]), Re(tip[2]), Im(tip[2]), 0.09, 22, col = edge$colour, lwd = 1.5)
   }
 }

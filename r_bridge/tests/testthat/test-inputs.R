@@ -81,7 +81,8 @@ test_that("bad data get a plain error that names the cause", {
   expect_error(joint_ges(transform(x, id = paste0("s", 1:400)), halves), "'id'")
   expect_error(joint_ges(stats::setNames(x, c("A", "A", "C", "D")), halves), "Duplicate")
   expect_warning(joint_ges(x, c("lone", halves[-1])), "'lone'")
-  expect_error(joint_ges(x, halves[-1]), "400 rows")
+  expect_error(joint_ges(x, halves[-1]), "`group` must hold .* 400 rows")
+  expect_error(joint_ges(transform(x, y = letters[1:4])), "Column 'y' .* labels as `group`")
   expect_error(joint_ges(x$A, halves), "must be a data frame")
   expect_error(joint_ges(list(a = x, a = x)), "name of its own")
 })
@@ -157,6 +158,8 @@ test_that("top keeps the variables that vary most, and a screen's targets", {
   for (form in list(list(x, halves), list(split(x, halves)), list(cbind(x, kind = halves), "kind"))) {
     expect_same_fit(do.call(joint_ges, c(form, top = 2)), joint_ges(x[c("C", "D")], halves))
   }
+  other <- transform(x, B = 100 * B)
+  expect_equal(logLik(joint_ges(x, halves, top = 2), other, halves), logLik(joint_ges(x[c("C", "D")], halves)))
   screen <- suppressWarnings(fit_gies(x, halves, list(one = NULL, two = "B"), top = 2))
   expect_equal(screen$nodes, c("B", "C", "D"))
 })
