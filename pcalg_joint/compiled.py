@@ -44,6 +44,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, **_INNER_OPTIONS)(function))
 
 
+def merged(function: Function) -> Function:
+    """Like `inner`, for a function with one or two callers, into which it is copied before compiling.
+
+    LLVM works through all that a function calls once more, so each level spared shortens the first fit.
+    """
+    return cast(Function, njit(inline="always", **_INNER_OPTIONS)(function))
+
+
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     # numba notices edits to the function's own file only; the cache file is named after __qualname__.

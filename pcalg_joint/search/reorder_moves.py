@@ -7,7 +7,7 @@ parents, j holds node j's, p + j its trial set, and 2p the moving node's best se
 import math
 from typing import NamedTuple
 
-from pcalg_joint.compiled import entry, inlined, inner
+from pcalg_joint.compiled import entry, inner, merged
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.records import Records
@@ -114,7 +114,7 @@ def _sort_by_place(nodes: Indices, places: Floats, place: float) -> int:
     return before
 
 
-@inner
+@merged
 def _swap(
     table: ScoreTable, sets: ParentSets, order: Ordering, early: int, late: int, work: Workspace
 ) -> bool:
@@ -176,7 +176,7 @@ def _climb(table: ScoreTable, sets: ParentSets, order: Ordering, node: int, work
     order.scores[row] = local_score(table, node, sets.members[row, : sets.sizes[row]], work)
 
 
-@inlined
+@merged
 def _best_removal(
     table: ScoreTable,
     order: Ordering,
@@ -202,7 +202,7 @@ def _best_removal(
     return best
 
 
-@inlined
+@merged
 def _score(
     table: ScoreTable, order: Ordering, key: int, node: int, parents: Indices, work: Workspace
 ) -> float:

@@ -1,6 +1,6 @@
 """Finding a node's best move, by going through the cliques among its undirected neighbours."""
 
-from pcalg_joint.compiled import inner
+from pcalg_joint.compiled import inner, merged
 from pcalg_joint.graphs.labelled import COMPELLED_IN, LINE_IN, LINES, ONWARDS, LabelledDag, gather, new_stamp
 from pcalg_joint.scores.table import ScoreTable, Workspace
 from pcalg_joint.search.builtin.operators import try_deletions, try_insertions, try_turns
@@ -52,7 +52,7 @@ def _list_above(dag: LabelledDag, agenda: Agenda, neighbour: int) -> int:
     return count
 
 
-@inner
+@merged
 def find_best_move(
     dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace
 ) -> None:

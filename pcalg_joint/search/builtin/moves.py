@@ -1,6 +1,6 @@
 """Making a move, and marking the nodes whose best moves it may change."""
 
-from pcalg_joint.compiled import inner
+from pcalg_joint.compiled import inner, merged
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.labelled import (
     ADJACENT,
@@ -30,7 +30,7 @@ from pcalg_joint.search.builtin.state import (
 )
 
 
-@inner
+@merged
 def _reorient(dag: LabelledDag, agenda: Agenda, head: Indices, n_clique: int) -> None:
     """Move to the DAG that `arrange` finds. The class stays the same."""
     near = agenda.lists[NEAR]
@@ -53,7 +53,7 @@ def _touch(dag: LabelledDag, agenda: Agenda, node: int, phases: int) -> None:
         mark_stale(agenda, near[index], TURNING_ONLY)
 
 
-@inner
+@merged
 def make_move(dag: LabelledDag, agenda: Agenda, head: Indices) -> None:
     """Make the move in the status. ``head`` starts with its clique, and has room for two more nodes."""
     status, nodes, near = agenda.status[0], agenda.nodes, agenda.lists[NEAR]

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from pcalg_joint.compiled import inner
+from pcalg_joint.compiled import inner, merged
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.graphs.labelled import ADJACENT, COMPELLED_IN, LINES, LabelledDag, gather
@@ -41,7 +41,7 @@ def _offer(agenda: Agenda, scratch: Scratch, family: Indices, other: int, gain: 
             scratch.clique[index] = family[status.n_compelled + index]
 
 
-@inner
+@merged
 def try_insertions(
     dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
 ) -> None:
@@ -110,7 +110,7 @@ def try_insertions(
             watch_path(dag, agenda, candidates[index])
 
 
-@inner
+@merged
 def try_deletions(
     dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
 ) -> None:
@@ -125,7 +125,7 @@ def try_deletions(
             _offer(agenda, scratch, family, parents[index], scratch.gains[index])
 
 
-@inner
+@merged
 def try_turns(
     dag: LabelledDag, agenda: Agenda, scratch: Scratch, table: ScoreTable, work: Workspace, family: Indices
 ) -> None:
@@ -178,7 +178,7 @@ def _other_parents(dag: LabelledDag, agenda: Agenda, child: int) -> tuple[int, i
     return count + n_shared, n_shared
 
 
-@inner
+@merged
 def _can_turn(dag: LabelledDag, agenda: Agenda, family: Indices, child: int) -> bool:
     status, head = agenda.status[0], agenda.lists[HEAD]
     size = len(family) - status.n_compelled

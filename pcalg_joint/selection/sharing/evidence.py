@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pcalg_joint.compiled import entry, inlined, inner
+from pcalg_joint.compiled import entry, inlined, inner, merged
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
@@ -155,7 +155,7 @@ def _lost(matrix: Floats, size: int, parent: int) -> float:
     return matrix[size, parent] ** 2 / (-pivot * matrix[size, size]) if pivot < 0 else 0.0
 
 
-@inlined
+@merged
 def _weigh(
     table: ScoreTable, first: int, prior: Prior, size: int, parent: int, is_required: bool, work: Scratch
 ) -> tuple[float, float, float]:
@@ -209,7 +209,7 @@ def _look_up(prior: Prior, row: int, z: float) -> tuple[float, int, float]:
     return z * z / 2 + below + (place - knot) * (above - below), knot, place - knot
 
 
-@inlined
+@merged
 def _choose_groups(
     prior: Prior, size: int, parent: int, is_apart: float, is_alike: float, work: Scratch, counted: EdgeCounts
 ) -> None:

@@ -6,7 +6,7 @@ A move adds, drops, replaces or reverses an edge. Rows p and p + 1 of the parent
 import math
 from typing import NamedTuple
 
-from pcalg_joint.compiled import entry, inlined
+from pcalg_joint.compiled import entry, inlined, merged
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import is_banned
 from pcalg_joint.hashing import scramble
@@ -106,7 +106,7 @@ def make_moves(
                 _recount(sets, chain, changed[index], len(chain.keys) + index, changed[index])
 
 
-@inlined
+@merged
 def _propose(
     sets: ParentSets, chain: Chain, tail: int, head: int, most_parents: int, keeps_class: bool, bits: int
 ) -> int:
