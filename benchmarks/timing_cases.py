@@ -1,132 +1,136 @@
-"""The inputs and the features of the timing table."""
+"""The inputs, the features and the rows of the timing table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import workloads
+from benchmarks.bioconductor import leukaemia
+from benchmarks.real_data import read_real, read_subtilis
+from benchmarks.workloads.factors import confounded
+from pcalg_joint.simulate import Simulation
 
-P, K, ROWS = 50, 3, 200
-Table = tuple[pd.DataFrame, np.ndarray]
-
-
-def sparse(p: int, n_groups: int, rows: int) -> Table:
-    problem = workloads.paper(p, n_groups, n_groups * rows, 3 * p // 10, seed=77)
-    return problem.X, problem.y
-
-
-def driven(n_drivers: int, hidden: bool) -> Table:
-    """200 variables, each driven by one of a few others. Hidden drivers leave dense blocks."""
-    X, y = sparse(200, K, ROWS)
-    rng = np.random.default_rng(78)
-    values = rng.normal(size=X.shape)
-    drivers = rng.normal(size=(len(X), n_drivers)) if hidden else values[:, :n_drivers].copy()
-    values += drivers[:, np.arange(200) % n_drivers] * rng.uniform(0.6, 1.4, 200)
-    return pd.DataFrame(values, columns=X.columns), y
+# Nothing was tuned on this seed.
+_SEED = 2027
 
 
-def zero_heavy() -> Table:
-    """Logged counts, about three quarters of them zero."""
-    X, y = sparse(200, K, 1000)
-    counts = np.random.default_rng(79).poisson(np.exp(X / X.std() - 1.5))
-    return pd.DataFrame(np.log1p(counts), columns=X.columns), y
+class Input(NamedTuple):
+    """A table, its groups, and what GIES is told that they target."""
+
+    X: pd.DataFrame
+    y: Any
+    targets: dict[Hashable, list[Hashable]]
 
 
-INPUTS: dict[str, Callable[[], Table]] = {
-    "usual": partial(sparse, P, K, ROWS),
-    "10p": partial(sparse, 10 * P, K, ROWS),
-    "10n": partial(sparse, P, K, 10 * ROWS),
-    "10K": partial(sparse, P, 10 * K, ROWS),
-    "hubs": partial(driven, 4, hidden=False),
-    "blocks": partial(driven, 20, hidden=True),
-    "small-groups": partial(sparse, P, 100, 10),
-    "counts": zero_heavy,
+def grouped(X: pd.DataFrame, y: Any = None) -> Input:
+    """The first group is the control, and each other targets one column."""
+    y = np.zeros(len(X), int) if y is None else y
+    labels = pd.unique(y).tolist()
+    return Input(X, y, {label: [X.columns[k]] if k else [] for k, label in enumerate(labels)})
+
+
+def simulated(design: Callable[..., Simulation], *sizes: int) -> Input:
+    data = design(*sizes, seed=_SEED)
+    targets = {label: list(own) for label, own in data.targets.items()}
+    return Input(data.X, data.y, targets) if any(targets.values()) else grouped(data.X, data.y)
+
+
+def five_factors(p: int, n: int, n_groups: int = 2, seed: int = _SEED) -> Simulation:
+    return confounded(workloads.paper(p, n_groups, n, 3 * p // 10 * (n_groups > 1), seed), 5, seed=seed)
+
+
+def two_hubs(n_children: int) -> Input:
+    rng = np.random.default_rng(_SEED)
+    hubs = rng.normal(size=(1000, 2))
+    children = hubs @ rng.uniform(0.5, 1, (2, n_children)) + rng.normal(size=(1000, n_children))
+    return grouped(pd.DataFrame(np.hstack([hubs, children])).add_prefix("X"))
+
+
+def ovarian() -> Input | None:
+    return grouped(*found) if (found := read_real("ovarian")) else None
+
+
+def subtilis() -> Input | None:
+    return grouped(found[0][found[0].var().nlargest(1000).index]) if (found := read_subtilis()) else None
+
+
+def lineages() -> Input:
+    X, samples = leukaemia(2000)
+    return grouped(X, samples["lineage"].to_numpy())
+
+
+INPUTS: dict[str, Callable[[], Input | None]] = {
+    "ovarian": ovarian,
+    "leukaemia": lineages,
+    "subtilis": subtilis,
+    **{f"sparse({p})": partial(simulated, workloads.paper, p, 3, 600, 3 * p // 10) for p in (100, 1000)},
+    **{f"single({p})": partial(simulated, workloads.single, p) for p in (100, 1000)},
+    **{f"screen({p})": partial(simulated, workloads.interventional, p, p // 10) for p in (100, 500, 1000)},
+    **{
+        f"factors({p}, {n})": partial(simulated, five_factors, p, n)
+        for p, n in ((200, 300), (500, 3000), (2000, 3000), (200, 100_000))
+    },
+    **{f"hubs({p})": partial(two_hubs, p) for p in (375, 1500)},
 }
-
-# How many times the usual work each of the larger inputs is.
-EVERY_CELL = {"10p": 10, "10n": 10, "10K": 10}
-EVERY_PAIR = EVERY_CELL | {"10p": 100}
-SORTING = EVERY_CELL | {"10n": round(10 * np.log(10 * ROWS) / np.log(ROWS))}
-# pcalg's own searches take minutes, or for ever, on the inputs with more variables.
-FEW_VARIABLES = ("usual", "10n", "10K")
 
 
 class Feature(NamedTuple):
-    """Source text for each interface that has the feature. It is text so that a fresh process can run it.
+    """Source text for each interface, so that another process, or another version, can run it.
 
-    Both languages see X, y, targets, batch (a covariate) and model (a JointGES fit).
+    Both languages see X, y and targets.
     """
 
     python: str
     r: str | None = None
     command: str | None = None
-    work: dict[str, int] = EVERY_PAIR
-    inputs: tuple[str, ...] = tuple(INPUTS)
 
 
 FEATURES = {
-    "JointGES": Feature(
-        "pj.JointGES(engine='builtin').fit(X, y)",
-        "joint_ges(X, y, engine = 'builtin')",
-        "joint --engine builtin",
-    ),
-    "JointGES-auto": Feature("pj.JointGES().fit(X, y)", "joint_ges(X, y)", "joint"),
-    "Algorithm-1": Feature(
-        "pj.JointGES(refine=False, lasso='cv', engine='builtin').fit(X, y)",
-        "joint_ges(X, y, refine = FALSE, lasso = 'cv', engine = 'builtin')",
-        "joint --no-refine --lasso cv --engine builtin",
-    ),
+    "JointGES": Feature("pj.JointGES().fit(X, y).edges_", "joint_ges(X, y)", "joint"),
+    "JointGES, built in": Feature("pj.JointGES(engine='builtin').fit(X, y).edges_"),
     "GIES": Feature(
-        "pj.GIES(targets, engine='builtin').fit(X, y)",
-        "fit_gies(X, y, targets, engine = 'builtin')",
-        "gies --targets targets.csv --engine builtin",
+        "pj.GIES(targets).fit(X, y).edges_", "fit_gies(X, y, targets)", "gies --targets targets.csv"
     ),
-    "JESC": Feature("pj.JESC().fit(X, y)", "jesc(X, y)", "jesc"),
-    "stability-25": Feature(
-        "pj.stability_selection(pj.JointGES(), X, y, n_subsamples=25)",
-        "stability_selection(X, y, n_subsamples = 25)",
-        "stability --subsamples 25",
+    "JESC": Feature("pj.JESC().fit(X, y).edges_", "jesc(X, y)", "jesc"),
+    "Differences": Feature("pj.compare_groups(pj.JointGES(), X, y)", "compare_groups(X, y)", "differences"),
+    "Stability": Feature(
+        "pj.stability_selection(pj.JointGES(), X, y)", "stability_selection(X, y)", "stability"
     ),
-    "differences": Feature(
-        "pj.compare_groups(pj.JointGES(), X, y)", "differential_edges(X, y)", "differences"
-    ),
-    "JointGES-knowledge": Feature(
-        "pj.JointGES(knowledge=pj.Knowledge(regulators=list(X)[::2])).fit(X, y)",
-        "joint_ges(X, y, knowledge = knowledge(regulators = names(X)[c(TRUE, FALSE)]))",
-    ),
-    "JointGES-covariates": Feature(
-        "pj.JointGES(engine='builtin').fit(pj.adjust_covariates(X, y, covariates=batch))",
-        "joint_ges(adjust_covariates(X, y, batch), engine = 'builtin')",
-    ),
-    "penalty_path-2-folds": Feature("pj.penalty_path(pj.JointGES(), X, y, n_folds=2)"),
-    "ges": Feature("pj.ges(pj.JointBIC(X, y), 'builtin')"),
-    "ges-JESCScore": Feature("pj.ges(pj.JESCScore(X, y), 'builtin')"),
-    "ges-pcalg": Feature(
-        "pj.ges(pj.JointBIC(X, y), 'pcalg')", "pcalg::ges(joint_score(X, y))", inputs=FEW_VARIABLES
-    ),
-    "compare_engines": Feature("pj.compare_engines(pj.JointBIC(X, y))", inputs=FEW_VARIABLES),
-    "gds": Feature("pj.gds(pj.JointBIC(X, y))", "pcalg::gds(joint_score(X, y))", inputs=FEW_VARIABLES),
-    "simy-10-variables": Feature(
-        "pj.simy(pj.JointBIC(X.iloc[:, :10], y))",
-        "pcalg::simy(joint_score(X[1:10], y))",
-        inputs=FEW_VARIABLES,
-    ),
-    "compare_methods-2": Feature("pj.compare_methods(X, y, n_subsamples=2)", inputs=FEW_VARIABLES),
-    "total_effects": Feature("pj.total_effects(model, X, y, source='X10')"),
-    "read_data": Feature(
-        "pj.read_data('data.csv', 'group')", "read_data('data.csv', 'group')", work=EVERY_CELL
-    ),
-    "transform": Feature("pj.transform(X, 'rank-normal', y)", work=SORTING),
-    "summarise": Feature("pj.summarise(model)", "summary(model)", work=EVERY_CELL),
-    "plot_networks": Feature("pj.plot_networks(model).savefig('plot.pdf')", "plot(model)", work=EVERY_CELL),
-    "plot_weights": Feature("pj.plot_weights(model).savefig('plot.pdf')", work=EVERY_CELL),
-    "graph-conversion": Feature("model.graph_.to_networkx()", "as_igraph(model)", work=EVERY_CELL),
+    "ges": Feature("pj.ges(pj.JointBIC(X, penalty=2 * log(X.shape[1])), 'builtin')"),
+    "gies": Feature("pj.gies(pj.InterventionalBIC(X, y, targets, 'pooled', 2 * log(X.shape[1])), 'builtin')"),
 }
 
 
-def targets_for(X: pd.DataFrame, y: np.ndarray) -> dict[str, list[str]]:
-    """The first group is a control, and each other targets one column."""
-    return {str(label): [X.columns[k % X.shape[1]]] if k else [] for k, label in enumerate(pd.unique(y))}
+class Row(NamedTuple):
+    """``target`` is the least speed-up over version 0.1.0. Only some rows run ``everywhere``, or in pcalg."""
+
+    feature: str
+    input: str
+    target: float | None = None
+    everywhere: bool = False
+    pcalg: bool = False
+
+
+_LARGE = "factors(500, 3000)", "factors(2000, 3000)", "factors(200, 100000)"
+ROWS = [
+    *(Row("JointGES", name, everywhere=True) for name in ("ovarian", "leukaemia")),
+    Row("JointGES", "subtilis"),
+    *(Row("JointGES", name, 1 / 5) for name in ("sparse(100)", "sparse(1000)")),
+    Row("JointGES, built in", "sparse(100)", 1 / 5),
+    *(Row("JointGES", name, 4, everywhere=name == _LARGE[0]) for name in _LARGE),
+    *(
+        Row("GIES", name, 1 / 5, everywhere=name == "screen(1000)")
+        for name in ("screen(100)", "screen(1000)")
+    ),
+    *(Row("GIES", name, 4) for name in _LARGE),
+    Row("JESC", "ovarian", everywhere=True),
+    Row("JESC", "factors(200, 300)"),
+    *(Row(feature, "ovarian", everywhere=True) for feature in ("Differences", "Stability")),
+    *(Row("ges", name, pcalg=True) for name in ("single(100)", "single(1000)")),
+    Row("gies", "screen(500)", pcalg=True),
+    *(Row("ges", name, 2) for name in ("subtilis", _LARGE[0])),
+    *(Row("ges", name) for name in ("hubs(375)", "hubs(1500)")),
+]

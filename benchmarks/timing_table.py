@@ -1,235 +1,152 @@
-"""Every feature through every interface, how its time grows, and what its files cost. Prints Markdown.
+"""The timing table: default calls through Python, the command and R, beside version 0.1.0 and pcalg.
 
-Run it under scripts/with_r.sh. Arguments choose features, inputs or interfaces by name; the default is all.
+``scripts/with_r.sh python -m benchmarks.timing_table FOLDER [NAME ...]``, with version 0.1.0 in the folder.
+Names choose features or inputs, or "first" for the first fit. It prints Markdown, and then the targets.
 """
 
-import compileall
-import gc
+import json
 import math
 import os
-import signal
+import pickle
 import subprocess
 import sys
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Collection
-from contextlib import chdir
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
+import typer
 
-import pcalg_joint as pj
-from benchmarks.harness import CPU_CLOCK, Scorecard, best_time, clock
-from benchmarks.peers import SCRIPTS
-from benchmarks.timing_cases import EVERY_CELL, FEATURES, INPUTS, Feature, Table, sparse, targets_for
-from pcalg_joint.data.checks import check_groups
+import pcalg_joint
+from benchmarks import peers
+from benchmarks.harness import CPU_CLOCK, Scorecard, clock
+from benchmarks.timing_cases import FEATURES, INPUTS, ROWS, Input, Row, five_factors, simulated
 
-FORMATS: dict[str, tuple[Callable[..., object], Callable[..., object]]] = {
-    "csv": (pd.DataFrame.to_csv, pd.read_csv),
-    "csv.gz": (partial(pd.DataFrame.to_csv, compression={"method": "gzip", "compresslevel": 1}), pd.read_csv),
-    "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
-    "xlsx": (pd.DataFrame.to_excel, pd.read_excel),
-}
-# pandas would spend minutes on workbooks of the larger inputs.
-MOST_WORKBOOK_CELLS = 100_000
-# A warm job is given up after this, and counts as infinitely slow.
-MOST_SECONDS = 30
-SHORT_PROCESS = 4
-# A time that is exactly in proportion to its work is measured above that half of the time.
-NOISE = 1.25
-# The collector is spared its passes over the libraries, as on the command line.
-FRESH_FIT = """import gc, time
-gc.disable()
-import pandas
-X = pandas.read_csv("data.csv")
-y, targets, start = X.pop("group"), {targets}, time.{clock}()
-import pcalg_joint as pj
-getattr({source}, "edges_", None)
-print(time.{clock}() - start)
-gc.freeze()
-"""
+Timer = Callable[[str, str, float], float]
+
+HERE = Path(__file__).resolve().parents[1]
+MOST_SECONDS = 600
+# Version 0.1.0 is stopped once it has had this many seconds, and this many times as long as today's.
+PATIENCE, PATIENCE_FACTOR = 10, 6
+FIRST_FIT = (
+    "from pcalg_joint import JointGES; from pcalg_joint.simulate import simulate_groups;"
+    "data = simulate_groups(200, [99, 99], random_state=0); JointGES().fit(data.X, data.y).edges_"
+)
 
 
-class Sheet:
-    """A table with a column for each input. A figure past the target is printed in bold."""
-
-    def __init__(self, title: str, target: float | None = None) -> None:
-        self.title, self.target = title, target
-        self.rows: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-
-    def record(self, feature: str, kind: str, column: str, figure: float) -> None:
-        """Keep the worst figure that a cell is given."""
-        row = self.rows[feature, kind]
-        row[column] = max(figure, row.get(column, figure))
-
-    def markdown(self) -> str:
-        columns = [name for name in INPUTS if any(name in row for row in self.rows.values())]
-        lines = [[self.title, "", *columns], ["---", "---", *["--:"] * len(columns)]]
-        order = [*FEATURES, "any"]
-        for names, row in sorted(self.rows.items(), key=lambda item: order.index(item[0][0])):
-            lines.append([*names, *(self._cell(row[name]) if name in row else "" for name in columns)])
-        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-    def judge(self, card: Scorecard) -> None:
-        cells = [
-            (figure, *names, column) for names, row in self.rows.items() for column, figure in row.items()
-        ]
-        if self.target is not None:
-            worst, *where = max(cells)
-            card.at_most(f"{self.title}: {', '.join(where)}", worst, self.target)
-
-    def _cell(self, figure: float) -> str:
-        text = np.format_float_positional(figure, 2, fractional=False, trim="-")
-        return text if self.target is None or figure <= self.target else f"**{text}**"
+def environment(checkout: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(checkout), os.environ.get("PYTHONPATH", "")])}
 
 
-SECONDS = Sheet("Seconds")
-GROWTH = Sheet("Growth in time / growth in work", NOISE)
-FILES = Sheet("Read, check, write / pandas' read, fit", 1)
-REPORT = Sheet("Seconds for the pictures and the report", 0.3)
+@contextmanager
+def timer_in(checkout: Path) -> Iterator[Timer]:
+    """Times a call on an input, in one process of that version. A small run first does any compiling."""
+    command = [sys.executable, "-P", str(HERE / "benchmarks" / "timing_worker.py"), clock.__name__]
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment(checkout), **pipes) as worker:
+        warm = set()
+
+        def ask(name: str, call: str, limit: float) -> float:
+            print(json.dumps([f"{name}/input.pickle", call, limit]), file=worker.stdin, flush=True)
+            return float(cast(IO[str], worker.stdout).readline())
+
+        def seconds(name: str, call: str, limit: float) -> float:
+            if call not in warm:
+                ask("warm-up", call, MOST_SECONDS)
+                warm.add(call)
+            return ask(name, call, limit)
+
+        yield seconds
 
 
-def chosen(names: Collection[str]) -> list[str]:
-    return [name for name in names if name in sys.argv[1:]] or list(names)
-
-
-def warm_time(run: Callable[[], object]) -> float:
-    """Only a quick job is repeated."""
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.alarm(MOST_SECONDS)
-    try:
-        seconds = best_time(run, 1, warm_up=False)
-    except KeyboardInterrupt:
-        if signal.alarm(0):  # Time was left, so this is the user's Ctrl-C.
-            raise
-        return math.inf
-    signal.alarm(0)
-    if seconds > 1:
-        return seconds
-    return min(seconds, best_time(run, 3 if seconds > 0.03 else 10, warm_up=False))
-
-
-def in_a_process(*command: Any) -> tuple[float, str]:
+def in_a_process(*command: Any, **settings: Any) -> tuple[float, str]:
     """The seconds that a process takes, and what it prints."""
     now = (lambda: sum(os.times()[2:4])) if CPU_CLOCK else clock
     start = now()
-    finished = subprocess.run(command, capture_output=True, text=True)
+    finished = subprocess.run(command, capture_output=True, text=True, **settings)
     if finished.returncode:
         raise SystemExit(finished.stderr)
     return now() - start, finished.stdout
 
 
-def in_the_better_process(*arguments: str) -> tuple[float, str]:
-    """A short Python process runs twice, since one cold file can add half to its time."""
-    first = in_a_process(sys.executable, *arguments)
-    return first if first[0] > SHORT_PROCESS else min(first, in_a_process(sys.executable, *arguments))
+def store(name: str, given: Input, as_text: bool) -> None:
+    Path(name).mkdir()
+    Path(name, "input.pickle").write_bytes(pickle.dumps(given._asdict()))
+    if as_text:
+        given.X.assign(group=given.y).to_csv(Path(name, "data.csv"), index=False)
+        pairs = {
+            "condition": list(given.targets),
+            "target": ["".join(map(str, own)) for own in given.targets.values()],
+        }
+        pd.DataFrame(pairs).to_csv(Path(name, "targets.csv"), index=False)
 
 
-def prepare(folder: Path, table: Table) -> dict[str, Any]:
-    """Write an input's files, and return the names that the features use."""
-    X, y = table
-    targets = targets_for(X, y)
-    folder.mkdir()
-    X.assign(group=y).to_csv(folder / "data.csv", index=False)
-    pairs = pd.DataFrame({"condition": list(targets), "target": map("".join, targets.values())})
-    pairs.to_csv(folder / "targets.csv", index=False)
-    model = pj.JointGES(engine="builtin").fit(X, y)
-    return {"pj": pj, "X": X, "y": y, "targets": targets, "batch": np.arange(len(X)) % 2, "model": model}
+def elsewhere(row: Row) -> list[float]:
+    """The whole command with its report, and the warm call in R."""
+    feature = FEATURES[row.feature]
+    arguments = f"-m pcalg_joint {feature.command} data.csv --group group --out results --overwrite".split()
+    whole, _ = in_a_process(sys.executable, *arguments, cwd=row.input, env=environment(HERE))
+    script = peers.SCRIPTS / "package_feature.R"
+    return [whole, float(in_a_process("Rscript", script, clock.__name__, feature.r, cwd=row.input)[1])]
 
 
-def run_in_python(feature: Feature, scope: dict[str, Any]) -> None:
-    scope["result"] = eval(feature.python, scope)
-    getattr(scope["result"], "edges_", None)  # An estimator builds its table on first use.
+def in_pcalg(given: Input, call: str) -> float:
+    peer = peers.pcalg_gies(*given, penalty=2 * math.log(given.X.shape[1]))
+    if peer.differences_from(eval(call, {"pj": pcalg_joint, "log": math.log, **given._asdict()})):
+        raise SystemExit("pcalg found another graph.")
+    return peer.seconds
 
 
-def read_times(table: pd.DataFrame) -> dict[str, tuple[float, float]]:
-    """Our read and pandas' own, by format."""
+def first_fit(checkout: Path) -> float:
+    """A whole process, from an empty cache."""
+    with TemporaryDirectory() as cache:
+        settings = environment(checkout) | {"NUMBA_CACHE_DIR": cache, "NUMBA_CACHE_LOCATOR_CLASSES": ""}
+        return in_a_process(sys.executable, "-c", FIRST_FIT, env=settings)[0]
+
+
+def text(figure: float | None) -> str:
+    return "" if figure is None else np.format_float_positional(figure, 2, fractional=False, trim="-")
+
+
+def print_rows(rows: list[Row], earlier: Path) -> dict[Row, tuple[float, float]]:
+    """Returns each row's seconds in Python, and at least how many version 0.1.0 takes."""
+    inputs = {name: given for name in dict.fromkeys(row.input for row in rows) if (given := INPUTS[name]())}
     times = {}
-    for suffix, (save, load) in FORMATS.items():
-        if suffix != "xlsx" or table.size <= MOST_WORKBOOK_CELLS:
-            path = f"table.{suffix}"
-            save(table, path, index=False)
-            times[suffix] = warm_time(partial(pj.read_data, path, "group")), warm_time(partial(load, path))
+    print("| Call | Input | Python | Command | R | 0.1.0 | Times as fast | pcalg |\n|---|---|" + "--:|" * 6)
+    with TemporaryDirectory() as folder, chdir(folder), timer_in(HERE) as now, timer_in(earlier) as then:
+        store("warm-up", simulated(five_factors, 20, 200), as_text=True)
+        for name, given in inputs.items():
+            store(name, given, as_text=any(row.everywhere and row.input == name for row in rows))
+        for row in (row for row in rows if row.input in inputs):
+            call = FEATURES[row.feature].python
+            ours = now(row.input, call, MOST_SECONDS)
+            limit = max(PATIENCE, PATIENCE_FACTOR * min(ours, MOST_SECONDS))
+            theirs = then(row.input, call, limit)
+            sign, theirs = "> " * math.isinf(theirs), min(theirs, limit)
+            cells = [row.feature, row.input, text(ours)]
+            cells += map(text, elsewhere(row)) if row.everywhere else ["", ""]
+            cells += [sign + text(theirs), sign + text(theirs / ours)]
+            cells += [text(in_pcalg(inputs[row.input], call) if row.pcalg else None)]
+            print(f"| {' | '.join(cells)} |", flush=True)
+            times[row] = ours, theirs
     return times
 
 
-def time_python(column: str, features: dict[str, Feature], scope: dict[str, Any]) -> None:
-    """From the table in memory to the result. The check is part of a fit, but counts with the files."""
-    reads = read_times(scope["X"].assign(group=scope["y"]))
-    check = warm_time(partial(check_groups, scope["X"], scope["y"]))
-    for name, feature in features.items():
-        fit = warm_time(partial(run_in_python, feature, scope))
-        SECONDS.record(name, "Python", column, fit)
-        if feature.command and fit < math.inf:
-            write = partial(pj.write_results, scope["result"], "results", overwrite=True)
-            tables = warm_time(partial(write, report=False))
-            REPORT.record(name, "Python", column, warm_time(write) - tables)
-            for suffix, (ours, pandas) in reads.items():
-                row = (name, "Python, no report") if suffix == "csv" else ("any", f"the same from {suffix}")
-                FILES.record(*row, column, (ours + check + tables) / (pandas + fit - check))
-
-
-def time_commands(column: str, features: dict[str, Feature], scope: dict[str, Any]) -> None:
-    """A whole command, beside a fresh process that reads with pandas and fits. Each pays for its imports."""
-    check = warm_time(partial(check_groups, scope["X"], scope["y"]))
-    for name, feature in features.items():
-        if feature.command:
-            arguments = f"{feature.command} data.csv --group group --out {name} --overwrite".split()
-            command, _ = in_the_better_process("-m", "pcalg_joint", *arguments)
-            program = FRESH_FIT.format(targets=scope["targets"], source=feature.python, clock=clock.__name__)
-            fresh, fit = in_the_better_process("-c", program)
-            SECONDS.record(name, "command", column, command)
-            FILES.record(name, "command", column, (command - float(fit) + check) / (fresh - check))
-
-
-def time_r(column: str, features: dict[str, Feature], scope: dict[str, Any]) -> None:
-    calls = {name: feature.r for name, feature in features.items() if feature.r}
-    _, printed = in_a_process("Rscript", SCRIPTS / "package_feature.R", clock.__name__, *calls.values())
-    for name, seconds in zip(calls, printed.split(), strict=True):
-        SECONDS.record(name, "R", column, float(seconds))
-
-
-INTERFACES = {"Python": time_python, "command": time_commands, "R": time_r}
-
-
-def record_growth() -> None:
-    for (name, _), row in SECONDS.rows.items():
-        work = FEATURES[name].work
-        for column in EVERY_CELL:
-            if column in row and row.get("usual"):
-                kind = f"work \u00d7 {', '.join(map(str, work.values()))}"
-                GROWTH.record(name, kind, column, row[column] / row["usual"] / work[column])
-
-
-def main() -> None:
-    warnings.simplefilter("ignore")
-    compileall.compile_dir(Path(pj.__file__).parent, quiet=1)  # as an installer does
-    features = {name: FEATURES[name] for name in chosen(FEATURES)}
-    with TemporaryDirectory() as folder:
-        scope = prepare(Path(folder, "warm-up"), sparse(12, 3, 60))
-        with chdir(Path(folder, "warm-up")):
-            for feature in features.values():
-                run_in_python(feature, scope)
-            pj.write_results(scope["model"], "results")
-        gc.freeze()  # A pass over the libraries' objects would land in one cell by chance.
-        for column in chosen(INPUTS):
-            print(f"Timing {column}", file=sys.stderr)
-            scope = prepare(Path(folder, column), INPUTS[column]())
-            own = {name: feature for name, feature in features.items() if column in feature.inputs}
-            with chdir(Path(folder, column)):
-                for interface in chosen(INTERFACES):
-                    INTERFACES[interface](column, own, scope)
-    record_growth()
-    sheets = [sheet for sheet in (SECONDS, GROWTH, FILES, REPORT) if sheet.rows]
-    print(*(sheet.markdown() for sheet in sheets), sep="\n")
-    with Scorecard("The worst cell of each table") as card:
-        for sheet in sheets:
-            sheet.judge(card)
+def main(earlier: Path, names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    earlier = earlier.resolve()
+    times = print_rows([row for row in ROWS if not names or {row.feature, row.input} & set(names)], earlier)
+    with Scorecard("\nTargets") as card:
+        for row, (ours, theirs) in times.items():
+            if row.target:
+                card.at_least(f"{row.feature} on {row.input}: times as fast", theirs / ours, row.target)
+        if len(hubs := [ours for row, (ours, _) in times.items() if row.input.startswith("hubs")]) == 2:
+            card.at_most("Two hubs: the power of p that the time grows by", math.log(hubs[1] / hubs[0], 4), 2)
+        if not names or "first" in names:
+            card.at_most("The first fit, against version 0.1.0", first_fit(HERE), first_fit(earlier), "s")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -3,14 +3,12 @@
 library(pcalgjoint)
 arguments <- commandArgs(trailingOnly = TRUE)
 clock <- if (arguments[1] == "process_time") function() sum(proc.time()[1:2]) else function() as.numeric(Sys.time())
-grDevices::pdf(NULL)
 
 scope_of <- function(folder) {
   table <- utils::read.csv(file.path(folder, "data.csv"))
   pairs <- utils::read.csv(file.path(folder, "targets.csv"), colClasses = "character")
-  scope <- list(X = table[names(table) != "group"], y = table$group, batch = seq_len(nrow(table)) %% 2)
+  scope <- list(X = table[names(table) != "group"], y = table$group)
   scope$targets <- lapply(split(pairs$target, pairs$condition), setdiff, "")
-  scope$model <- suppressWarnings(joint_ges(scope$X, scope$y))
   scope
 }
 

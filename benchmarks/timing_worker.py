@@ -1,0 +1,43 @@
+"""Times calls in whichever version of the package is on the path. timing_table.py runs it as a script.
+
+Each line of input has a pickled input's path, a call and the most seconds to wait. Each line of output has
+the call's seconds, which are infinite if it was stopped.
+"""
+
+import json
+import math
+import pickle
+import signal
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import pcalg_joint
+
+_SECONDS_OF_REPEATS, _MOST_REPEATS = 1, 10
+
+
+def seconds_of(path: str, call: str, limit: int) -> float:
+    scope = {"pj": pcalg_joint, "log": math.log, **pickle.loads(Path(path).read_bytes())}
+    clock, times = getattr(time, sys.argv[1]), list[float]()
+    timer = signal.ITIMER_PROF if clock is time.process_time else signal.ITIMER_REAL
+    try:
+        while sum(times) < _SECONDS_OF_REPEATS and len(times) < _MOST_REPEATS:
+            signal.setitimer(timer, limit)
+            start = clock()
+            eval(call, scope)
+            times.append(clock() - start)
+    except KeyboardInterrupt:
+        if signal.getitimer(timer)[0]:  # Time was left, so this is the user's Ctrl-C.
+            raise
+    signal.setitimer(timer, 0)
+    return min(times, default=math.inf)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for alarm in signal.SIGALRM, signal.SIGPROF:
+        signal.signal(alarm, signal.default_int_handler)
+    for line in sys.stdin:
+        print(seconds_of(*json.loads(line)), flush=True)
