@@ -24,34 +24,40 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
 
     This is the algorithm of Dor and Tarsi (1992). It raises InputError if the class holds no DAG.
     """
-    rank = _rank_list(graph, ranks)
-    # Plain lists, since every stage of a fit comes here several times.
-    parents, n_children = graph.parent_sets(), np.bincount(graph.arcs[:, 0], minlength=len(rank)).tolist()
-    neighbours = Pattern((), graph.lines.tolist()).neighbours
-    is_left, sinks = [True] * len(rank), []
-    waiting = [(-rank[node], node) for node, count in enumerate(n_children) if not count]
-    heapq.heapify(waiting)
+    # Flat lists of numbers, since every stage of a fit comes here several times.
+    size = len(graph.nodes)
+    by_turn = np.argsort(-np.array(_rank_list(graph, ranks)), kind="stable")
+    turns, n_children = np.argsort(by_turn), np.bincount(graph.arcs[:, 0], minlength=size)
+    waiting = np.sort(turns[n_children == 0]).tolist()
+    nodes, turn, children_left = by_turn.tolist(), turns.tolist(), n_children.tolist()
+    sources = graph.arcs[np.argsort(graph.arcs[:, 1]), 0].tolist()
+    starts = [0, *np.bincount(graph.arcs[:, 1], minlength=size).cumsum().tolist()]
+    neighbours = dict(Pattern((), graph.lines.tolist()).neighbours)
+    near_lines = {*neighbours, *graph.arcs[np.isin(graph.arcs[:, 1], graph.lines), 0].tolist()}
+    parents = {node: sources[starts[node] : starts[node + 1]] for node in near_lines}
+    is_left, sinks = [True] * size, []
     while waiting:
-        node = heapq.heappop(waiting)[1]
-        if not is_left[node] or (neighbours.get(node) and not _can_be_sink(node, parents, neighbours)):
-            continue
+        node = nodes[heapq.heappop(waiting)]
+        if node in neighbours:
+            if not (is_left[node] and _can_be_sink(node, parents, neighbours)):
+                continue
+            for other in neighbours[node]:
+                neighbours[other].remove(node)
+                if not children_left[other]:
+                    heapq.heappush(waiting, turn[other])
         is_left[node] = False
         sinks.append(node)
-        for other in parents[node]:
-            n_children[other] -= 1
-            if not n_children[other]:
-                heapq.heappush(waiting, (-rank[other], other))
-        for other in neighbours.get(node, ()):
-            neighbours[other].remove(node)
-            if not n_children[other]:
-                heapq.heappush(waiting, (-rank[other], other))
+        for other in sources[starts[node] : starts[node + 1]]:
+            children_left[other] -= 1
+            if not children_left[other]:
+                heapq.heappush(waiting, turn[other])
     if any(is_left):
         names = listed(graph.nodes[node] for node in np.flatnonzero(is_left))
         raise InputError(f"The graph stands for no DAG: it has a cycle among {names}.")
     return np.array(sinks[::-1], np.int64)
 
 
-def _can_be_sink(node: int, parents: list[list[int]], neighbours: dict[int, set[int]]) -> bool:
+def _can_be_sink(node: int, parents: dict[int, list[int]], neighbours: dict[int, set[int]]) -> bool:
     """Whether directing all of a childless node's lines into it makes no new collider."""
     for one in neighbours[node]:
         for other in chain(neighbours[node], parents[node]):

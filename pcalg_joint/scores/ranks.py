@@ -4,7 +4,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
-from scipy.stats import skewtest
 
 from pcalg_joint.compiled import entry
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
@@ -30,12 +29,21 @@ def looks_gaussian(groups: Groups) -> bool:
     squares = np.zeros((len(blocks), len(groups.names)))
     for own, block in zip(squares, blocks, strict=True):
         for some in batches(*block.shape):
-            varies = block[some].any(axis=1)
-            own[some][varies] = skewtest(block[some][varies], axis=1).statistic ** 2 if varies.any() else 0
+            own[some] = _skew_statistics(block[some]) ** 2
     # Simes's test hears a few wild columns, and the mean hears many mild ones.
     p_values = np.sort(chdtrc(len(squares), squares.sum(axis=0)))
     none_is_wild = (p_values > np.linspace(0, _FALSE_ALARMS, len(p_values) + 1)[1:]).all()
     return bool(none_is_wild and squares.mean() < 1 + 5 * np.sqrt(2 / squares.size))
+
+
+def _skew_statistics(centred: Floats) -> Floats:
+    """D'Agostino's (1970) normal deviate of each row's skewness. SciPy's takes ten times as long."""
+    n, squares = float(centred.shape[1]), np.square(centred)
+    skewness = np.einsum("ij,ij->i", squares, centred) / n / np.maximum(squares.mean(axis=1), 1e-100) ** 1.5
+    variance = 6 * (n - 2) / ((n + 1) * (n + 3))
+    kurtosis = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    shape = np.sqrt(2 * (kurtosis - 1)) - 1
+    return np.arcsinh(skewness * np.sqrt((shape - 1) / (2 * variance))) / np.sqrt(np.log(shape) / 2)
 
 
 def row_weights(values: Floats) -> Floats:

@@ -9,8 +9,11 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.design import Mask
 from pcalg_joint.screens.prediction import Predictor
+from pcalg_joint.threads import in_threads
 
 _FOLDS = 5
+# For the covariances of folds that are fitted at the same time.
+_SPARE_BYTES = 2**28
 _PREDICTIONS = ("network", "no change", "mean response")
 
 
@@ -31,10 +34,14 @@ def held_out_check(
     baseline = np.average(cells.means[is_control], axis=0, weights=cells.worth[is_control])
     observed, is_target = cells.means[perturbed] - baseline, is_target[perturbed]
 
+    def without(fold: int) -> Floats:
+        return _passed_on(refit(cells.without(perturbed[folds == fold])), observed, is_target, cells.scale)
+
     predicted = np.zeros((len(_PREDICTIONS), *observed.shape))
-    for fold in range(_FOLDS):
+    for fold, passed_on in enumerate(
+        in_threads(without, range(_FOLDS), 1 + _SPARE_BYTES // cells.scatter.nbytes)
+    ):
         is_held = folds == fold
-        passed_on = _passed_on(refit(cells.without(perturbed[is_held])), observed, is_target, cells.scale)
         weights = cells.worth[perturbed, None] * (~is_held[:, None] & ~is_target)
         weights /= np.maximum(weights.sum(axis=0), 1e-12)
         # Any perturbation brings the typical response that no edge explains.

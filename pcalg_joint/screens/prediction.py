@@ -34,13 +34,15 @@ def fitted_weights(score: GaussianScore, dag: Graph) -> tuple[Floats, Floats]:
     weights, variances = np.zeros(len(dag.arcs)), np.zeros(len(dag.nodes))
     into = np.argsort(dag.arcs[:, 1], kind="stable")
     starts = np.searchsorted(dag.arcs[into, 1], np.arange(len(dag.nodes) + 1))
-    for node, (term, stop) in enumerate(score.table.node_terms.tolist()):
-        if term < stop:
-            own = into[starts[node] : starts[node + 1]]
-            family = np.append(dag.arcs[own, 0], node)
-            fit, scales = fit_moments(score.covariance_matrices(term, stop, family)[0]), score.scales[term]
-            weights[own] = fit.weights * scales[node] / scales[family[:-1]]
-            variances[node] = fit.unexplained * scales[node] ** 2
+    terms, stops = score.table.node_terms.T
+    for size in np.unique(np.diff(starts)[terms < stops]):
+        nodes = np.flatnonzero((np.diff(starts) == size) & (terms < stops))
+        own = into[starts[nodes, None] + np.arange(size)]
+        families = np.column_stack([dag.arcs[own, 0], nodes])
+        moments = map(score.covariance_matrices, terms[nodes], stops[nodes], families)
+        fit, scales = fit_moments(np.concatenate(list(moments))), score.scales[terms[nodes, None], families]
+        weights[own] = fit.weights * scales[:, -1:] / scales[:, :-1]
+        variances[nodes] = fit.unexplained * scales[:, -1] ** 2
     return weights, variances
 
 
@@ -63,8 +65,10 @@ class Predictor(NamedTuple):
         regress, is_settled = self._regressions(unsettled), ~np.isin(self.arcs[:, 1], unsettled)
         total = np.zeros(shifts.shape)
         for dag in dags:
-            parent_sets = dag.parent_sets()
-            families = [(*parent_sets[node], node) for node in unsettled.tolist()]
+            parents: dict[int, list[int]] = {node: [] for node in unsettled.tolist()}
+            for source, target in dag.arcs[np.isin(dag.arcs[:, 1], unsettled)].tolist():
+                parents[target].append(source)
+            families = [(*own, node) for node, own in parents.items()]
             arcs = np.array([(i, own[-1]) for own in families for i in own[:-1]], np.int64).reshape(-1, 2)
             weights = np.concatenate([self.weights[is_settled], *(regress(own).weights for own in families)])
             total += downstream(np.vstack([self.arcs[is_settled], arcs]), weights, shifts)
