@@ -72,7 +72,6 @@ def pose(prepared: Prepared) -> Problem:
 def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:
     """The networks of prepared groups: within a given ``union``, or without ``by_group`` the search alone."""
     plan = prepared.plan
-    method = interventional if plan.shares_one_network else joint
     problem = pose(prepared)
     if plan.order is not None:
         return _sampled(prepared, problem, None, None)
@@ -87,27 +86,39 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         graph = problem.class_of(problem.screen.vetted(problem.member_of(graph)))
         return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
 
-    is_weighed = plan.resamples != 0 and union is None
-    support: Support | None
-    if is_weighed and plan.revise:
-        support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
-        networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)
-        graph = support.union_of(problem.class_of(dag))
+    if union is None and plan.resamples != 0 and plan.revise:
+        graph, networks, support = _voted(problem, graph)
     else:
-        networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and union is None)
-        if union is None and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):
-            networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
-        graph = problem.class_of(networks.dag)
-        support = weigh_support(problem, graph) if is_weighed else None
-        if support is not None:
-            networks = support.annotate(networks, arrows=False)
-        elif plan.resamples == 0:
-            networks = replace(networks, probabilities=None)
+        graph, networks, support = _selected(problem, graph, is_given=union is not None)
     if plan.method == "JESC":
         return _sampled(prepared, problem, networks.dag, support)
     found = {"support": support, "intervals": _intervals(problem, networks)}
     fit = Fit.of(prepared, graph, networks, **found, penalty=problem.penalty, engine=engine)
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
+
+
+def _voted(problem: Problem, graph: Graph) -> tuple[Graph, Networks, Support | None]:
+    """The default: DAGs drawn around the search's graph vote on every edge and arrow."""
+    method = interventional if problem.plan.shares_one_network else joint
+    support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
+    networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)
+    return support.union_of(problem.class_of(dag)), networks, support
+
+
+def _selected(problem: Problem, graph: Graph, is_given: bool) -> tuple[Graph, Networks, Support | None]:
+    """Step 2 on one graph. A vote, if there is one, only adds probabilities."""
+    plan = problem.plan
+    method = interventional if plan.shares_one_network else joint
+    networks = method.fit_each_group(problem, graph, revise=bool(plan.revise) and not is_given)
+    if not is_given and (kept := problem.screen.vetted(networks.dag)).n_edges < len(networks.arcs):
+        networks = method.fit_each_group(problem, problem.class_of(kept), revise=False)
+    graph = problem.class_of(networks.dag)
+    if plan.resamples == 0:
+        return graph, replace(networks, probabilities=None), None
+    if is_given:
+        return graph, networks, None
+    support = weigh_support(problem, graph)
+    return graph, support.annotate(networks, arrows=False), support
 
 
 def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None, vote: Support | None) -> Fit:
