@@ -9,6 +9,8 @@ unwrapped <- function(x, roles) {
     of_expression_set(x, roles[["assay"]])
   } else if (inherits(x, "DGEList")) {
     of_dge_list(x, roles[["assay"]])
+  } else if (inherits(x, "EList")) {
+    experiment(x$E, x$targets)
   } else if (!is.null(roles[["assay"]])) {
     fail("`assay` applies to Bioconductor objects only.")
   } else if (inherits(x, "grouped_df")) {

@@ -4,8 +4,8 @@
 #' setting that is `NULL` takes its default, which is the first choice listed.
 #'
 #' @param x A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
-#'   (also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
-#'   or the result of [read_data()].
+#'   (also a DESeqDataSet or SingleCellExperiment), ExpressionSet, DGEList or EList; the path of a file, or of one per
+#'   group; or the result of [read_data()].
 #' @param group A label per row, or the name of the column that holds them, in `x` or its sample data. Labels named by
 #'   sample are matched to the samples' names. `NULL` means one group, or the groups of a DGEList or a grouped tibble.
 #' @param subject Likewise, the patient, donor or animal that each row comes from.

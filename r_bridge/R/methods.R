@@ -1,7 +1,7 @@
 #' Look at a result
 #'
 #' `print()` gives the conclusion and the notes. `summary()` counts a fit's edges by group, or a comparison's by
-#' verdict. `as.data.frame()` and `tidy()` give a result's main table; `tidy()` adds the intervals of a fit's weights.
+#' verdict. `as.data.frame()` and `tidy()` give a result's main table; `tidy()` adds a fit's `weight_intervals`.
 #' `coef()` gives a group's weights as a matrix in which `[i, j]` is the weight of `i` in the equation of `j`.
 #'
 #' @param x,object A result of this package.

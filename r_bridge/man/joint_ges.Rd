@@ -37,8 +37,8 @@ joint_ges(
 }
 \arguments{
 \item{x}{A data frame or matrix with a row per sample; a named list with a table per group; a SummarizedExperiment
-(also a DESeqDataSet or SingleCellExperiment), ExpressionSet or DGEList; the path of a file, or of one per group;
-or the result of \code{\link[=read_data]{read_data()}}.}
+(also a DESeqDataSet or SingleCellExperiment), ExpressionSet, DGEList or EList; the path of a file, or of one per
+group; or the result of \code{\link[=read_data]{read_data()}}.}
 
 \item{group}{A label per row, or the name of the column that holds them, in \code{x} or its sample data. Labels named by
 sample are matched to the samples' names. \code{NULL} means one group, or the groups of a DGEList or a grouped tibble.}

@@ -73,7 +73,7 @@
 }
 \description{
 \code{print()} gives the conclusion and the notes. \code{summary()} counts a fit's edges by group, or a comparison's by
-verdict. \code{as.data.frame()} and \code{tidy()} give a result's main table; \code{tidy()} adds the intervals of a fit's weights.
+verdict. \code{as.data.frame()} and \code{tidy()} give a result's main table; \code{tidy()} adds a fit's \code{weight_intervals}.
 \code{coef()} gives a group's weights as a matrix in which \verb{[i, j]} is the weight of \code{i} in the equation of \code{j}.
 }
 \examples{

@@ -31,6 +31,8 @@ test_that("every container gives the fit of its table", {
   read <- read_data(cells, "kind", top = 4, subject = "donor", covariates = "lane")
   expect_same_fit(fitted(cells, top = 4), joint_ges(read, resamples = 0))
   expect_same_fit(fitted(experiment, assay = "logs"), fitted(cbind(sheet, log(counts + 1))))
+  voomed <- limma::voom(edgeR::DGEList(genes, samples = sheet))
+  expect_same_fit(fitted(voomed), fitted(cbind(sheet, t(voomed$E))))
   expect_error(fitted(experiment, assay = "tpm"), "logs, counts")
   expect_error(joint_ges(experiment, "knid"), "'kind'")
 })

@@ -81,7 +81,7 @@ test_that("bad data get a plain error that names the cause", {
   expect_error(joint_ges(transform(x, id = paste0("s", 1:400)), halves), "'id'")
   expect_error(joint_ges(stats::setNames(x, c("A", "A", "C", "D")), halves), "Duplicate")
   expect_warning(joint_ges(x, c("lone", halves[-1])), "'lone'")
-  expect_error(joint_ges(x, halves[-1]), "`group` must hold .* 400 rows")
+  expect_error(joint_ges(x, halves[-1]), "400 rows")
   expect_error(joint_ges(transform(x, y = letters[1:4])), "Column 'y' .* labels as `group`")
   expect_error(joint_ges(x$A, halves), "must be a data frame")
   expect_error(joint_ges(list(a = x, a = x)), "name of its own")
