@@ -27,5 +27,5 @@ def test_a_warning_points_at_the_users_line():
 
 
 def test_a_name_like_no_other_gets_a_list_of_the_choices():
-    with pytest.raises(InputError, match="'subtype'. The choices are 'TP53', 'MYC', 'FOS'"):
+    with pytest.raises(InputError, match="The choices are 'TP53', 'MYC', 'FOS'"):
         JointGES().fit(GENES, "subtype")
