@@ -169,9 +169,9 @@ def pack_tables(tables: Any, nodes: list[str], options: Any) -> bytearray:
 
 
 def _as_written(table: pd.DataFrame) -> pd.DataFrame:
-    kinds: dict[Any, type] = dict.fromkeys(table.select_dtypes("category"), str)
+    kinds = dict.fromkeys(table.select_dtypes("category"), str)
     flags = dict.fromkeys(table.filter(["directed", "kept", "converged"]), bool)
-    return table.astype(kinds | flags).reset_index(drop=True)
+    return table.astype(kinds).astype(flags).reset_index(drop=True)
 
 
 def _graph(parts: Any) -> Any:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pcalg_joint.analysis.comparison import GroupComparison
 from pcalg_joint.analysis.stability import Stability
+from pcalg_joint.estimators.base import NetworkEstimator
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.pattern import Pattern
@@ -43,6 +44,8 @@ def for_r(result: Any) -> Any:
             return frame(result)
         case Graph():
             return _graph(result)
+        case NetworkEstimator(result_=Fit(networks=None)):
+            return _graph(result.graph_)
         case Mapping():
             return named_list({name: for_r(own) for name, own in result.items()})
         case list() | tuple():

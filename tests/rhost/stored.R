@@ -26,6 +26,7 @@ test_that("results of version 0.1.0 open whole", {
   fit <- readRDS(file.path(version1, "joint_ges.rds"))
   expect_setequal(igraph::E(as_igraph(fit, "a"))$weight, fit$edges$weight[fit$edges$group == "a"])
   expect_equal(load_result(file.path(version1, "folders/joint"))$edges, fit$edges)
+  expect_s3_class(load_result(file.path(version1, "joint_ges_union.pickle.gz")), "pcalgjoint_graph")
   expect_error(total_effects(fit, file.path(version1, "data.csv"), "group", "X0"), "Fit the data again")
 })
 
