@@ -62,7 +62,7 @@ def fill_gaps(groups: Groups, shared: bool = False, factors: int | str = "auto")
     lost = 1 - np.add.reduceat(share**2, groups.offsets[:-1]) / groups.sizes
     kept = 1 - lost * (1 if shared else _own_shares(groups) ** 2)
     filled = groups.with_values(table.values, groups.worth * kept)
-    n_gaps = is_seen.size - np.count_nonzero(is_seen)
+    n_gaps = int(is_seen.size - np.count_nonzero(is_seen))
     low = " Low values go missing more, as under a detection limit." if table.lowness else ""
     return filled.noted(
         f"Estimated {counted(n_gaps, 'missing value')}, {100 * n_gaps / is_seen.size:.2g}% of the table. "
