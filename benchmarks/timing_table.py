@@ -30,7 +30,7 @@ Timer = Callable[[str, str, float], float]
 HERE = Path(__file__).resolve().parents[1]
 MOST_SECONDS = 600
 # Version 0.1.0 is stopped once it has had this many seconds, and this many times as long as today's.
-PATIENCE, PATIENCE_FACTOR = 10, 6
+PATIENCE, PATIENCE_FACTOR = 10, 5
 FIRST_FIT = (
     "from pcalg_joint import JointGES; from pcalg_joint.simulate import simulate_groups;"
     "data = simulate_groups(200, [99, 99], random_state=0); JointGES().fit(data.X, data.y).edges_"
