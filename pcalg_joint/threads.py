@@ -13,7 +13,7 @@ from typing import TypeVar, cast
 
 from joblib import cpu_count
 
-from pcalg_joint.progress import stopped_on_exit
+from pcalg_joint.progress import Progress, stopped_on_exit
 from pcalg_joint.settings import check_jobs
 
 Item = TypeVar("Item")
@@ -59,6 +59,17 @@ def in_threads(
             return [_result(future) for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def counted_in_threads(task: Callable[[Item], Result], items: Iterable[Item], bar: Progress) -> list[Result]:
+    """`in_threads`, with each finished task as a step of the bar."""
+
+    def counted(item: Item) -> Result:
+        result = task(item)
+        bar.advance()
+        return result
+
+    return in_threads(counted, items)
 
 
 def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:

@@ -13,10 +13,10 @@ from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, NodeSample, RunLength, sample_node
 from pcalg_joint.jesc.state import Prior
-from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.ranks import Ranks, row_weights
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.threads import counted_in_threads
 
 # Where only a few nodes have stopped short of the bound on sweeps, there is time to run them up to it.
 _FEW_NODES, _FEW_NODES_SHARE = 3, 0.01
@@ -28,7 +28,7 @@ _MOST_VETTINGS = 4
 
 
 def sample_posterior(
-    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int, threads: Threads
+    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int
 ) -> Posterior:
     """Learn the prior if it is to be learned, then run every node's chains.
 
@@ -43,18 +43,19 @@ def sample_posterior(
     if model.constants.prior != "learned":
         prior = Prior.of(model.coupling_rewards())
     else:
-        teacher = (
-            Model(_ranked(groups, threads.clock), model.order, model.constants) if screen.is_on else model
-        )
-        prior = learn_prior(teacher, barred(), _SEED_OF_THE_PRIOR, threads)
+        with Progress("Ranking") as bar:
+            teacher = Model(_ranked(groups, bar), model.order, model.constants) if screen.is_on else model
+        prior = learn_prior(teacher, barred(), _SEED_OF_THE_PRIOR)
 
     def sample(positions: Sequence[int], length: RunLength, seed: int) -> Posterior:
         def task(position: int) -> NodeSample:
             rng = model.generator(seed, "sampling", position)
-            return sample_node(model, model.target(position, barred()), prior, length, rng, threads.check_in)
+            return sample_node(
+                model, model.target(position, barred()), prior, length, rng, lambda: bar.advance(0)
+            )
 
-        with threads.bar("Sampling", len(positions)) as bar:
-            samples.update(zip(positions, threads.map(task, positions, bar), strict=True))
+        with Progress("Sampling", len(positions)) as bar:
+            samples.update(zip(positions, counted_in_threads(task, positions, bar), strict=True))
         return Posterior(model, prior, list(samples.values()), seed)
 
     def count_candidates() -> np.ndarray:

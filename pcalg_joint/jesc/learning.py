@@ -13,7 +13,8 @@ from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.moves import run_sweeps
 from pcalg_joint.jesc.slabs import Slabs
 from pcalg_joint.jesc.state import STRENGTHS, Prior, empty_chain, empty_memo, empty_sums, scratch_for
-from pcalg_joint.jesc.threads import Threads
+from pcalg_joint.progress import Progress
+from pcalg_joint.threads import counted_in_threads
 
 _ROUNDS = 30
 _ROUNDS_AVERAGED = 15
@@ -22,17 +23,17 @@ _MOST_NODES = 256
 _NODES_A_TASK = 32
 
 
-def learn_prior(model: Model, barred: Bits | None, seed: int, threads: Threads) -> Prior:
+def learn_prior(model: Model, barred: Bits | None, seed: int) -> Prior:
     """The prior that fits the data. A coupling is learned only if it earns its K - 1 numbers."""
     if model.constants.coupling != "auto" or model.n_sets == 1:
-        return _learn(model, barred, model.coupling_rewards(), seed, threads)[0]
-    prior, counts = _learn(model, barred, None, seed, threads)
+        return _learn(model, barred, model.coupling_rewards(), seed)[0]
+    prior, counts = _learn(model, barred, None, seed)
     uncoupled = np.zeros(model.n_sets + 1)
     gain = counts @ (_log_chances(prior.rewards) - _log_chances(_fitted_rewards(counts, uncoupled)))
     # Twice the BIC's charge, since counts that were imputed under a coupling overstate the evidence for it.
     if gain > (model.n_sets - 1) * math.log(counts.sum()):
         return prior
-    return _learn(model, barred, uncoupled, seed, threads)[0]
+    return _learn(model, barred, uncoupled, seed)[0]
 
 
 def mean_coupling(rewards: Floats) -> float:
@@ -41,9 +42,7 @@ def mean_coupling(rewards: Floats) -> float:
     return float(steps[-1] - steps[0]) / max(2 * (len(steps) - 1), 1)
 
 
-def _learn(
-    model: Model, barred: Bits | None, coupled: Floats | None, seed: int, threads: Threads
-) -> tuple[Prior, Floats]:
+def _learn(model: Model, barred: Bits | None, coupled: Floats | None, seed: int) -> tuple[Prior, Floats]:
     """Monte Carlo EM: each round makes one full sweep of each node, and refits the prior to what they held.
 
     Also returns the expected number of pairs that are an edge in 0, 1, 2, ... sets.
@@ -66,14 +65,14 @@ def _learn(
         first = nodes[task][0]
         sums, memo, scratch = empty_sums(first), empty_memo(first, 1), scratch_for(first)
         for target, chain in nodes[task::n_tasks]:
-            threads.check_in()
+            bar.advance(0)
             run_sweeps(target, prior, chain, target.candidates, 0, 1, sums, memo, scratch)
         return sums.by_count, sums.by_strength
 
     history = [[np.zeros(model.n_sets + 1), np.zeros((len(sizes), len(STRENGTHS)))]]
-    with threads.bar("Learning the prior", _ROUNDS * n_tasks) as bar:
+    with Progress("Learning the prior", _ROUNDS * n_tasks) as bar:
         for _ in range(_ROUNDS):
-            of_tasks = threads.map(partial(sweep, fitted(*history[-1])), range(n_tasks), bar)
+            of_tasks = counted_in_threads(partial(sweep, fitted(*history[-1])), range(n_tasks), bar)
             history.append([sum(parts) for parts in zip(*of_tasks, strict=True)])
     by_count, by_strength = (
         np.mean(parts, axis=0) for parts in zip(*history[-_ROUNDS_AVERAGED:], strict=True)

@@ -17,7 +17,6 @@ from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.parameters import median_model
 from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
-from pcalg_joint.jesc.threads import Threads
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.support import caution_for
@@ -69,9 +68,7 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
 
 def _sample(plan: Plan, groups: Groups, order: Indices, screen: RankScreen) -> Posterior:
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
-    with Progress("The fit", show=False) as clock:
-        threads = Threads(clock, plan.progress)
-        return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed, threads)
+    return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed)
 
 
 def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) -> Posterior:

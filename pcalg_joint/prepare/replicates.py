@@ -64,7 +64,9 @@ def _cosines(unit: Floats, groups: Groups, some: Indices) -> Floats:
     """Between some rows and all, without the tilt that centring gives to a group. A row's own is 0."""
     group = groups.group_of_rows
     cosines = unit[:, some].T @ unit
-    cosines += (group[some, None] == group) * (1 - cosines**2) / np.maximum(groups.sizes[group] - 1, 1)
+    for row, own in zip(cosines, group[some].tolist(), strict=True):
+        within = row[groups.offsets[own] : groups.offsets[own + 1]]
+        within += (1 - within**2) / max(len(within) - 1, 1)
     cosines[np.arange(len(some)), some] = 0
     return cosines
 

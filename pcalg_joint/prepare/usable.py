@@ -100,8 +100,14 @@ def _broken_rows(groups: Groups, group: int) -> Mask:
 
 def _distances(block: Floats) -> Floats:
     """The upper quartile of each sample's distances from the medians, in robust standard deviations."""
-    departures = np.abs(block - np.nanmedian(block, axis=1, keepdims=True))
-    spreads = np.nanquantile(departures, _BULK, axis=1, method="lower") / ndtri((1 + _BULK) / 2)
+    departures, spreads = np.empty(block.shape), np.empty(len(block))
+    for some in batches(*block.shape):
+        # Sorting is quicker than NumPy's medians and quantiles that skip gaps.
+        rising, rows = np.sort(block[some]), np.arange(len(block[some]))
+        last = np.count_nonzero(~np.isnan(rising), axis=1) - 1
+        medians = (rising[rows, last // 2] + rising[rows, (last + 1) // 2]) / 2
+        np.abs(block[some] - medians[:, None], out=departures[some])
+        spreads[some] = np.sort(departures[some])[rows, (_BULK * last).astype(int)] / ndtri((1 + _BULK) / 2)
     varies = spreads > 0
     if varies.sum() < _FEWEST_VARIABLES:
         return np.zeros(block.shape[1])

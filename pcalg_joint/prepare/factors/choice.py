@@ -28,7 +28,7 @@ _value = attrgetter("value")
 def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) -> Solution:
     """Go from the loadings ``start`` to the best model within reach, with at most ``most`` factors."""
     nothing, refill = start[:, :, :0], model.first_refill()
-    arcs = model.search(start, refill, None, is_dense=False)
+    arcs = model.search(start, refill, None, is_dense=False, is_guess=True)
     plain = model.fit(arcs, nothing, refill)
     if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain

@@ -31,6 +31,8 @@ _PRICE_PER_LOG_ROW, _FEWEST_ROWS_PRICED = 1 / 4, 200
 _AMPLE_ROWS, _MOST_SURCHARGE = 500, 4 / 3
 # GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
 _DENSE, _MOST_REORDERED = 1.5, 100
+# More rows than this show every error of guessed loadings as edges, which are slow to find and of no use.
+_ROWS_FOR_A_GUESS = 3000
 
 
 class Solution(NamedTuple):
@@ -112,9 +114,8 @@ class Model:
 
     def settle(self, start: Solution, loadings: Floats, most_parents: int | None = None) -> Solution:
         """Search and fit in turn, from other ``loadings``, until a search gains less than an edge costs."""
-        best = self.fit(
-            self.search(loadings, start.refill, most_parents, start.is_dense), loadings, start.refill
-        )
+        arcs = self.search(loadings, start.refill, most_parents, start.is_dense, is_guess=True)
+        best = self.fit(arcs, loadings, start.refill)
         searches = _SEARCHES * self.slowness - 1
         while best.loadings.size + best.refill.size:
             if not searches:
@@ -130,15 +131,23 @@ class Model:
         self.tried.append(best)
         return best
 
-    def search(self, loadings: Floats, refill: Floats, most_parents: int | None, is_dense: bool) -> Indices:
+    def search(
+        self,
+        loadings: Floats,
+        refill: Floats,
+        most_parents: int | None,
+        is_dense: bool,
+        is_guess: bool = False,
+    ) -> Indices:
         """The arcs of a DAG for what the factors leave."""
         left = self.correlations - _outer(loadings)
         if refill.size:
             left += _outer(refill)
         score = copy.copy(self.score)
         score.table = score.table._replace(matrices=left, variances=left.diagonal(axis1=1, axis2=2).copy())
-        if most_parents is not None:
-            score = score.with_cost(score.table.cost[: min(most_parents, score.max_parents) + 1])
+        cap = score.max_parents if most_parents is None else min(most_parents, score.max_parents)
+        dearness = max(self.worth.sum() / _ROWS_FOR_A_GUESS, 1) if is_guess and loadings.size else 1
+        score = score.with_cost(dearness * score.table.cost[: cap + 1])
         graph = search(score, SearchOptions(progress=False))
         if is_dense:
             graph = reorder(score, graph, ranks=self.ranks, progress=False)

@@ -1,8 +1,11 @@
 """The pairs that may be edges which the union lacks."""
 
-import numpy as np
+from functools import partial
 
-from pcalg_joint.data.groups import Floats, Groups, Indices
+import numpy as np
+from scipy.sparse import csr_array
+
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.graphs.members import topological_order
@@ -12,6 +15,7 @@ from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.ranks import unit_rows
 from pcalg_joint.scores.table import ScoreTable, workspace
 from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
+from pcalg_joint.threads import in_threads
 
 _MOST_NEAR = 20
 _MOST_FOR_A_NODE = 5
@@ -57,28 +61,32 @@ def _promising_pairs(
     """
     size = len(groups.names)
     blocks = [groups.block(group) for group in range(len(groups.labels))]
-    starts = np.searchsorted(arcs[:, 1], np.arange(size + 1))
+    weights = [csr_array((own, arcs.T[::-1].astype(np.int32)), (size, size)) for own in coefficients]
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)
-    pairs = []
     # Every batch reads all of the data, so batches are as large as Ctrl-C and memory allow.
     step = int(np.clip(_PRODUCTS_AT_ONCE // (size * groups.sizes.max()), 1, _MOST_TARGETS_AT_ONCE))
-    for first in range(0, size, step):
+
+    def from_target(first: int) -> Indices:
         some = slice(first, min(first + step, size))
-        targets, own = np.arange(size)[some], slice(starts[some.start], starts[some.stop])
-        is_child = targets[:, None] == arcs[own, 1]
         residuals = [
-            unit_rows(block[some] - (is_child * weights[own]) @ block[arcs[own, 0]])
-            for block, weights in zip(blocks, coefficients, strict=True)
+            unit_rows(_left_of(block, own[some], some)) for block, own in zip(blocks, weights, strict=True)
         ]
         promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks), groups.worth)).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
         promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
-        sources = (block[best] for block in blocks)
-        robust = Evidence.of(map(_robust_chi_squares, residuals, sources, groups.worth))
-        passes = np.minimum(robust.strength(level), np.take_along_axis(promise, best, axis=1)) > 1
-        pairs.append(np.column_stack([best[passes], np.repeat(targets, passes.sum(axis=1))]))
-    return np.concatenate(pairs)
+        targets, places = np.nonzero(np.take_along_axis(promise, best, axis=1) > 1)
+        pairs = np.column_stack([best[targets, places], targets])
+        robust = Evidence.of(map(partial(_robust_chi_squares, pairs), residuals, blocks, groups.worth))
+        return pairs[robust.strength(level) > 1] + [0, first]
+
+    return np.concatenate(in_threads(from_target, range(0, size, step)))
+
+
+def _left_of(block: Floats, weights: csr_array, targets: slice) -> Floats:
+    """The targets' residuals. SciPy would copy all of a block that is not contiguous."""
+    parents = np.unique(weights.indices)
+    return block[targets] - weights[:, parents] @ block[parents]
 
 
 def _chi_squares(residuals: Floats, block: Floats, worth: int) -> Floats:
@@ -87,13 +95,14 @@ def _chi_squares(residuals: Floats, block: Floats, worth: int) -> Floats:
     return chi_squares(np.square(products, out=products), worth)
 
 
-def _robust_chi_squares(residuals: Floats, sources: Floats, worth: int) -> Floats:
-    """The same against each residual's own few variables, scaled down where a few samples make the link."""
-    products = sources * residuals[:, None]
-    # Under independence the squared products sum to about 1.
-    spread = np.einsum("ijk,ijk->ij", products, products)
-    squares = products.sum(axis=2) ** 2 / sources.shape[2]
-    return chi_squares(squares, worth) / np.maximum(spread / _USUAL_SPREAD, 1)
+def _robust_chi_squares(pairs: Indices, residuals: Floats, block: Floats, worth: int) -> Floats:
+    """The same for some pairs of a variable and a residual, scaled down where a few samples make the link."""
+    sums, spreads = np.empty((2, len(pairs)))
+    for some in batches(len(pairs), block.shape[1]):
+        products = block[pairs[some, 0]] * residuals[pairs[some, 1]]
+        # Under independence the squared products sum to about 1.
+        sums[some], spreads[some] = products.sum(axis=1), np.einsum("ij,ij->i", products, products)
+    return chi_squares(sums**2 / block.shape[1], worth) / np.maximum(spreads / _USUAL_SPREAD, 1)
 
 
 def _descendants(dag: Graph) -> Bits:
