@@ -50,6 +50,8 @@ def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: 
     terms["freedom"] = np.maximum(np.rint(chains.trust * freedom), np.minimum(freedom, _LEAST_FREEDOM))
     table = table._replace(terms=terms)
     prior = selection.learner.prior_for(freedom_of(table))
+    # The odds are a pair's, and each of its directions has half of them.
+    prior = prior._replace(log_odds=prior.log_odds - float(np.log(2)))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])
     counts = chains.draws()
 
