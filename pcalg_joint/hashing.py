@@ -1,6 +1,7 @@
 """The one hash that compiled code uses, for cache keys and for random numbers."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.compiled import inlined
 
@@ -17,3 +18,9 @@ def scramble(number: int) -> int:
 def power_of_two(at_least: int) -> int:
     """A size for a table whose slots are the low bits of a hash."""
     return 1 << (at_least - 1).bit_length()
+
+
+def distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The sorted numbers, each once. `np.unique` hashes them first, which takes ten times as long."""
+    codes = np.sort(codes)
+    return np.concatenate([codes[:1], codes[1:][codes[1:] != codes[:-1]]])

@@ -3,9 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pcalg_joint.errors import unknown_name
 
 
@@ -38,9 +35,3 @@ class NameIndex:
     def several(self, names: Any) -> list[int]:
         """The positions of a collection of names, of one bare name, or of None."""
         return [self[name] for name in as_list(names)]
-
-
-def distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The sorted numbers, each once. `np.unique` hashes them first, which takes ten times as long."""
-    codes = np.sort(codes)
-    return np.concatenate([codes[:1], codes[1:][codes[1:] != codes[:-1]]])

@@ -45,6 +45,7 @@ class Refits:
             return cls(bare, multipliers, by_group)
         problem, selection = pose(prepared.on(groups)), None
         graph = search_union(problem).graph
+        problem.warn_of_cap(graph)
         if plan.revise and not plan.shares_one_network:
             with Progress("Fitting each group") as bar:
                 setting = Setting(groups.column_ranks, problem.screen.constraints, bar)

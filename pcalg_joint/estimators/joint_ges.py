@@ -93,8 +93,9 @@ class JointGES(SearchEstimator):
     --------
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> JointGES(penalty=30.0, engine="builtin").fit(X, y).graph_.undirected_edges
-    [('ash', 'alcalinity_of_ash'), ('total_phenols', 'flavanoids'), ('flavanoids', 'color_intensity')]
+    >>> best = JointGES().fit(X, y).edge_probabilities().iloc[0]
+    >>> sorted([best.source, best.target])
+    ['flavanoids', 'total_phenols']
     """
 
     def __init__(

@@ -11,7 +11,8 @@ from pcalg_joint.data.groups import Indices
 from pcalg_joint.data.limits import check_memory
 from pcalg_joint.data.tables import name_index, positions_by_name, unique_names
 from pcalg_joint.errors import InputError
-from pcalg_joint.lookup import NameIndex, distinct
+from pcalg_joint.hashing import distinct
+from pcalg_joint.lookup import NameIndex
 
 Pair = tuple[Hashable, Hashable]
 _EDGES_SHOWN = 20

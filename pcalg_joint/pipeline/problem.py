@@ -10,6 +10,7 @@ from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.penalties import edge_costs
+from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.selection.sharing.model import freedom_of
 
@@ -43,6 +44,12 @@ class Problem:
             return 0.0
         rows = freedom_of(self.searched.table) + 1
         return self.penalty - edge_costs("auto", rows, len(self.groups.names), 1)[1]
+
+    def warn_of_cap(self, graph: Graph) -> None:
+        """Say so if a small group's cap on parents has shaped a graph."""
+        if not self.plan.shares_one_network:
+            searched = ~sit_out(self.plan.max_parents, self.groups.worth, len(self.groups.names))
+            warn_of_cap(self.groups, searched, self.plan.max_parents, graph)
 
     def class_of(self, dag: Graph) -> Graph:
         return class_of_arcs(dag.nodes, dag.arcs, self.score.targets, self.screen.constraints)

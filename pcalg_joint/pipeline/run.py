@@ -26,7 +26,6 @@ from pcalg_joint.prepare.gaps import fill_gaps
 from pcalg_joint.prepare.subjects import allow_for_subjects, independent_shares, recounted
 from pcalg_joint.prepare.usable import usable_part
 from pcalg_joint.scores.ranks import looks_gaussian
-from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.selection.intervals import WeightIntervals, intervals_by_group, intervals_of_one_network
 from pcalg_joint.support.record import Support
 
@@ -79,7 +78,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     if union is None:
         graph, engine = search_union(problem)
         graph = reorder_union(problem, graph) if plan.refine else graph
-        _warn_of_cap(problem, graph)
+        problem.warn_of_cap(graph)
     else:
         graph, engine = given_union(problem, union, prepared.left_out), None
     if not by_group:
@@ -130,7 +129,7 @@ def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None, vote: Supp
         order = topological_order(dag, groups.column_ranks)
     posterior, networks, graph, n_resamples = bayesian.sample_networks(problem, order, vote)
     if dag is None:
-        _warn_of_cap(problem, graph)
+        problem.warn_of_cap(graph)
     found = {"posterior": posterior, "support": vote, "intervals": _intervals(problem, networks)}
     fit = Fit.of(prepared, graph, networks, **found)
     return replace(fit, plan=replace(fit.plan, resamples=n_resamples))
@@ -142,14 +141,6 @@ def _intervals(problem: Problem, networks: Networks) -> WeightIntervals | None:
     if problem.plan.shares_one_network:
         return intervals_of_one_network(problem.score, networks)
     return intervals_by_group(problem.groups, networks)
-
-
-def _warn_of_cap(problem: Problem, graph: Graph) -> None:
-    plan, groups = problem.plan, problem.groups
-    if not plan.shares_one_network:
-        warn_of_cap(
-            groups, ~sit_out(plan.max_parents, groups.worth, len(groups.names)), plan.max_parents, graph
-        )
 
 
 def _left_out(names: tuple[object, ...], groups: Groups) -> tuple[object, ...]:

@@ -33,9 +33,9 @@ def learn_interventions(
     reading = reader.read(best_dag(Interventions.none(*design.named.shape)), design.named)
     # A missing or reversed edge looks like one more target, which would then hide the evidence against it.
     is_used = _foremost(reading, design)
-    if reading.model.shares[CUT] > 0.5:
-        # An edge that wrongly points into a target hides its cut. Where cuts prevail, try them all.
-        reading = replace(reading, kinds=np.where(design.named, CUT, reading.kinds))
+    # A wrongly directed edge hides a target's cut. So try one where nothing showed, or where cuts prevail.
+    may_be_cut = design.named & ((reading.kinds == FAILED) | (reading.model.shares[CUT] > 0.5))
+    reading = replace(reading, kinds=np.where(may_be_cut, CUT, reading.kinds))
     for _ in range(_MOST_ROUNDS):
         assumed, uneven = reading.kinds * is_used, np.square(reading.uneven).sum()
         dag = best_dag(reading.interventions(cells, is_used))

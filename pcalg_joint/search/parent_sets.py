@@ -7,7 +7,7 @@ import numpy as np
 from pcalg_joint.compiled import inlined
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import Bits, Constraints
-from pcalg_joint.lookup import distinct
+from pcalg_joint.hashing import distinct
 
 # Joining all the neighbours of a larger hub would take quadratic time.
 _MOST_NEIGHBOURS_JOINED = 40

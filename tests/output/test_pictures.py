@@ -137,7 +137,7 @@ def test_a_result_without_edges_is_drawn():
 
 def test_a_named_stability_path_is_that_edges_own():
     selection = stability_selection(
-        JointGES(), table_t(), "subtype", n_subsamples=6, multipliers=[20, 1, 12, 16]
+        JointGES(), table_t(), "subtype", n_subsamples=6, multipliers=[30, 1, 12, 16]
     )
     axes = plot_stability(selection).axes[0]
     paths = selection.paths().sort_values("multiplier").groupby(["source", "target"])["adjacency"]

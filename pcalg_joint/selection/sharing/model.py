@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Constraints
-from pcalg_joint.lookup import distinct
+from pcalg_joint.hashing import distinct
 from pcalg_joint.progress import Progress
 from pcalg_joint.records import Records
 from pcalg_joint.scores.table import ScoreTable
