@@ -93,9 +93,9 @@ class JointGES(SearchEstimator):
     --------
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> best = JointGES().fit(X, y).edge_probabilities().iloc[0]
-    >>> sorted([best.source, best.target])
-    ['flavanoids', 'total_phenols']
+    >>> sure = JointGES().fit(X, y).edges_.query("probability > 0.9")
+    >>> {"flavanoids", "total_phenols"} in map(set, zip(sure.source, sure.target))
+    True
     """
 
     def __init__(

@@ -11,6 +11,7 @@ from pcalg_joint.output.names import shortened
 from pcalg_joint.output.networks import NetworkView
 from pcalg_joint.output.style import CONFIDENT
 from pcalg_joint.pipeline.support import AGREEMENT_OF_A_SOUND_FIT
+from pcalg_joint.support.halves import LEAST_ROWS_TO_SPLIT
 
 _MOST_NAMED = 4
 _USUAL_LEVEL = 0.05
@@ -37,7 +38,12 @@ def conclusion_of(contents: Contents) -> list[str]:
         ]
     else:
         paragraphs = [_edges(contents), _data(networks), _untested(networks)]
-    if fit is not None and fit.support is not None and len(networks.pairs):
+    if (
+        fit is not None
+        and fit.support is not None
+        and len(networks.pairs)
+        and fit.sizes.max() >= LEAST_ROWS_TO_SPLIT
+    ):
         paragraphs.append(_agreement(fit.support.agreement))
     if (factors := contents.tables.get("hidden_factors.csv")) is not None:
         paragraphs.append(_factors(factors))

@@ -78,7 +78,7 @@ class Reader:
         usual, fit, has_turned = changes.usual.copy(), changes.fit.copy(), False
         is_fresh = np.ones(len(equations), bool)
         # A target whose mean stays leaves little trace of a wrong direction, so its edges are tried anyway.
-        is_quiet = ((usual < 0.5) & (changes.still > 0.5)).any(axis=0)
+        is_quiet = np.asarray(((usual < 0.5) & (changes.still > 0.5)).any(axis=0))
         for _ in range(_MOST_SWEEPS):
             pairs = [
                 pair for pair in self._worth_turning(equations, usual < 0.5, is_quiet) if is_fresh[pair].any()

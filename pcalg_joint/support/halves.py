@@ -13,8 +13,8 @@ from pcalg_joint.scores.table import workspace
 from pcalg_joint.selection.cross_validation import assign_folds
 from pcalg_joint.threads import in_threads
 
-# Half of a smaller group could not be searched, so both halves get all of it.
-_LEAST_ROWS_TO_SPLIT = 8
+# Half of a smaller group could not give a node three parents, so both halves get all of it.
+LEAST_ROWS_TO_SPLIT = 14
 _LEAST_ROWS_IN_A_HALF = 3
 # Half of the rows find an edge that gains this many times its penalty, but for a share that is below this
 # in simulations. On measures of shape, which are tied by curves, it is a sixth.
@@ -37,7 +37,7 @@ def search_halves(groups: Groups, search: Callable[[Groups], Indices], seed: int
 
 def _half(folds: Indices, half: int) -> Indices:
     is_split = (
-        len(folds) >= _LEAST_ROWS_TO_SPLIT and np.bincount(folds, minlength=2).min() >= _LEAST_ROWS_IN_A_HALF
+        len(folds) >= LEAST_ROWS_TO_SPLIT and np.bincount(folds, minlength=2).min() >= _LEAST_ROWS_IN_A_HALF
     )
     return np.flatnonzero((folds == half) | (not is_split))
 

@@ -23,9 +23,9 @@ from pcalg_joint.threads import in_threads
 _NEGLIGIBLE = 0.01
 # A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
 _FEW_HOLDERS = 0.3
-# The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations the log
-# odds of doubtful edges fall short by this much.
-_FOR_THE_UNSEEN = 0.3
+# The prior is learnt from the edges that were found, so it expects too few weak ones. The log odds of
+# doubtful edges fall short by about twice this on the paper's grid, and not where sharing is patchy.
+_FOR_THE_UNSEEN = 0.15
 _LEAST_CHANCE = 1e-300
 
 

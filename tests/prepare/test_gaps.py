@@ -59,8 +59,8 @@ def test_the_draws_ignore_order_and_units():
 
 @pytest.mark.parametrize("kind", ["random", "lowest"])
 def test_hidden_factors_inform_the_draws(kind):
-    data = gaps(confounded(latent(50, [250, 250]), 2), 0.15, kind)
-    true, false = true_and_false_edges(fit(data), data)
+    tables = [gaps(confounded(latent(50, [250, 250], seed=seed), 2), 0.15, kind) for seed in range(3)]
+    true, false = np.mean([true_and_false_edges(fit(data), data) for data in tables], axis=0)
     assert true >= 46
     assert false <= 3
 

@@ -41,7 +41,7 @@ class Setting(NamedTuple):
     def in_rank_order(self, pairs: Indices) -> Indices:
         """Each unordered pair once, in an order that does not depend on the columns'."""
         size = len(self.ranks)
-        codes = distinct(np.sort(self.ranks[pairs], axis=1) @ [size, 1])
+        codes = distinct(np.sort(self.ranks[pairs], axis=1) @ np.array([size, 1], np.int64))
         return np.argsort(self.ranks)[np.column_stack(np.divmod(codes, size))]
 
     def sweep_of(self, candidates: Indices, arcs: Indices) -> Indices:
