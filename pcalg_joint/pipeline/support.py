@@ -34,7 +34,7 @@ _AGREEMENT_OF_A_LEADING_FIT = 0.62
 _TRUST_POWER = -0.2
 # Up to this many variables, trying every pair costs next to nothing.
 _FEW_VARIABLES = 30
-# Halves that agree better than this cannot have lost a tenth of the strong edges.
+# Halves that agree better than this have lost few edges of any strength.
 _NO_ROOM_FOR_LOSS = 0.87
 _MOST_SPLITS = 6
 # Splits times variables that "auto" spends, where the single fit leads and where it does not.
@@ -61,7 +61,11 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
         leads = agreed >= _AGREEMENT_OF_A_LEADING_FIT
-        if leads and agreed < _NO_ROOM_FOR_LOSS and lose_strong_edges(splits, start, problem.searched):
+        if (
+            leads
+            and agreed < _NO_ROOM_FOR_LOSS
+            and lose_strong_edges(splits, graph, problem.searched, setting.ranks)
+        ):
             # Chains on all rows would agree with each other, and still be one of many wrong DAGs.
             dags = starts
         else:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.table import workspace
@@ -17,8 +18,8 @@ from pcalg_joint.threads import in_threads
 LEAST_ROWS_TO_SPLIT = 14
 _LEAST_ROWS_IN_A_HALF = 3
 # Half of the rows find an edge that gains this many times its penalty, but for a share that is below this
-# in simulations. On measures of shape, which are tied by curves, it is a sixth.
-_STRONG, _LOST_BY_CHANCE = 3, 0.09
+# in simulations. On measures of shape, which are tied by curves, it is an eighth.
+_STRONG, _LOST_BY_CHANCE = 4, 0.07
 
 
 class Split(NamedTuple):
@@ -53,8 +54,9 @@ def agreement(splits: list[Split], n_edges: int, n_variables: int) -> float:
     return min(float((both + 1) / (each + 1) + (both + 1) / (n_edges + 1)), 2) / 2
 
 
-def lose_strong_edges(splits: list[Split], dag: Indices, score: GaussianScore) -> bool:
+def lose_strong_edges(splits: list[Split], graph: Graph, score: GaussianScore, ranks: Indices) -> bool:
     """Whether halves miss edges that they have rows enough to find, as they do where the model is wrong."""
+    dag = member_dag(graph, ranks).arcs
     size, work, gain = len(score.nodes), workspace(score.table), np.empty(1)
     halves = [np.sort(arcs) @ [size, 1] for split in splits for arcs in split]
     lost = np.mean([~np.isin(np.sort(dag) @ [size, 1], half) for half in halves], axis=0)
