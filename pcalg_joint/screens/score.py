@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Indices, mean_products
 from pcalg_joint.scores.base import GaussianScore, capped, parent_cap
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.table import Part, ScoreTable, no_matrices, sketch_matrices, term_records
@@ -177,7 +177,10 @@ def _parts(
     """
     # Beside a stored matrix, the kernel reads only the cells that some term weighs otherwise.
     n_conditions = len(cells.worth)
-    held = np.arange(n_conditions) if cells.scatter is None else reweighted
+    # A tall condition's own matrix is no larger than its cells, and far quicker to read.
+    is_tall = (cells.sizes[reweighted] >= len(norm)) & (cells.scatter is not None)
+    stored = {condition: place for place, condition in enumerate(reweighted[is_tall].tolist(), 1)}
+    held = np.arange(n_conditions) if cells.scatter is None else reweighted[~is_tall]
     columns = np.hstack([*map(cells.block, held), extra]) / norm[:, None]
     edges = np.cumsum([0, *cells.sizes[held]]).tolist()
     ranges, first_mean = dict(zip(held.tolist(), pairwise(edges), strict=True)), edges[-1]
@@ -190,11 +193,23 @@ def _parts(
         whole = Part(0, n_rows, sketch=len(sketches) - 1)
     else:
         means = columns[:, first_mean:n_rows]
-        matrices = (cells.scatter / np.outer(norm, norm) + means @ means.T)[None]
+        matrices = np.empty((1 + len(stored), *cells.scatter.shape))
+        matrices[0] = cells.scatter
+        for condition, place in stored.items():
+            mean_products(cells.block(condition), matrices[place], 1 / cells.sizes[condition])
+        matrices /= np.outer(norm, norm)
+        matrices[0] += means @ means.T
         whole, sketches, size = Part(0, n_rows, matrix=0), no_matrices(np.int16), 1.0
 
     def less(start: int, stop: int, *, share: float = 1.0) -> Part:
         return Part(start, stop, -share * size * (stop - start))
+
+    def less_cells(condition: int, share: float) -> Part:
+        return (
+            Part(0, 0, -share, stored[condition])
+            if condition in stored
+            else less(*ranges[condition], share=share)
+        )
 
     common = (
         [less(n_rows + len(changes), columns.shape[1])] if columns.shape[1] > n_rows + len(changes) else []
@@ -205,7 +220,7 @@ def _parts(
             *common,
             less(n_rows + term, n_rows + term + 1),
             *(less(first_mean + k, first_mean + k + 1) for k, _ in own),
-            *(less(*ranges[k], share=1 - weight) for k, weight in own if weight != 1),
+            *(less_cells(k, 1 - weight) for k, weight in own if weight != 1),
         ]
         for term, own in enumerate(changes)
     ]
