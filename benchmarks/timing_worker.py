@@ -20,19 +20,25 @@ _SECONDS_OF_REPEATS, _MOST_REPEATS = 1, 10
 
 def seconds_of(path: str, call: str, limit: int) -> float:
     scope = {"pj": pcalg_joint, "log": math.log, **pickle.loads(Path(path).read_bytes())}
-    clock, times = getattr(time, sys.argv[1]), list[float]()
+    clock = getattr(time, sys.argv[1])
+
+    def once() -> float:
+        start = clock()
+        eval(call, scope)
+        return clock() - start
+
     timer = signal.ITIMER_PROF if clock is time.process_time else signal.ITIMER_REAL
+    signal.setitimer(timer, limit)
     try:
-        while sum(times) < _SECONDS_OF_REPEATS and len(times) < _MOST_REPEATS:
-            signal.setitimer(timer, limit)
-            start = clock()
-            eval(call, scope)
-            times.append(clock() - start)
+        first = once()
     except KeyboardInterrupt:
         if signal.getitimer(timer)[0]:  # Time was left, so this is the user's Ctrl-C.
             raise
+        return math.inf
     signal.setitimer(timer, 0)
-    return min(times, default=math.inf)
+    # A running timer coarsens the CPU clock, so a short job is timed again without it.
+    repeats = int(_SECONDS_OF_REPEATS / max(first, _SECONDS_OF_REPEATS / _MOST_REPEATS))
+    return min((once() for _ in range(repeats)), default=first)
 
 
 if __name__ == "__main__":

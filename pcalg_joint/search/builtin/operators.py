@@ -61,9 +61,9 @@ def try_insertions(
     for index in range(status.n_children):
         bounds[agenda.lists[CHILDREN, index]] = -math.inf
     least_gain, highest, count = status.least_gain, -math.inf, 0
-    for other in range(len(bounds)):
-        if bounds[other] > least_gain:
-            candidates[np.uint64(count)] = other
+    for variable in range(len(bounds)):
+        if bounds[variable] > least_gain:
+            candidates[np.uint64(count)] = variable
             count += 1
     for index in range(count):
         other = np.uint64(candidates[index])
