@@ -1,6 +1,7 @@
 """Weighing every candidate edge on all of the rows, given each drawn DAG in turn."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,9 +24,9 @@ from pcalg_joint.threads import in_threads
 _NEGLIGIBLE = 0.01
 # A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
 _FEW_HOLDERS = 0.3
-# The prior is learnt from the edges that were found, so it expects too few weak ones. The log odds of
-# doubtful edges fall short by about twice this on the paper's grid, and not where sharing is patchy.
-_FOR_THE_UNSEEN = 0.15
+# The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations a
+# doubtful pair's log odds of being an edge at all fall short by about this much.
+_FOR_THE_UNSEEN = 0.45
 _LEAST_CHANCE = 1e-300
 
 
@@ -46,7 +47,8 @@ class Voter:
     """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them."""
 
     def __init__(self, score: GaussianScore, learner: PriorLearner, setting: Setting) -> None:
-        self.score, self.learner, self.setting = score, learner, setting
+        self.score, self.learner, self.setting = score, copy(learner), setting
+        self.learner.prior = learner.prior._replace(log_odds=learner.prior.log_odds + _FOR_THE_UNSEEN)
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
     def vote(
@@ -110,7 +112,7 @@ class Voter:
         families = np.concatenate([arcs, trials]), np.append(sizes, widths)
         chances = weigh(table, self.learner, *families, sets.n_required, self.pacer)[1].probabilities
         chances = np.where(slots >= 0, np.pad(chances, ((0, 0), (0, 1)))[:, slots], 0)
-        log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16)) + _FOR_THE_UNSEEN
+        log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
 
         kept = is_held & (chances > 0.5)
         arrows = np.array([self._arrows(ends, own, is_forward) for own in [*kept, kept.any(axis=0)]])
