@@ -49,6 +49,10 @@ def find_replicates(groups: Groups) -> Indices | None:
     rows = np.clip(groups.columns[variables], -_REACH, _REACH)
     if not _have_near_neighbours(rows, groups):
         return None
+    # Independent rows share a pattern of rare yes/no values all the time.
+    rows = rows[np.count_nonzero(np.diff(np.sort(rows, axis=1), axis=1), axis=1) >= 2 * len(groups.labels)]
+    if len(rows) < 2:
+        return None
     codes = _copies(rows, groups)
     is_searched = len(rows) >= _FEWEST_VARIABLES and rows.shape[1] <= _MOST_ROWS
     if is_searched and (alike := _alike(_whitened(rows), groups)) is not None:

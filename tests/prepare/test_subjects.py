@@ -93,3 +93,9 @@ def test_folds_keep_a_subject_whole():
     folds = assign_folds(groups, 10, 0)
     assert (np.ptp(folds.reshape(-1, 3), axis=1) == 0).all()
     assert np.bincount(folds).tolist() == [36] * 10
+
+
+def test_rare_yes_no_variables_make_no_replicates():
+    for seed in range(4):
+        values = np.random.default_rng(seed).random((300, 60)) < 0.04
+        assert JointGES().prepared(values, np.repeat([0, 1], 150)).groups.subjects is None
