@@ -19,7 +19,8 @@ for source in dist/*.whl dist/*.tar.gz "git+file://$root"; do
     "$python" -m pip install --quiet --no-index --no-build-isolation --no-deps --target site "$source"
     job=("PYTHONPATH=$scratch/site" site/bin/pcalg-joint joint wine.csv --group target)
     PYTHONPATH=site "$python" -c 'import pcalg_joint; assert "/site/" in pcalg_joint.__file__'
-    env -u R_HOME PATH= "${job[@]}" --out without-r | grep -x "Engine: builtin"
+    env -u R_HOME PATH= "${job[@]}" --out without-r >without-r.log
+    grep --max-count=1 '"engine": "builtin"' without-r/run.json
     "$root/scripts/with_r.sh" env "${job[@]}" --engine pcalg --out with-r >with-r.log
     [[ ! -d with-r ]] || cmp with-r/edges.csv without-r/edges.csv
 done

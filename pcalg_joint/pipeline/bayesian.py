@@ -12,7 +12,6 @@ from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.fitting import sample_posterior
-from pcalg_joint.jesc.misfit import leaves_much_unexplained
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.parameters import median_model
 from pcalg_joint.jesc.posterior import Posterior
@@ -25,6 +24,7 @@ from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.halves import agreement, search_halves
+from pcalg_joint.support.misfit import leaves_much_unexplained
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 
@@ -49,7 +49,9 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     _warn_unless_converged(posterior, plan)
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
-    elif plan.resamples != 0 and (plan.resamples != "auto" or leaves_much_unexplained(groups, posterior)):
+    elif plan.resamples != 0 and (
+        plan.resamples != "auto" or leaves_much_unexplained(groups, *median_model(posterior)[:2])
+    ):
         n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
         posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits), 2 * n_splits
 

@@ -13,10 +13,12 @@ from pcalg_joint.pipeline.union import reorder_union, search_union
 from pcalg_joint.progress import Progress
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.selection.members import nearest_dag
+from pcalg_joint.selection.sharing.evidence import Fits
 from pcalg_joint.selection.sharing.fit import select_by_sharing
 from pcalg_joint.selection.sharing.model import Setting
 from pcalg_joint.support.draws import Chains, draw_dags
 from pcalg_joint.support.halves import Split, agreement, lose_strong_edges, search_halves
+from pcalg_joint.support.misfit import leaves_much_unexplained
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Voter
@@ -32,7 +34,7 @@ _AGREEMENT_OF_A_LEADING_FIT = 0.62
 # The chains count each row as caution to this power. At 0 halves of a cohort reverse a few arrows, and
 # at -0.7 simulations with few rows lose most of theirs.
 _TRUST_POWER = -0.2
-# Up to this many variables, trying every pair costs next to nothing.
+# Up to this many variables, trying every pair costs next to nothing, and residuals cannot vouch for a model.
 _FEW_VARIABLES = 30
 # Halves that agree better than this have lost few edges of any strength.
 _NO_ROOM_FOR_LOSS = 0.87
@@ -56,11 +58,12 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         start = problem.screen.vetted(Graph.from_indices(groups.names, selection.fits.arcs)).arcs
         setting = setting._replace(constraints=problem.screen.constraints)
         agreed = agreement(splits, graph.n_edges, len(groups.names))
-        caution = caution_for(agreed)
+        lacks_only_rows = agreed < AGREEMENT_OF_A_SOUND_FIT and _model_holds(problem, pooled, selection.fits)
+        caution = 1.0 if lacks_only_rows else caution_for(agreed)
         starts = [start, *(arcs for split in splits for arcs in split)]
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
-        leads = agreed >= _AGREEMENT_OF_A_LEADING_FIT
+        leads = lacks_only_rows or agreed >= _AGREEMENT_OF_A_LEADING_FIT
         if (
             leads
             and agreed < _NO_ROOM_FOR_LOSS
@@ -80,6 +83,12 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": start}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
+
+
+def _model_holds(problem: Problem, groups: Groups, fits: Fits) -> bool:
+    """Whether a sparse DAG leaves nothing to explain. Taking factors out distorts the residuals that tell."""
+    can_tell = not problem.plan.factors and len(groups.names) > _FEW_VARIABLES
+    return can_tell and not leaves_much_unexplained(groups, fits.arcs, fits.coefficients)
 
 
 def caution_for(agreed: float) -> float:

@@ -3,21 +3,19 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcalg_joint.data.groups import Groups
-from pcalg_joint.jesc.parameters import median_model
-from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.data.groups import Floats, Groups, Indices
 
 # Sparse simulations stay below 1.03, however few their rows. Expression tables have 1.08 to 1.2.
 _MOST_INFLATION = 1.04
 
 
-def leaves_much_unexplained(groups: Groups, posterior: Posterior) -> bool:
-    """Whether the squared correlations among the median model's residuals are, on average, beyond chance."""
-    median, size = median_model(posterior), len(groups.names)
+def leaves_much_unexplained(groups: Groups, arcs: Indices, coefficients: Floats) -> bool:
+    """Whether the squared correlations among a DAG's residuals are, on average, beyond chance."""
+    size = len(groups.names)
     found = expected = 0.0
-    for group, coefficients in enumerate(median.coefficients):
+    for group, own in enumerate(coefficients):
         block = groups.block(group)
-        residuals = block - csr_array((coefficients, median.arcs.T[::-1]), shape=(size, size)) @ block
+        residuals = block - csr_array((own, arcs.T[::-1]), shape=(size, size)) @ block
         lengths = np.linalg.norm(residuals, axis=1, keepdims=True)
         units = residuals[lengths[:, 0] > 0] / lengths[lengths[:, 0] > 0]
         # Both products have the same sum of squares.
