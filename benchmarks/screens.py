@@ -23,7 +23,7 @@ from pcalg_joint import GIES, Graph
 from pcalg_joint.metrics import shd
 from pcalg_joint.simulate import Simulation
 
-SEEDS = range(100, 105)
+SEEDS = range(7100, 7105)
 SCREENS: dict[str, dict[str, float]] = {
     "screen": {},
     "escapers": {"escapers": 0.2},

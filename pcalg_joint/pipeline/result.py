@@ -115,8 +115,9 @@ class Fit:
     @classmethod
     def of(cls, prepared: Prepared, graph: Graph, networks: Networks | None, **found: Any) -> "Fit":
         groups, support = prepared.groups, found.get("support")
+        engine = found.get("engine") or prepared.plan.engine
         return cls(
-            plan=replace(prepared.plan, resamples=support.n_resamples if support else 0),
+            plan=replace(prepared.plan, resamples=support.n_resamples if support else 0, engine=engine),
             nodes=groups.names,
             labels=groups.labels,
             left_out=prepared.left_out,

@@ -49,8 +49,10 @@ def find_replicates(groups: Groups) -> Indices | None:
     rows = np.clip(groups.columns[variables], -_REACH, _REACH)
     if not _have_near_neighbours(rows, groups):
         return None
-    # Independent rows share a pattern of rare yes/no values all the time.
-    rows = rows[np.count_nonzero(np.diff(np.sort(rows, axis=1), axis=1), axis=1) >= 2 * len(groups.labels)]
+    # Independent rows share a pattern of rare values all the time. So no variable may be mostly one value.
+    blocks = np.split(rows, groups.offsets[1:-1], axis=1)
+    usual = sum((block == np.median(block, axis=1, keepdims=True)).sum(axis=1) for block in blocks)
+    rows = rows[usual <= rows.shape[1] / 2 + len(blocks)]
     if len(rows) < 2:
         return None
     codes = _copies(rows, groups)

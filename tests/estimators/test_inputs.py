@@ -32,6 +32,7 @@ def test_the_clean_table(make, engine):
     assert model.graph_ == TRUTH
     assert model.graphs_ == {"one": TRUTH, "two": TRUTH}
     assert model.engine_ == engine
+    assert make(engine="auto").fit(*collider_table()).plan_.engine in ("pcalg", "builtin")
     assert model.edges_.directed.all()
     assert model.weights_["one"].loc["A", "C"] == pytest.approx(1, abs=0.35)
     assert model.weights_["one"].loc["C", "A"] == 0
