@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -42,7 +43,7 @@ class Subsamples:
         groups, sizes, places = self._groups, np.bincount(self._strata), self._places(number)
         taken = np.minimum(np.rint(self._fraction * sizes), sizes - 1)
         is_taken = places < taken[self._strata[self._units]]
-        is_taken |= _places_within(groups.group_of_rows, places, self._row_ranks) < MIN_GROUP_ROWS
+        is_taken |= places_within(groups.group_of_rows, places, self._row_ranks) < MIN_GROUP_ROWS
         return groups.take([np.flatnonzero(own) for own in np.split(is_taken, groups.offsets[1:-1])])
 
     def folds(self, n_folds: int) -> Indices:
@@ -52,7 +53,7 @@ class Subsamples:
     def _places(self, number: int) -> Indices:
         """For each sample, its unit's place in a shuffle of its stratum."""
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(number,)))
-        return _places_within(self._strata, rng.permutation(len(self._strata)))[self._units]
+        return places_within(self._strata, rng.permutation(len(self._strata)))[self._units]
 
 
 def numbered_by_content(groups: Groups, units: Indices) -> Indices:
@@ -63,6 +64,7 @@ def numbered_by_content(groups: Groups, units: Indices) -> Indices:
     return np.argsort(np.lexsort((np.bincount(codes, weights @ groups.columns), distance.round(6))))[codes]
 
 
-def _places_within(sets: Indices, *keys: Indices) -> Indices:
+def places_within(sets: Indices, *keys: NDArray[np.number]) -> Indices:
+    """Each item's place among those of its set, by rising keys."""
     sizes = np.bincount(sets)
     return np.argsort(np.lexsort((*keys[::-1], sets))) - (sizes.cumsum() - sizes)[sets]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.data.subsamples import places_within
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.union import reorder_union, search_union
@@ -141,18 +142,12 @@ def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArr
         support = support.only_where(known.allows(*support.pairs.T) | known.allows(*support.pairs.T[::-1]))
     places = support.places_of(dag.arcs)
     # Each drawn DAG heeds the cap on parents, but a vote among them need not.
-    turn = _turns(dag.arcs[:, 1], -best[places], -support.evidence.max(axis=0)[places])
+    turn = places_within(dag.arcs[:, 1], -best[places], -support.evidence.max(axis=0)[places])
     is_kept = (support.probabilities[:, places] > 0.5) & (turn < problem.score.max_parents)
     if not problem.plan.shares_one_network:
         for group in np.flatnonzero(groups.worth - 2 <= turn.max(initial=0)):
             is_kept[group] &= (
-                _turns(dag.arcs[:, 1], -support.evidence[group, places]) < groups.worth[group] - 2
+                places_within(dag.arcs[:, 1], -support.evidence[group, places]) < groups.worth[group] - 2
             )
     in_union = is_kept.any(axis=0)
     return support, Graph.from_indices(groups.names, dag.arcs[in_union]), is_kept[:, in_union]
-
-
-def _turns(children: Indices, *keys: NDArray[np.float64]) -> Indices:
-    """Each arc's place among those into its child, by rising keys."""
-    counts = np.bincount(children)
-    return np.argsort(np.lexsort((*keys[::-1], children))) - (counts.cumsum() - counts)[children]
