@@ -10,7 +10,6 @@ from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.api import ges
 from pcalg_joint.selection.families import Families
-from pcalg_joint.selection.lasso import lasso
 
 
 class Pilot(NamedTuple):
@@ -35,5 +34,5 @@ def fit_pilot(groups: Groups, max_parents: int | None = None, cost: float = 1.0)
     score = JointBIC(groups.with_facts(strict=False), max_parents=max_parents)
     score = score.with_cost(cost * score.table.cost[: score.max_parents + 1])
     families = Families.of_dag(groups, member_dag(ges(score, "builtin"), groups.column_ranks))
-    coefficients = lasso(families, 0.0)
+    coefficients = families.least_squares()
     return Pilot(families.arcs, coefficients, families.unexplained(coefficients))
