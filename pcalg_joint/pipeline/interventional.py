@@ -1,5 +1,6 @@
 """GIES's own parts: what the conditions do, their score, and one network for all of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.dependence import check_independent
-from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.graphs.essential import class_of_arcs
@@ -18,7 +19,7 @@ from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.result import Fit
-from pcalg_joint.progress import Progress, time_left
+from pcalg_joint.progress import Progress, time_left, whole_fit
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.coincidences import Coincidences, Conditions
 from pcalg_joint.scores.interventional import InterventionalBIC
@@ -26,7 +27,7 @@ from pcalg_joint.scores.ranks import unit_rows
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.conditions import ConditionEquations
 from pcalg_joint.screens.design import Design, Mask, read_design
-from pcalg_joint.screens.holdout import held_out_check
+from pcalg_joint.screens.holdout import folds_of, held_out_check
 from pcalg_joint.screens.learning import learn_interventions
 from pcalg_joint.screens.prediction import Predictor, fitted_weights
 from pcalg_joint.screens.reading import Reading
@@ -36,6 +37,7 @@ from pcalg_joint.search.api import search
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.threads import using_threads
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,7 +86,7 @@ def _learnt(
         )
 
     def best_dag(done: Interventions) -> Graph:
-        return screen.vetted(_best_dag(scored(cells, done), plan, groups, screen.constraints))
+        return screen.vetted(_best_dag(scored(cells, done), plan, groups.column_ranks, screen.constraints))
 
     def rescore(part: Groups) -> GaussianScore:
         return scored(Cells.of(part, readings).with_batch_doubt(cells, done.batch), done)
@@ -132,11 +134,11 @@ def _hard(plan: Plan, groups: Groups, design: Design, constraints: Constraints |
     return ScreenProblem(plan, groups, score, score, screen, design=design, done=done, rescore=rescore)
 
 
-def _best_dag(score: GaussianScore, plan: Plan, groups: Groups, constraints: Constraints | None) -> Graph:
+def _best_dag(score: GaussianScore, plan: Plan, ranks: Indices, constraints: Constraints | None) -> Graph:
     graph = search(score, SearchOptions(constraints=constraints, time_limit=time_left()), "builtin").graph
     if plan.refine:
-        graph = reorder(score, graph, constraints=constraints, ranks=groups.column_ranks)
-    return member_dag(graph, groups.column_ranks)
+        graph = reorder(score, graph, constraints=constraints, ranks=ranks)
+    return member_dag(graph, ranks)
 
 
 def fit_each_group(problem: Problem, graph: Graph, revise: bool) -> Networks:
@@ -181,24 +183,32 @@ def with_screen(problem: Problem, fit: Fit) -> Fit:
         check=_check(problem, is_target) if problem.plan.resamples else None,
         control=network.labels[0],
         equations=equations,
-        predictor=_predictor(problem, problem.score, network.dag),
+        predictor=_predictor(problem.score, network.dag, groups.column_ranks, problem.screen.constraints),
     )
     return replace(fit, screen=screen, notes=(*dict.fromkeys(fit.notes + groups.notes), *screen.notes()))
 
 
-def _check(problem: ScreenProblem, is_target: Mask) -> pd.DataFrame | None:
-    plan, groups = problem.plan, problem.groups
-
-    def refit(cells: Cells) -> Predictor:
-        score = ScreenScore(cells, groups.names, problem.done, plan.penalty, plan.max_parents)
-        return _predictor(problem, score, _best_dag(score, plan, groups, problem.screen.constraints))
-
-    if problem.cells is None:
+def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame] | None:
+    """What makes the held-out check later. Until then it holds the cells, but no other copy of the rows."""
+    plan, cells, done, constraints = problem.plan, problem.cells, problem.done, problem.screen.constraints
+    names, ranks, is_control = problem.groups.names, problem.groups.column_ranks, problem.design.is_control
+    if cells is None or (folds := folds_of(cells, is_target, is_control, ranks)) is None:
         return None
-    return held_out_check(problem.cells, is_target, problem.design.is_control, groups.column_ranks, refit)
+
+    def refit(part: Cells) -> Predictor:
+        score = ScreenScore(part, names, done, plan.penalty, plan.max_parents)
+        return _predictor(score, _best_dag(score, plan, ranks, constraints), ranks, constraints)
+
+    def check() -> pd.DataFrame:
+        with whole_fit(None, plan.progress), using_threads(plan.n_jobs):
+            return held_out_check(cells, is_target, is_control, folds, refit)
+
+    return check
 
 
-def _predictor(problem: Problem, score: GaussianScore, dag: Graph) -> Predictor:
-    graph = class_of_arcs(dag.nodes, dag.arcs, score.targets, problem.screen.constraints)
+def _predictor(
+    score: GaussianScore, dag: Graph, ranks: Indices, constraints: Constraints | None
+) -> Predictor:
+    graph = class_of_arcs(dag.nodes, dag.arcs, score.targets, constraints)
     rows = float(score.table.terms["freedom"].max())
-    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), problem.groups.column_ranks, rows)
+    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), ranks, rows)

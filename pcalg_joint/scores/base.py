@@ -11,7 +11,7 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
-from pcalg_joint.least_squares import fit_moments
+from pcalg_joint.least_squares import MomentFit, fit_moments
 from pcalg_joint.lookup import NameIndex, as_list
 from pcalg_joint.scores.covariance import fill_covariance_matrices
 from pcalg_joint.scores.kernel import score_with_each
@@ -108,6 +108,14 @@ class GaussianScore:
             intercepts=means[:, node] - (coefficients * means[:, parents]).sum(axis=1),
             coefficients=coefficients,
         )
+
+    def fit_families(self, families: Indices) -> tuple[MomentFit, Floats]:
+        """Regress each row's last variable on the others, in its first term. Also gives their scales."""
+        terms, size = self.table.node_terms[families[:, -1], 0], families.shape[1]
+        moments = np.empty((len(families), 1, size, size))
+        for term, family, out in zip(terms.tolist(), np.ascontiguousarray(families), moments, strict=True):
+            fill_covariance_matrices(self.table, term, family, out)
+        return fit_moments(moments[:, 0]), self.scales[terms[:, None], families]
 
     def covariance_matrices(self, first_term: int, last_term: int, variables: Indices) -> Floats:
         """The covariance matrix of some variables in a range of terms, on the table's scale."""

@@ -1,6 +1,7 @@
 """All conditions on one scale: the variation within them, and their means."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -73,7 +74,7 @@ class Cells:
         of_means = readings.worth * sizes / readings.sizes, noise * inverse * inverse
         return cls(within, groups.offsets, worth, freedom, means, centre, scale, *of_means, scatter)
 
-    @property
+    @cached_property
     def sizes(self) -> Indices:
         return np.diff(self.offsets)
 
@@ -87,8 +88,21 @@ class Cells:
         return self.within[:, self.offsets[condition] : self.offsets[condition + 1]]
 
     def by_condition(self, values: Floats) -> Floats:
-        """The sums of one value for each sample."""
-        return np.add.reduceat(values, self.offsets[:-1])
+        """The sums along rows that have a value for each sample."""
+        return np.add.reduceat(values, self.offsets[:-1], axis=-1)
+
+    @cached_property
+    def squares(self) -> Floats:
+        """Each variable's sum of squares in each condition."""
+        parts = (np.square(self.within[some]) for some in batches(*self.within.shape))
+        return np.concatenate([self.by_condition(part) for part in parts])
+
+    def products(self, families: Indices) -> Floats:
+        """The sums of products among each row's variables."""
+        if self.scatter is not None:
+            return self.scatter[families[:, :, None], families[:, None, :]]
+        rows = self.within[families]
+        return rows @ rows.swapaxes(1, 2)
 
     def with_batch_doubt(self, whole: "Cells", batch: Floats) -> Self:
         """A subsample whose means stray from the ``whole``'s as if batch shifts, too, were drawn afresh."""

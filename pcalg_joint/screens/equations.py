@@ -1,14 +1,18 @@
 """How each condition departs from a variable's equation: in its mean, and in its noise."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from pcalg_joint.data.groups import Floats
+from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.least_squares import fit_moments
+from pcalg_joint.progress import Progress
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.design import Mask
+from pcalg_joint.threads import counted_in_threads
 
 # A condition that may have changed an equation keeps this weight in it, in case all of them have.
 _SUSPECT_WEIGHT = 0.02
@@ -47,45 +51,70 @@ class Equation(NamedTuple):
     weights: Floats
     departures: Departures
 
-    @classmethod
-    def fitted(
-        cls, cells: Cells, node: int, parents: Sequence[int], is_suspect: Mask, uneven: Floats
-    ) -> Self:
-        """``uneven`` is as in `Interventions`, on the cells' scale."""
-        family = [*parents, node]
-        rows, trust = cells.within[family], np.where(is_suspect, _SUSPECT_WEIGHT, 1.0)
-        trusted = np.repeat(trust, cells.sizes)
-        shared = uneven[:, family] * np.sqrt(trust @ cells.freedom)
-        weights, unexplained, gram = fit_moments((rows * trusted) @ rows.T - shared.T @ shared)
-        freedom = np.maximum(cells.freedom, _TINY)
-        # A parent that is fitted uses a degree of freedom, as does each condition's mean.
-        total = float(trust @ freedom)
-        variance = max(float(unexplained) / max(total - len(parents), total / 2), _TINY)
-
-        squares = np.square(rows[-1] - weights @ rows[:-1])
-        sums = cells.by_condition(squares)
-        # A variance is less sure where tails are heavy. Each condition is taken at its own scale.
-        fourth = cells.by_condition(squares * squares) * (cells.sizes + 1) ** 2 / np.maximum(sums**2, _TINY)
-        kurtosis = trust @ (fourth * (cells.sizes > 3)) / (trust @ cells.sizes)
-        away = cells.means[:, parents] - np.median(cells.means[:, parents], axis=0)
-        leverage = (away @ np.linalg.inv(gram) * away).sum(axis=1)
-        counting = cells.noise[family] @ np.append(weights**2, 1)
-        departures = Departures(
-            shifts=cells.means[:, family] @ np.append(-weights, 1) / np.sqrt(variance),
-            shift_errors=(1 + counting / variance) / cells.mean_rows + leverage,
-            noise=sums / freedom / variance,
-            own=cells.by_condition(np.square(rows[-1])) / freedom / variance,
-            noise_errors=max(kurtosis - 1, 2) / freedom,
-            sd=np.sqrt(variance),
-            wildness=1 - 2 / np.maximum(kurtosis - 1, 2),
-        )
-        return cls(node, tuple(parents), weights, departures)
-
     def residuals(self, cells: Cells, condition: int) -> Floats:
         """One condition's residuals about their mean, in units of the noise."""
         rows = cells.block(condition)[[*self.parents, self.node]]
         per_row = np.sqrt(cells.sizes[condition] / cells.worth[condition])
         return np.append(-self.weights, 1) @ rows * per_row / self.departures.sd
+
+
+def fit_equations(
+    cells: Cells, families: Sequence[tuple[int, ...]], is_suspect: Mask, uneven: Floats, bar: Progress
+) -> list[Equation]:
+    """An equation for each family: some parents, and then their child.
+
+    ``uneven`` is as in `Interventions`, on the cells' scale.
+    """
+
+    def fitted(alike: list[tuple[int, ...]]) -> list[Equation]:
+        weights, departures = _fit_alike(cells, np.array(alike), is_suspect, uneven)
+        return [
+            Equation(family[-1], family[:-1], own, Departures(*fields))
+            for family, own, *fields in zip(alike, weights, *departures, strict=True)
+        ]
+
+    by_size = [list(alike) for _, alike in groupby(sorted(families, key=len), len)]
+    parts = [alike[some] for alike in by_size for some in batches(len(alike), cells.within.shape[1])]
+    found = {(*own.parents, own.node): own for own in chain(*counted_in_threads(fitted, parts, bar))}
+    return [found[family] for family in families]
+
+
+def _fit_alike(
+    cells: Cells, families: Indices, is_suspect: Mask, uneven: Floats
+) -> tuple[Floats, Departures]:
+    """The weights and departures of families of one size, with a row for each."""
+    (count, size), nodes, parents = families.shape, families[:, -1], families[:, :-1]
+    trust, freedom = np.where(is_suspect[:, nodes].T, _SUSPECT_WEIGHT, 1.0), np.maximum(cells.freedom, _TINY)
+    moments, total, shared = cells.products(families), trust @ freedom, uneven[:, families]
+    for place, condition in zip(*np.nonzero(trust < 1), strict=True):
+        rows = cells.block(condition)[families[place]]
+        moments[place] -= (1 - _SUSPECT_WEIGHT) * (rows @ rows.T)
+    moments -= total[:, None, None] * np.einsum("qfa,qfb->fab", shared, shared)
+    weights, unexplained, gram = fit_moments(moments)
+    # A parent that is fitted uses a degree of freedom, as does each condition's mean.
+    variance = np.maximum(unexplained / np.maximum(total - (size - 1), total / 2), _TINY)[:, None]
+
+    terms = np.column_stack([-weights, np.ones(count)])
+    places = families.ravel().astype(np.int32), np.arange(0, terms.size + 1, size, np.int32)
+    squares = csr_array((terms.ravel(), *places), (count, len(cells.within))) @ cells.within
+    sums = cells.by_condition(np.square(squares, out=squares))
+    # A variance is less sure where tails are heavy. Each condition is taken at its own scale.
+    fourth = cells.by_condition(np.square(squares, out=squares))
+    fourth *= (cells.sizes > 3) * (cells.sizes + 1) ** 2 / np.maximum(sums**2, _TINY)
+    spread = np.maximum((trust * fourth).sum(axis=1) / (trust @ cells.sizes) - 1, 2)
+    away = cells.means.T[parents]
+    away -= np.median(away, axis=2, keepdims=True)
+    leverage = (np.linalg.inv(gram) @ away * away).sum(axis=1)
+    counting = (cells.noise[families] * terms**2).sum(axis=1, keepdims=True)
+    return weights, Departures(
+        shifts=np.einsum("fa,fak->fk", terms, cells.means.T[families]) / np.sqrt(variance),
+        shift_errors=(1 + counting / variance) / cells.mean_rows + leverage,
+        noise=sums / freedom / variance,
+        own=cells.squares[nodes] / freedom / variance,
+        noise_errors=spread[:, None] / freedom,
+        sd=np.sqrt(variance[:, 0]),
+        wildness=1 - 2 / spread,
+    )
 
 
 def side_by_side(equations: Sequence[Equation]) -> Departures:

@@ -17,20 +17,30 @@ _SPARE_BYTES = 2**28
 _PREDICTIONS = ("network", "no change", "mean response")
 
 
-def held_out_check(
-    cells: Cells, is_target: Mask, is_control: Mask, ranks: Indices, refit: Callable[[Cells], Predictor]
-) -> pd.DataFrame | None:
-    """Predict each perturbed condition from a fit without it, given only how far its targets moved.
+def folds_of(cells: Cells, is_target: Mask, is_control: Mask, ranks: Indices) -> Indices | None:
+    """Each condition's fold, or -1 if it is never held out. Those with the same targets go together.
 
-    Conditions with the same targets are held out together. Errors are of the other variables' means, in
-    standard deviations. None if there are too few sets of targets, or no control to measure changes from.
+    None if there are too few sets of targets, or no control to measure changes from.
     """
-    perturbed = np.flatnonzero(is_target.any(axis=1) & ~is_target.all(axis=1))
-    sets = [tuple(sorted(ranks[own].tolist())) for own in is_target[perturbed]]
+    is_perturbed = is_target.any(axis=1) & ~is_target.all(axis=1)
+    sets = [tuple(sorted(ranks[own].tolist())) for own in is_target[is_perturbed]]
     numbers = {own: number for number, own in enumerate(sorted(set(sets)))}
     if len(numbers) < _FOLDS or not is_control.any() or cells.scatter is None:
         return None
-    folds = np.array([numbers[own] % _FOLDS for own in sets])
+    folds = np.full(len(is_target), -1)
+    folds[is_perturbed] = [numbers[own] % _FOLDS for own in sets]
+    return folds
+
+
+def held_out_check(
+    cells: Cells, is_target: Mask, is_control: Mask, folds: Indices, refit: Callable[[Cells], Predictor]
+) -> pd.DataFrame:
+    """Predict each perturbed condition from a fit without its fold, given only how far its targets moved.
+
+    Errors are of the other variables' means, in standard deviations.
+    """
+    assert cells.scatter is not None
+    perturbed, folds = np.flatnonzero(folds >= 0), folds[folds >= 0]
     baseline = np.average(cells.means[is_control], axis=0, weights=cells.worth[is_control])
     observed, is_target = cells.means[perturbed] - baseline, is_target[perturbed]
 

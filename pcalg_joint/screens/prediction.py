@@ -38,9 +38,7 @@ def fitted_weights(score: GaussianScore, dag: Graph) -> tuple[Floats, Floats]:
     for size in np.unique(np.diff(starts)[terms < stops]):
         nodes = np.flatnonzero((np.diff(starts) == size) & (terms < stops))
         own = into[starts[nodes, None] + np.arange(size)]
-        families = np.column_stack([dag.arcs[own, 0], nodes])
-        moments = map(score.covariance_matrices, terms[nodes], stops[nodes], families)
-        fit, scales = fit_moments(np.concatenate(list(moments))), score.scales[terms[nodes, None], families]
+        fit, scales = score.fit_families(np.column_stack([dag.arcs[own, 0], nodes]))
         weights[own] = fit.weights * scales[:, -1:] / scales[:, :-1]
         variances[nodes] = fit.unexplained * scales[:, -1] ** 2
     return weights, variances

@@ -1,7 +1,8 @@
 """What a fit says of the conditions, as tables."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,23 @@ from pcalg_joint.screens.prediction import Predictor
 from pcalg_joint.screens.reading import BLIND, Reading
 
 _WITHOUT_EFFECT = ("failed", "unclear", "not measured")
+
+
+class _Deferred:
+    """A field that is given as a function, which makes the table when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, record: object, value: Callable[[], pd.DataFrame] | None) -> None:
+        vars(record)[self._name] = value
+
+    def __get__(self, record: object, owner: type) -> pd.DataFrame | None:
+        if record is None:
+            raise AttributeError("The field has no default.")
+        if callable(value := vars(record)[self._name]):
+            value = vars(record)[self._name] = value()
+        return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +51,7 @@ class Screen:
         Variables by shared responses: the change in the mean at a typical strength.
     check : DataFrame or None
         How well held-out conditions are predicted: prediction, error, correlation and conditions.
+        It takes five more searches, which run when it is first read, saved or pickled.
     control : label
         The group under which the network is listed.
     equations : ConditionEquations
@@ -42,10 +61,13 @@ class Screen:
     targets: pd.DataFrame
     conditions: pd.DataFrame
     responses: pd.DataFrame
-    check: pd.DataFrame | None
+    check: _Deferred = _Deferred()
     control: Hashable
     equations: ConditionEquations
     predictor: Predictor
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in vars(self)}
 
     @property
     def failed(self) -> list[Hashable]:

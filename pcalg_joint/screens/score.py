@@ -98,14 +98,11 @@ class ScreenScore(GaussianScore):
         totals = precision @ means - freed @ (precision[:, None] * means)
         centres = np.divide(totals, kept[:, None], out=np.zeros_like(totals), where=kept[:, None] > _ROUNDING)
         squares = precision[:, None] * means**2
-        whole = (
-            cells.freedom.sum() * np.ones(len(nodes)) if cells.scatter is None else cells.scatter.diagonal()
-        )
-        whole = whole * (cells.scale > 0) + squares.sum(axis=0)
+        whole = cells.squares @ (cells.worth > 0) + squares.sum(axis=0)
         reweighted = np.unique(done.conditions[done.weights != 1])
         uneven = np.sqrt(cells.freedom.sum()) * done.uneven / unit
         variances = whole - freed @ squares - kept[:, None] * centres**2 - np.square(uneven).sum(axis=0)
-        variances -= lost[:, reweighted] @ _sums_of_squares(cells, reweighted)
+        variances -= lost[:, reweighted] @ cells.squares[:, reweighted].T
         variances[variances < _ROUNDING * whole] = 0
         largest = np.maximum(whole, variances.max(axis=0))
         norm = np.sqrt(np.where(largest > 0, largest, 1))
@@ -161,11 +158,6 @@ def _by_term(changes: list[Changes], n_conditions: int) -> tuple[csr_array, csr_
     places = flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, changes)])
     shape = len(changes), n_conditions
     return csr_array((np.ones(len(flat)), *places), shape), csr_array((1 - flat[:, 1], *places), shape)
-
-
-def _sums_of_squares(cells: Cells, conditions: Indices) -> Floats:
-    sums = [np.einsum("ij,ij->i", cells.block(k), cells.block(k)) for k in conditions]
-    return np.array(sums).reshape(len(conditions), len(cells.within))
 
 
 def _parts(

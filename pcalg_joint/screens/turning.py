@@ -11,7 +11,7 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.changes import Changes, Model
 from pcalg_joint.screens.design import Design, Mask
-from pcalg_joint.screens.equations import Departures, Equation, side_by_side
+from pcalg_joint.screens.equations import Departures, Equation, fit_equations, side_by_side
 from pcalg_joint.screens.reading import CLEAR, Reading
 
 _MOST_SWEEPS = 30
@@ -27,13 +27,12 @@ class Reader:
 
     def __init__(self, cells: Cells, design: Design, constraints: Constraints | None, bar: Progress) -> None:
         self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
-        self._known: dict[tuple[int, tuple[int, ...], bytes], Equation] = {}
+        self._known: dict[tuple[tuple[int, ...], bytes], Equation] = {}
         self._uneven = np.empty((0, len(cells.within)))
 
     def read(self, dag: Graph, is_suspect: Mask) -> Reading:
         """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
-        families = enumerate(dag.parent_sets())
-        first = [self._equation(node, parents, is_suspect) for node, parents in families]
+        first = self._equations(list(enumerate(dag.parent_sets())), is_suspect)
         equations, model, changes = self._settle(list(first), is_suspect, is_calm=False)
         # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
         if len(first) <= _FEW_VARIABLES and _batch_share(model, self.cells) > 1:
@@ -57,14 +56,13 @@ class Reader:
             model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
         return equations, model, changes
 
-    def _equation(self, node: int, parents: list[int], is_suspect: Mask) -> Equation:
-        key = node, tuple(sorted(parents)), is_suspect[:, node].tobytes()
-        if key not in self._known:
-            self._known[key] = Equation.fitted(
-                self.cells, node, sorted(parents), is_suspect[:, node], self._uneven
-            )
-            self.bar.advance()
-        return self._known[key]
+    def _equations(self, wanted: list[tuple[int, list[int]]], is_suspect: Mask) -> list[Equation]:
+        """The equation of each node on its parents."""
+        keys = [((*sorted(parents), node), is_suspect[:, node].tobytes()) for node, parents in wanted]
+        new = [key for key in dict.fromkeys(keys) if key not in self._known]
+        fitted = fit_equations(self.cells, [family for family, _ in new], is_suspect, self._uneven, self.bar)
+        self._known.update(zip(new, fitted, strict=True))
+        return [self._known[key] for key in keys]
 
     def _turn_edges(
         self, equations: list[Equation], model: Model, changes: Changes, is_suspect: Mask
@@ -85,11 +83,11 @@ class Reader:
             ]
             if not pairs:
                 break
-            turned = []
+            wanted = []
             for source, target in pairs:
                 others = list({*equations[source].parents, *equations[target].parents} - {source})
-                turned += [self._equation(source, [*others, target], is_suspect)]
-                turned += [self._equation(target, others, is_suspect)]
+                wanted += [(source, [*others, target]), (target, others)]
+            turned = self._equations(wanted, is_suspect)
             ends = np.array(pairs)
             seen, first_guess = side_by_side(turned), np.repeat(usual[:, ends].min(axis=2), 2, axis=1)
             trial = model.changes(seen, ends.ravel(), model.changes(seen, ends.ravel(), first_guess).usual)

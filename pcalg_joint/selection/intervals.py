@@ -10,7 +10,7 @@ from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, batches
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.graphs.networks import Networks
-from pcalg_joint.least_squares import fit_moments, fit_rows
+from pcalg_joint.least_squares import fit_rows
 from pcalg_joint.scores.base import GaussianScore
 
 _UPPER_QUANTILE = 0.975
@@ -65,15 +65,17 @@ def intervals_by_group(groups: Groups, networks: Networks) -> WeightIntervals:
 def intervals_of_one_network(score: GaussianScore, networks: Networks) -> WeightIntervals:
     """Around the weights that conditions share, from the moments of the rows that inform each equation."""
     margins = np.full(networks.weights.shape, np.nan)
+    terms, stops = score.table.node_terms.T
     for arcs in _families_by_size(networks.arcs[:, 1]):
-        for own in arcs:
-            parents, child = networks.arcs[own, 0], networks.arcs[own[0], 1]
-            term, stop = score.table.node_terms[child]
-            if term < stop and (freedom := score.table.terms["freedom"][term] - len(own)) > 0:
-                fit = fit_moments(score.covariance_matrices(term, stop, np.append(parents, child))[0])
-                errors = np.sqrt(np.linalg.inv(fit.gram).diagonal() * fit.unexplained / freedom)
-                units = score.scales[term, child] / score.scales[term, parents]
-                margins[0, own] = stdtrit(freedom, _UPPER_QUANTILE) * errors * units
+        children = networks.arcs[arcs[:, 0], 1]
+        freedom = score.table.terms["freedom"][terms[children]] - arcs.shape[1]
+        has_rows = (terms < stops)[children] & (freedom > 0)
+        own, freedom = arcs[has_rows], freedom[has_rows, None]
+        fit, units = score.fit_families(np.column_stack([networks.arcs[own, 0], children[has_rows]]))
+        variances = np.linalg.inv(fit.gram).diagonal(axis1=1, axis2=2) * fit.unexplained[:, None] / freedom
+        margins[0, own] = (
+            stdtrit(freedom, _UPPER_QUANTILE) * np.sqrt(variances) * units[:, -1:] / units[:, :-1]
+        )
     return WeightIntervals(networks.weights, margins)
 
 

@@ -200,6 +200,15 @@ def test_the_check_tells_a_network_from_a_response_common_to_all():
     assert errors["network"] > 0.9 * errors["mean response"]
 
 
+@pytest.mark.parametrize("way", ["save", "pickle"])
+def test_a_check_that_was_never_read_is_stored_without_the_cells(way, tmp_path):
+    data, path = pairs(), tmp_path / f"screen.{'zip' if way == 'save' else 'pkl'}"
+    model, other = (GIES("labels", control="NT").fit(data.X, data.y) for _ in range(2))
+    save(model, path) if way == "save" else path.write_bytes(pickle.dumps(model))
+    pd.testing.assert_frame_equal(load(path).screen_.check, other.screen_.check)
+    assert path.stat().st_size < data.X.to_numpy().nbytes / 2
+
+
 def test_a_stored_screen_still_predicts(tmp_path):
     data = pairs()
     model = GIES("labels", control="NT").fit(data.X, data.y)
