@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.table import workspace
-from pcalg_joint.selection.cross_validation import assign_folds
 from pcalg_joint.threads import in_threads
 
 # Half of a smaller group could not give a node three parents, so both halves get all of it.
@@ -31,7 +31,7 @@ class Split(NamedTuple):
 
 def search_halves(groups: Groups, search: Callable[[Groups], Indices], seed: int, at_once: int = 2) -> Split:
     """Split every group at random, with its subjects whole, and search both halves."""
-    folds = np.split(assign_folds(groups, 2, seed), groups.offsets[1:-1])
+    folds = np.split(Subsamples(groups, 0.5, seed).folds(2), groups.offsets[1:-1])
     halves = [[_half(own, half) for own in folds] for half in (0, 1)]
     return Split(*in_threads(lambda rows: search(groups.take(rows)), halves, at_once))
 

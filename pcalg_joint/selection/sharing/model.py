@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.knowledge import Constraints
@@ -18,9 +19,9 @@ from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
 from pcalg_joint.selection.sharing.moves import Chain, make_moves
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
 
-_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 12, 6
-# In log evidence. Where no edge is shared in part, chance earns this in one data set of fifty.
-_PRICE_OF_PARTIAL_SHARING = 3.5
+_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 11, 6
+# In log evidence. Where no edge is shared in part, weak effects seldom earn this much for each such kind.
+_PRICE_OF_A_PARTIAL_KIND = 1.5
 _ROOM_TO_GROW = 8
 _MOST_REMEMBERED = 2**22
 _NO_COUNTS = EdgeCounts(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0))
@@ -84,16 +85,11 @@ def weigh(
 
 
 def learn_prior(
-    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int = _LEARNING_STEPS
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
 ) -> tuple[float, Fits]:
-    """Fit the learner's prior to a DAG. Returns the DAG's log evidence and the groups' fits."""
-    arcs, sizes, pacer = sets.arcs(), sets.sizes[: len(sets.n_required)], Pacer(bar, 64)
-    for step in range(n_steps):
-        evidence, fits, counted = weigh(table, learner, arcs, sizes, sets.n_required, pacer)
-        if step == 0:
-            learner.rescale(counted)
-        learner.update(counted)
-    return evidence, fits
+    """Fit the learner's prior to a DAG, afresh. Returns the DAG's log evidence and the groups' fits."""
+    learner.rescale(_weigh_dag(table, learner, sets, bar)[2])
+    return _improve(table, learner, sets, bar, _LEARNING_STEPS)
 
 
 def settle_prior(
@@ -101,18 +97,32 @@ def settle_prior(
 ) -> tuple[PriorLearner, Fits]:
     """The final prior, and the fits under it.
 
-    A weak effect can pass for an absent one, so sharing by only some groups must earn its parameters.
+    A weak effect can pass for an absent one, so sharing by only some groups must earn its parameters. The
+    priors with and without it are averaged by their evidence.
     """
     evidence, fits = learn_prior(table, learner, sets, bar)
-    if len(learner.prior.kinds) <= 2:
+    if (n_partial := len(learner.prior.kinds) - 2) <= 0:
         return learner, fits
     simpler = learner.simplified()
-    simpler_evidence, simpler_fits = learn_prior(table, simpler, sets, bar, _STEPS_WHEN_SIMPLIFIED)
-    return (
-        (simpler, simpler_fits)
-        if simpler_evidence + _PRICE_OF_PARTIAL_SHARING > evidence
-        else (learner, fits)
-    )
+    evidence -= _improve(table, simpler, sets, bar, _STEPS_WHEN_SIMPLIFIED)[0]
+    mean = simpler.averaged_with(learner, float(expit(evidence - n_partial * _PRICE_OF_A_PARTIAL_KIND)))
+    return mean, _weigh_dag(table, mean, sets, bar)[1]
+
+
+def _improve(
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int
+) -> tuple[float, Fits]:
+    for _ in range(n_steps):
+        evidence, fits, counted = _weigh_dag(table, learner, sets, bar)
+        learner.update(counted)
+    return evidence, fits
+
+
+def _weigh_dag(
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
+) -> tuple[float, Fits, EdgeCounts]:
+    sizes = sets.sizes[: len(sets.n_required)]
+    return weigh(table, learner, sets.arcs(), sizes, sets.n_required, Pacer(bar, 64))
 
 
 def new_family_memo(n_pairs: int) -> Records:

@@ -135,16 +135,23 @@ class PriorLearner:
     def simplified(self) -> "PriorLearner":
         """A learner that goes on from here, and all but rules out the kinds between private and shared."""
         other = copy.copy(self)
-        other._shapes, other._allowed = self._shapes.copy(), self._allowed.copy()
+        other._allowed = self._allowed.copy()
         other._allowed[1:-2] = _RULED_OUT
         return other
+
+    def averaged_with(self, other: "PriorLearner", weight: float) -> "PriorLearner":
+        """The mean of two priors that were learnt from one start, with that weight on the other."""
+        mean = copy.copy(self)
+        mean._shapes = self._shapes + weight * (other._shapes - self._shapes)
+        mean._set(*(own + weight * (its - own) for own, its in zip(self._learnt, other._learnt, strict=True)))
+        return mean
 
     def update(self, counted: EdgeCounts) -> None:
         """One step, from counts made under the current prior."""
         # The shapes overlap, so their weights need more steps than the rest.
         for _ in range(_SHAPE_STEPS):
-            self._shapes *= (counted.knots.ravel() / (self._either @ self._shapes)) @ self._either
-            self._shapes += _EFFECTS_OF_EACH_SHAPE
+            shares = counted.knots.ravel() / (self._either @ self._shapes) @ self._either
+            self._shapes = self._shapes * shares + _EFFECTS_OF_EACH_SHAPE
         # Edges that no group holds go unseen, so each kind had more trials than it has edges.
         trials = counted.kinds / _seen(self.prior.chances) + self._typical_trials
         chances = np.minimum((counted.held + self._typical_trials * self._typical) / trials, 1)
