@@ -28,11 +28,13 @@ _MOST_VETTINGS = 4
 
 
 def sample_posterior(
-    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int
+    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int, ruled_out: Bits | None
 ) -> Posterior:
     """Learn the prior if it is to be learned, then run every node's chains.
 
     Under a screen the prior is learned from ranks, and bars the pairs that only a few extreme rows link.
+    Pairs that are ``ruled_out`` are not sampled, and the rest are taken as vetted. The prior is still learned
+    from all pairs, or it would mistake a shortlist for a dense graph.
     """
     everyone = range(len(model.order))
     samples: dict[int, NodeSample] = {}
@@ -50,9 +52,8 @@ def sample_posterior(
     def sample(positions: Sequence[int], length: RunLength, seed: int) -> Posterior:
         def task(position: int) -> NodeSample:
             rng = model.generator(seed, "sampling", position)
-            return sample_node(
-                model, model.target(position, barred()), prior, length, rng, lambda: bar.advance(0)
-            )
+            target = model.target(position, barred() if ruled_out is None else ruled_out)
+            return sample_node(model, target, prior, length, rng, lambda: bar.advance(0))
 
         with Progress("Sampling", len(positions)) as bar:
             samples.update(zip(positions, counted_in_threads(task, positions, bar), strict=True))
@@ -62,7 +63,7 @@ def sample_posterior(
         return np.array([len(model.target(at, barred()).candidates) for at in everyone])
 
     stale = list(everyone)
-    for _ in range(_MOST_VETTINGS if screen.is_on else 0):
+    for _ in range(_MOST_VETTINGS if screen.is_on and ruled_out is None else 0):
         arcs, probabilities = sample(stale, BRIEF_RUN, _SEED_OF_THE_PRIOR).edges(_WORTH_VETTING)
         is_kept, before = probabilities.max(axis=0) > 0.5, count_candidates()
         screen.vetted(Graph.from_indices(groups.names, arcs[is_kept]), arcs[~is_kept])

@@ -15,7 +15,7 @@ from pcalg_joint.jesc.sampling import NodeSample
 from pcalg_joint.jesc.state import Prior
 
 # Doubt leaves a probability this small alone, and lowers none further.
-_NEGLIGIBLE = 0.01
+NEGLIGIBLE = 0.01
 
 
 class EdgeProbabilities(NamedTuple):
@@ -50,9 +50,9 @@ class Posterior:
         counts = list(map(len, best))
         sources = np.concatenate([sample.candidates for sample in self.samples])
         arcs, stated = np.column_stack([sources, np.repeat(self.model.order, counts)]), np.concatenate(best)
-        trust, is_open = np.ones(len(arcs)), stated > _NEGLIGIBLE
+        trust, is_open = np.ones(len(arcs)), stated > NEGLIGIBLE
         arcs, stated = arcs[is_open], stated[is_open]
-        trust[is_open] = ceilings(arcs, stated).clip(_NEGLIGIBLE, stated) / stated
+        trust[is_open] = ceilings(arcs, stated).clip(NEGLIGIBLE, stated) / stated
         return replace(self, trust=np.split(trust, np.cumsum(counts)[:-1]))
 
     def parent_sets(self, position: int) -> NDArray[np.integer]:

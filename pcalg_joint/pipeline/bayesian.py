@@ -10,11 +10,12 @@ from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.errors import listed, warn_user
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import pair_bits
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.fitting import sample_posterior
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.parameters import median_model
-from pcalg_joint.jesc.posterior import Posterior
+from pcalg_joint.jesc.posterior import NEGLIGIBLE, Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
@@ -45,7 +46,7 @@ class Sampled(NamedTuple):
 def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> Sampled:
     """An order from the user directs every edge. Ours directs none, and the ``vote`` has doubted it."""
     plan, groups = problem.plan, problem.groups
-    posterior, n_resamples = _sample(plan, groups, order, problem.screen), 0
+    posterior, n_resamples = _sample(plan, groups, order, problem.screen, vote), 0
     _warn_unless_converged(posterior, plan)
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
@@ -68,9 +69,16 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     return Sampled(posterior, networks, graph, n_resamples)
 
 
-def _sample(plan: Plan, groups: Groups, order: Indices, screen: RankScreen) -> Posterior:
+def _sample(
+    plan: Plan, groups: Groups, order: Indices, screen: RankScreen, vote: Support | None = None
+) -> Posterior:
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
-    return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed)
+    ruled_out = None
+    if vote is not None:
+        # On real data the chains would spend nearly all their time on pairs that the vote then dismisses.
+        pairs = vote.pairs[vote.probabilities.max(axis=0) > NEGLIGIBLE]
+        ruled_out = ~pair_bits(np.concatenate([pairs, pairs[:, ::-1]]), len(order))
+    return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed, ruled_out)
 
 
 def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) -> Posterior:

@@ -29,8 +29,22 @@ def stacked(model):
 def test_doubt_only_lowers_the_posterior(model, tangle):
     plain = JESC(model.order_, factors=0, resamples=0).fit(tangle.X, tangle.y)
     assert (model.plan_.resamples > 0, plain.plan_.resamples) == (True, 0)
-    assert (stacked(model) <= stacked(plain) + 1e-9).all()
     assert (stacked(model) > 0.9).sum() < 0.7 * (stacked(plain) > 0.9).sum()
+    if not model.order_is_estimated_:
+        assert (stacked(model) <= stacked(plain) + 1e-9).all()
+
+
+def test_without_an_order_the_vote_bounds_every_pair(tangle):
+    def best(estimator):
+        table = estimator.fit(tangle.X, tangle.y).edge_probabilities(0)
+        return table.groupby(
+            list(map(frozenset, zip(table.source, table.target, strict=True)))
+        ).probability.max()
+
+    sampled, voted = best(JESC(factors=0)), best(JointGES(factors=0, engine="builtin"))
+    ceilings = voted.reindex(sampled.index, fill_value=0)
+    assert len(sampled) > 10
+    assert (sampled <= ceilings + 1e-9).all()
 
 
 def test_every_table_states_the_same_probabilities(model):
