@@ -1,6 +1,6 @@
 """All conditions on one scale: the variation within them, and their means."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -51,6 +51,7 @@ class Cells:
     mean_rows: Floats
     noise: Floats
     scatter: Floats | None
+    _scatters: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, groups: Groups, readings: Groups) -> Self:
@@ -96,6 +97,12 @@ class Cells:
         """Each variable's sum of squares in each condition."""
         parts = (np.square(self.within[some]) for some in batches(*self.within.shape))
         return np.concatenate([self.by_condition(part) for part in parts])
+
+    def scatter_of(self, condition: int) -> Floats:
+        """One condition's part of ``scatter``, which is kept for the next score."""
+        if condition not in self._scatters:
+            self._scatters[condition] = mean_products(self.block(condition), unit=1 / self.sizes[condition])
+        return self._scatters[condition]
 
     def products(self, families: Indices) -> Floats:
         """The sums of products among each row's variables."""

@@ -144,7 +144,7 @@ class Model(NamedTuple):
         found = changes.probabilities[1:, ~named & (changes.usual < 0.5)].sum(axis=1)
         evidence = changes.evidence[:, named]
         likelihoods, shares = np.exp(evidence - evidence.max(axis=0)), self.shares
-        for _ in range(_STEPS_FOR_SHARES):
+        for _ in range(_STEPS_FOR_SHARES if named.any() else 1):
             counts = _PRIOR_COUNTS + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
             failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
             shares = np.append(failed, (1 - failed) * kinds / kinds.sum())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pcalg_joint.data.groups import Floats, Indices, mean_products
+from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.scores.base import GaussianScore, capped, parent_cap
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.table import Part, ScoreTable, no_matrices, sketch_matrices, term_records
@@ -91,6 +91,9 @@ class ScreenScore(GaussianScore):
         unit = np.where(cells.scale > 0, cells.scale, 1)
         means = cells.means - done.shared / unit
         precision = _precisions(cells, means, done.batch)
+        # About this mean, the term of all untargeted variables needs no centre of its own.
+        middle = precision @ means / (precision.sum() or 1)
+        means -= middle
         term_of_node, changes = _terms(done, len(nodes))
         freed, lost = _by_term(changes, len(means))
 
@@ -126,7 +129,7 @@ class ScreenScore(GaussianScore):
             sketches,
             capped(edge_costs(penalty, fewest + 1, len(nodes), cap)),
         )
-        self.means = cells.centre + centres * unit
+        self.means = cells.centre + (middle + centres) * unit
         self.scales = unit * norm / np.sqrt(np.maximum(rows, 1))[:, None]
         self.places = [""] * len(rows)
 
@@ -177,21 +180,23 @@ def _parts(
     edges = np.cumsum([0, *cells.sizes[held]]).tolist()
     ranges, first_mean = dict(zip(held.tolist(), pairwise(edges), strict=True)), edges[-1]
     n_rows = first_mean + n_conditions
+    uneven = n_rows + len(changes), columns.shape[1]
     if cells.scatter is None:
         matrices = no_matrices()
         # The sketch is of mean products, which four digits hold only if they are near 1.
         columns *= np.sqrt(n_rows)
         sketches, size = sketch_matrices([columns[:, :n_rows]]), 1 / n_rows
-        whole = Part(0, n_rows, sketch=len(sketches) - 1)
+        common = [Part(0, n_rows, sketch=len(sketches) - 1)]
+        common += [Part(*uneven, size * (uneven[0] - uneven[1]))] * (uneven[0] < uneven[1])
     else:
-        means = columns[:, first_mean:n_rows]
         matrices = np.empty((1 + len(stored), *cells.scatter.shape))
-        matrices[0] = cells.scatter
+        added, removed = columns[:, first_mean:n_rows], columns[:, slice(*uneven)]
+        np.matmul(np.hstack([added, removed]), np.hstack([added, -removed]).T, out=matrices[0])
+        for some in batches(*cells.scatter.shape):
+            matrices[0, some] += cells.scatter[some] / np.outer(norm[some], norm)
         for condition, place in stored.items():
-            mean_products(cells.block(condition), matrices[place], 1 / cells.sizes[condition])
-        matrices /= np.outer(norm, norm)
-        matrices[0] += means @ means.T
-        whole, sketches, size = Part(0, n_rows, matrix=0), no_matrices(np.int16), 1.0
+            matrices[place] = cells.scatter_of(condition) / np.outer(norm, norm)
+        common, sketches, size = [Part(0, n_rows, matrix=0)], no_matrices(np.int16), 1.0
 
     def less(start: int, stop: int, *, share: float = 1.0) -> Part:
         return Part(start, stop, -share * size * (stop - start))
@@ -203,14 +208,10 @@ def _parts(
             else less(*ranges[condition], share=share)
         )
 
-    common = (
-        [less(n_rows + len(changes), columns.shape[1])] if columns.shape[1] > n_rows + len(changes) else []
-    )
     parts = [
         [
-            whole,
             *common,
-            less(n_rows + term, n_rows + term + 1),
+            *([less(n_rows + term, n_rows + term + 1)] if own else []),
             *(less(first_mean + k, first_mean + k + 1) for k, _ in own),
             *(less_cells(k, 1 - weight) for k, weight in own if weight != 1),
         ]
