@@ -40,6 +40,9 @@ _FEW_VARIABLES = 30
 # Halves that agree better than this have lost few edges of any strength.
 _NO_ROOM_FOR_LOSS = 0.87
 _MOST_SPLITS = 6
+# Taking out q of p directions shrinks the variance of a chance correlation by (1 - q / p) squared. It also
+# leaves a small bias, and on simulations the two together are allowed for by this power.
+_DEFLATION = 1.5
 # Splits times variables that "auto" spends, where the single fit leads and where it does not.
 _EFFORT_IF_LEADING, _EFFORT = 120, 8000
 # A direction that fewer of the draws take is left to follow from the others.
@@ -50,10 +53,11 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
     """Search halves of the rows, draw DAGs from where those searches end, and let them vote."""
     plan, groups = problem.plan, problem.groups
     pooled = groups.pooled() if plan.shares_one_network else groups
+    score = problem.score.with_rows_counted((1 - int(plan.factors) / len(groups.names)) ** -_DEFLATION)
     with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
         selection, splits = side_by_side(
-            partial(select_by_sharing, pooled, problem.score.table, graph, True, problem.surcharge, setting),
+            partial(select_by_sharing, pooled, score.table, graph, True, problem.surcharge, setting),
             partial(_search_splits, problem, graph.n_edges),
         )
         start = problem.screen.vetted(Graph.from_indices(groups.names, selection.fits.arcs)).arcs
@@ -77,10 +81,10 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
             every_pair = np.transpose(np.triu_indices(size * (size <= _FEW_VARIABLES), 1))
             tried = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
             chains = Chains(starts, leads, caution**_TRUST_POWER, plan.seed)
-            dags = draw_dags(problem.score.table, tried, chains, setting)
+            dags = draw_dags(score, tried, chains, setting)
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
-        voter = Voter(problem.score, selection.learner, setting)
+        voter = Voter(score, selection.learner, setting)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": start}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))

@@ -19,6 +19,8 @@ from pcalg_joint.scores.table import ScoreTable, Workspace, workspace
 from pcalg_joint.settings import check_whole
 
 _MOST_PARENTS_BY_DEFAULT = 100
+# Fewer degrees of freedom would leave no room for a node's usual parents.
+_LEAST_FREEDOM = 5
 
 
 class Score(Protocol):
@@ -73,6 +75,14 @@ class GaussianScore:
         """The same score with another cost for 0, 1, 2, ... parents; more than those are ruled out."""
         other = copy.copy(self)
         other.table = self.table._replace(cost=capped(cost))
+        return other
+
+    def with_rows_counted(self, times: float) -> Self:
+        """The same score for the prior on sharing, with that many times the degrees of freedom."""
+        other, terms = copy.copy(self), self.table.terms.copy()
+        least = np.minimum(terms["freedom"], _LEAST_FREEDOM)
+        terms["freedom"] = np.maximum(np.rint(times * terms["freedom"]), least)
+        other.table = self.table._replace(terms=terms)
         return other
 
     def local_score(self, node: Any, parents: Iterable[Any] = ()) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcalg_joint.data.groups import Indices
-from pcalg_joint.scores.table import ScoreTable
+from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.selection.sharing.fit import Selection
 from pcalg_joint.selection.sharing.model import Setting, freedom_of, new_family_memo, walk
 from pcalg_joint.threads import in_threads
@@ -19,7 +19,6 @@ _DRAWS = 18
 # A half's DAG can be one that no short chain leaves. With this share of the draws for the single fit's chain,
 # an arrow survives the dissent of one half, but not of both.
 _LEADING_SHARE = 0.7
-_LEAST_FREEDOM = 5
 
 
 class Chains(NamedTuple):
@@ -44,11 +43,9 @@ class Chains(NamedTuple):
         return [range(middle), range(middle, len(self.starts))]
 
 
-def draw_dags(table: ScoreTable, selection: Selection, chains: Chains, setting: Setting) -> list[Indices]:
+def draw_dags(score: GaussianScore, selection: Selection, chains: Chains, setting: Setting) -> list[Indices]:
     """The draws of all chains."""
-    terms, freedom = table.terms.copy(), table.terms["freedom"]
-    terms["freedom"] = np.maximum(np.rint(chains.trust * freedom), np.minimum(freedom, _LEAST_FREEDOM))
-    table = table._replace(terms=terms)
+    table = score.with_rows_counted(chains.trust).table
     prior = selection.learner.prior_for(freedom_of(table))
     # The odds are a pair's, and each of its directions has half of them.
     prior = prior._replace(log_odds=prior.log_odds - float(np.log(2)))

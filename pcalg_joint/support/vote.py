@@ -26,7 +26,7 @@ _NEGLIGIBLE = 0.01
 _FEW_HOLDERS = 0.3
 # The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations a
 # doubtful pair's log odds of being an edge at all fall short by about this much.
-_FOR_THE_UNSEEN = 0.45
+_FOR_THE_UNSEEN = 0.3
 _LEAST_CHANCE = 1e-300
 
 
