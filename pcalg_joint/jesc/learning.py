@@ -11,6 +11,7 @@ from pcalg_joint.data.groups import Floats
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.jesc.model import Model
 from pcalg_joint.jesc.moves import run_sweeps
+from pcalg_joint.jesc.sharing import DrawnEdges, chance_of_partial_sharing
 from pcalg_joint.jesc.slabs import Slabs
 from pcalg_joint.jesc.state import STRENGTHS, Prior, empty_chain, empty_memo, empty_sums, scratch_for
 from pcalg_joint.progress import Progress
@@ -45,7 +46,7 @@ def mean_coupling(rewards: Floats) -> float:
 def _learn(model: Model, barred: Bits | None, coupled: Floats | None, seed: int) -> tuple[Prior, Floats]:
     """Monte Carlo EM: each round makes one full sweep of each node, and refits the prior to what they held.
 
-    Also returns the expected number of pairs that are an edge in 0, 1, 2, ... sets.
+    Also returns the number of pairs that those sweeps expect to be an edge in 0, 1, 2, ... sets.
     """
     n_variables, sizes = len(model.order), model.sizes[model.counted]
     positions = np.linspace(n_variables - 1, 0, min(n_variables, _MOST_NODES)).round().astype(int).tolist()
@@ -77,7 +78,15 @@ def _learn(model: Model, barred: Bits | None, coupled: Floats | None, seed: int)
     by_count, by_strength = (
         np.mean(parts, axis=0) for parts in zip(*history[-_ROUNDS_AVERAGED:], strict=True)
     )
-    return fitted(by_count, by_strength), imagined + by_count
+    counts = imagined + by_count
+    if coupled is not None or slabs is None or model.n_sets < 3:
+        return fitted(by_count, by_strength), counts
+    # In the simple model, edges that seem partly shared are in all groups, and their gaps are weak effects.
+    edges = DrawnEdges.of(model, nodes)
+    doubt = 1 - chance_of_partial_sharing(edges, slabs, by_strength)
+    moved = doubt * counts[2:-1]
+    by_count += np.concatenate([[0, 0], -moved, [moved.sum()]])
+    return fitted(by_count, by_strength + doubt * edges.gaps_by_strength()), counts
 
 
 def _fitted_rewards(counts: Floats, coupled: Floats | None) -> Floats:

@@ -47,7 +47,7 @@ def parent_costs(sizes: Indices, n_variables: int, cap: int) -> Floats:
     excess = logsumexp(used[:, None] * np.log(cosh), axis=2, b=cosh**-tail) - np.log(
         (cosh**-tail).sum(axis=2)
     )
-    return math.log(2 * math.pi) / 2 - betaln(0.5, freedom / 2) + excess + _MARGIN / freedom
+    return _log_height_of_chance(freedom) + excess + _MARGIN / freedom
 
 
 class Slabs:
@@ -72,16 +72,33 @@ class Slabs:
         )
 
     def fitted(self, counts: Floats) -> Floats:
-        """`Prior.slab` from each group's count of parents by strength: the slabs, averaged by likelihood."""
-        by_kind = np.zeros_like(self._vague)
-        np.add.at(by_kind, self._kinds, counts)
-        densities = softmax(np.einsum("ks,kms->m", by_kind, self._log_densities)) @ self._densities
-        densities += (self._vague - densities) * _VAGUE_EDGES / (_VAGUE_EDGES + counts.sum())
+        """`Prior.slab` from each group's count of parents by strength."""
+        densities = self._averaged(counts)
         slab = np.maximum.accumulate(densities / self._tails * self._is_graded, axis=1)
         # Sparsity can be learned only if a false parent's Bayes factor averages no more than 1.
         excess = np.average(slab * self._tails, 1, self._chance_widths)
         excess /= np.average(densities, 1, self._chance_widths)
         return np.log(slab / excess[:, None])[self._kinds]
+
+    def log_factors(self, counts: Floats, strengths: Floats, freedom: Indices) -> Floats:
+        """The log Bayes factor of an edge against none, for each group's row of strengths."""
+        tables = np.log(self._averaged(counts))[self._kinds]
+        slab = np.array(
+            [np.interp(own, STRENGTHS, table) for own, table in zip(strengths, tables, strict=True)]
+        )
+        return slab - freedom / 2 * np.log1p(-(strengths**2)) - _log_height_of_chance(freedom)
+
+    def _averaged(self, counts: Floats) -> Floats:
+        """Each kind's density: the slabs, averaged by likelihood."""
+        by_kind = np.zeros_like(self._vague)
+        np.add.at(by_kind, self._kinds, counts)
+        densities = softmax(np.einsum("ks,kms->m", by_kind, self._log_densities)) @ self._densities
+        return densities + (self._vague - densities) * _VAGUE_EDGES / (_VAGUE_EDGES + counts.sum())
+
+
+def _log_height_of_chance(freedom: Indices) -> Floats:
+    """The density of a false parent's z at 0."""
+    return math.log(2 * math.pi) / 2 - betaln(0.5, freedom / 2)
 
 
 def _reach_of_chance(freedom: Floats, n_variables: int) -> Floats:
