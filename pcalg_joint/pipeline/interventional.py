@@ -67,6 +67,8 @@ def pose(plan: Plan, groups: Groups, constraints: Constraints | None, readings: 
 def _learnt(
     plan: Plan, groups: Groups, readings: Groups, design: Design, constraints: Constraints | None
 ) -> Problem:
+    # pcalg is for a single search, and these are several.
+    plan = replace(plan, engine="builtin") if plan.engine == "auto" else plan
     cells = Cells.of(groups, readings)
     if groups.strict:
         products = None if cells.scatter is None else cells.scatter / cells.freedom.sum()
@@ -85,23 +87,26 @@ def _learnt(
             own, groups.names, done, plan.penalty, plan.max_parents, groups.strict and own is cells
         )
 
-    def best_dag(done: Interventions) -> Graph:
-        return screen.vetted(_best_dag(scored(cells, done), plan, groups.column_ranks, screen.constraints))
+    def best_dag(done: Interventions, refine: bool = plan.refine, engine: str = plan.engine) -> Graph:
+        found = _best_dag(scored(cells, done), groups.column_ranks, screen.constraints, refine, engine)
+        return screen.vetted(found)
 
     def rescore(part: Groups) -> GaussianScore:
         return scored(Cells.of(part, readings).with_batch_doubt(cells, done.batch), done)
 
     with Progress("Finding what the conditions do") as bar:
-        done, reading = learn_interventions(cells, design, best_dag, constraints, bar)
+        # This DAG only has to show the foremost targets, which does not repay a reordering.
+        first = best_dag(Interventions.none(*design.named.shape), refine=False, engine="builtin")
+        done, reading, dag = learn_interventions(cells, design, first, best_dag, constraints, bar)
     score = scored(cells, done)
+    if dag is not None and np.bincount(dag.arcs[:, 1]).max(initial=0) > score.max_parents:
+        dag = None
     if len(everywhere := np.flatnonzero(design.named.all(axis=0))):
         names = listed(groups.names[node] for node in everywhere)
         groups = groups.noted(
             f"Targeted in every condition, so that any parents it was cut from cannot be found: {names}.",
             warn=True,
         )
-    # pcalg is for a single search, and this has been several.
-    plan = replace(plan, engine="builtin") if plan.engine == "auto" else plan
     return ScreenProblem(
         plan,
         groups,
@@ -111,6 +116,7 @@ def _learnt(
         design=design,
         done=done,
         rescore=rescore,
+        start=dag if plan.refine else None,
         cells=cells,
         reading=reading,
     )
@@ -134,9 +140,11 @@ def _hard(plan: Plan, groups: Groups, design: Design, constraints: Constraints |
     return ScreenProblem(plan, groups, score, score, screen, design=design, done=done, rescore=rescore)
 
 
-def _best_dag(score: GaussianScore, plan: Plan, ranks: Indices, constraints: Constraints | None) -> Graph:
-    graph = search(score, SearchOptions(constraints=constraints, time_limit=time_left()), "builtin").graph
-    if plan.refine:
+def _best_dag(
+    score: GaussianScore, ranks: Indices, constraints: Constraints | None, refine: bool, engine: str
+) -> Graph:
+    graph = search(score, SearchOptions(constraints=constraints, time_limit=time_left()), engine).graph
+    if refine:
         graph = reorder(score, graph, constraints=constraints, ranks=ranks)
     return member_dag(graph, ranks)
 
@@ -197,7 +205,8 @@ def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame
 
     def refit(part: Cells) -> Predictor:
         score = ScreenScore(part, names, done, plan.penalty, plan.max_parents)
-        return _predictor(score, _best_dag(score, plan, ranks, constraints), ranks, constraints)
+        dag = _best_dag(score, ranks, constraints, plan.refine, "builtin")
+        return _predictor(score, dag, ranks, constraints)
 
     def check() -> pd.DataFrame:
         with whole_fit(None, plan.progress), using_threads(plan.n_jobs):

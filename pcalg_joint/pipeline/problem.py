@@ -20,7 +20,8 @@ class Problem:
     """Prepared groups with their score.
 
     ``searched`` is the score that the search reads: ``score`` without any group too small to take part.
-    ``rescore`` gives the same for a part of the rows.
+    ``rescore`` gives the same for a part of the rows. ``start`` is a DAG that a search has found already,
+    under so nearly the same score that reordering is all that it needs.
     """
 
     plan: Plan
@@ -29,6 +30,7 @@ class Problem:
     searched: GaussianScore
     screen: RankScreen
     rescore: Callable[[Groups], GaussianScore]
+    start: Graph | None = None
 
     @property
     def penalty(self) -> float:

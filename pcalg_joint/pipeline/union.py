@@ -15,6 +15,9 @@ from pcalg_joint.selection.members import nearest_dag
 def search_union(problem: Problem) -> Found:
     """Greedy equivalence search, again without any coincidences among its edges."""
 
+    if problem.start is not None:
+        return Found(problem.class_of(problem.start), problem.plan.engine)
+
     def attempt() -> Found:
         options = SearchOptions(constraints=problem.screen.constraints, time_limit=time_left())
         return search(problem.searched, options, problem.plan.engine)

@@ -24,13 +24,17 @@ _GROWTH = 1.1
 def learn_interventions(
     cells: Cells,
     design: Design,
+    first: Graph,
     best_dag: Callable[[Interventions], Graph],
     constraints: Constraints | None,
     bar: Progress,
-) -> tuple[Interventions, Reading]:
-    """What the conditions do, starting from the network that the variation within them shows."""
+) -> tuple[Interventions, Reading, Graph | None]:
+    """What the conditions do, and the DAG that agrees with that, if the rounds reach one.
+
+    ``first`` is the DAG that the variation within the conditions shows.
+    """
     reader, everything = Reader(cells, design, constraints, bar), np.ones(design.named.shape, bool)
-    reading = reader.read(best_dag(Interventions.none(*design.named.shape)), design.named)
+    reading = reader.read(first, design.named)
     # A missing or reversed edge looks like one more target, which would then hide the evidence against it.
     is_used = _foremost(reading, design)
     # A wrongly directed edge hides a target's cut. So try one where nothing showed, or where cuts prevail.
@@ -43,12 +47,10 @@ def learn_interventions(
         is_used = everything
         # False edges take up part of an uneven response, which so comes to light by degrees.
         has_grown = np.square(reading.uneven).sum() > _GROWTH * uneven
-        if (
-            np.count_nonzero(reading.kinds != assumed) <= _SETTLED * np.count_nonzero(assumed)
-            and not has_grown
-        ):
+        n_changed = np.count_nonzero(reading.kinds != assumed)
+        if is_settled := n_changed <= _SETTLED * np.count_nonzero(assumed) and not has_grown:
             break
-    return reading.interventions(cells, everything), reading
+    return reading.interventions(cells, everything), reading, dag if is_settled else None
 
 
 def _foremost(reading: Reading, design: Design) -> Mask:
