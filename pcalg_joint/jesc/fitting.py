@@ -1,9 +1,10 @@
 """From groups and an order to the sampled posterior of every node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.graphs.graph import Graph
@@ -28,14 +29,21 @@ _MOST_VETTINGS = 4
 
 
 def sample_posterior(
-    groups: Groups, model: Model, screen: RankScreen, length: RunLength, seed: int, ruled_out: Bits | None
+    groups: Groups,
+    model_of: Callable[[Groups], Model],
+    screen: RankScreen,
+    length: RunLength,
+    seed: int,
+    ceilings: csr_array | None,
 ) -> Posterior:
     """Learn the prior if it is to be learned, then run every node's chains.
 
     Under a screen the prior is learned from ranks, and bars the pairs that only a few extreme rows link.
-    Pairs that are ``ruled_out`` are not sampled, and the rest are taken as vetted. The prior is still learned
-    from all pairs, or it would mistake a shortlist for a dense graph.
+
+    With ``ceilings`` on the probability of [target, source], only the pairs that have one are sampled, and
+    they are taken as vetted. The prior is still learned from all pairs, or the graph would seem dense.
     """
+    model = model_of(groups)
     everyone = range(len(model.order))
     samples: dict[int, NodeSample] = {}
 
@@ -46,14 +54,17 @@ def sample_posterior(
         prior = Prior.of(model.coupling_rewards())
     else:
         with Progress("Ranking") as bar:
-            teacher = Model(_ranked(groups, bar), model.order, model.constants) if screen.is_on else model
+            teacher = model_of(_ranked(groups, bar)) if screen.is_on else model
         prior = learn_prior(teacher, barred(), _SEED_OF_THE_PRIOR)
 
     def sample(positions: Sequence[int], length: RunLength, seed: int) -> Posterior:
         def task(position: int) -> NodeSample:
             rng = model.generator(seed, "sampling", position)
-            target = model.target(position, barred() if ruled_out is None else ruled_out)
-            return sample_node(model, target, prior, length, rng, lambda: bar.advance(0))
+            target, own = model.target(position, barred()), None
+            if ceilings is not None:
+                own = ceilings[[target.node]].toarray()[0, target.candidates]
+                target, own = target._replace(candidates=target.candidates[own > 0]), own[own > 0]
+            return sample_node(model, target, prior, length, rng, lambda: bar.advance(0), own)
 
         with Progress("Sampling", len(positions)) as bar:
             samples.update(zip(positions, counted_in_threads(task, positions, bar), strict=True))
@@ -63,7 +74,7 @@ def sample_posterior(
         return np.array([len(model.target(at, barred()).candidates) for at in everyone])
 
     stale = list(everyone)
-    for _ in range(_MOST_VETTINGS if screen.is_on and ruled_out is None else 0):
+    for _ in range(_MOST_VETTINGS if screen.is_on and ceilings is None else 0):
         arcs, probabilities = sample(stale, BRIEF_RUN, _SEED_OF_THE_PRIOR).edges(_WORTH_VETTING)
         is_kept, before = probabilities.max(axis=0) > 0.5, count_candidates()
         screen.vetted(Graph.from_indices(groups.names, arcs[is_kept]), arcs[~is_kept])

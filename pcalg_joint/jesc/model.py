@@ -36,7 +36,9 @@ class Model(GroupScore):
         The most parents in each set, where it is for want of rows; otherwise p.
     """
 
-    def __init__(self, groups: Groups, order: Indices, constants: Hyperparameters) -> None:
+    def __init__(
+        self, groups: Groups, order: Indices, constants: Hyperparameters, row_worth: float = 1.0
+    ) -> None:
         self.order, self.constants, self.sizes = order, constants, groups.worth
         n_groups, is_separate = len(self.sizes), constants.support == "separate"
         self.n_sets = n_groups if is_separate else 1
@@ -44,7 +46,7 @@ class Model(GroupScore):
         self.counted = is_separate | ~sit_out(constants.max_parents, self.sizes, len(order))
         caps = constants.caps(self.sizes[self.counted], len(order))
         weights = constants.weights(self.sizes) - constants.learns_slab * tail_rows(self.sizes) / 2
-        self._describe(groups, weights, np.zeros(caps.max() + 1), groups.correlations)
+        self._describe(groups, row_worth * weights, np.zeros(caps.max() + 1), groups.correlations)
         # A fitted estimator keeps its model, so the model keeps only what exact covariances need.
         columns = groups.columns if groups.correlations is None else np.empty((len(order), 0))
         self.table = self.table._replace(columns=columns, sketches=no_matrices(np.int16))

@@ -93,13 +93,17 @@ def sample_node(
     length: RunLength,
     rng: np.random.Generator,
     check_in: Callable[[], None],
+    ceilings: Floats | None = None,
 ) -> NodeSample:
-    """Sample one node's parent sets, doubling the length of the chains until it is enough."""
+    """Sample one node's parent sets, doubling the length of the chains until it is enough.
+
+    Where the candidates' probabilities are to be scaled down to ``ceilings``, their errors shrink with them.
+    """
     run = _Run(model, target, prior, int(length.n_chains), rng, check_in)
     cycles = 1 if length.n_sweeps == "auto" else -(-int(length.n_sweeps) // SHORTEST_RUN)
     run.fill_batches(0, cycles)
     while True:
-        diagnostics = diagnose(run.batch_means(), cycles * SHORTEST_RUN)
+        diagnostics = diagnose(run.batch_means(ceilings), cycles * SHORTEST_RUN)
         if not length.allows_more(diagnostics):
             return run.result(diagnostics)
         cycles *= 2
@@ -164,9 +168,11 @@ class _Run:
             chain[:, : SHORTEST_RUN // 2] = chain[:, ::2]
             chain[:, SHORTEST_RUN // 2 :] = 0
 
-    def batch_means(self) -> Floats:
+    def batch_means(self, ceilings: Floats | None) -> Floats:
         """Each edge's probability in each batch of each chain."""
         means = self._inclusion[:, :, self._candidates] / self._visits[:, :, self._candidates, None]
+        if ceilings is not None:
+            means *= (ceilings / np.maximum(means.mean(axis=(0, 1)).max(axis=1), ceilings))[:, None]
         return means.reshape(len(self._chains), _BATCHES, -1)
 
     def result(self, diagnostics: Diagnostics) -> NodeSample:

@@ -1,16 +1,17 @@
 """JESC's own part: the posterior of every node's parents in one causal order, and the doubt beyond it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import logit
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.errors import listed, warn_user
 from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.graphs.knowledge import pair_bits
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.fitting import sample_posterior
 from pcalg_joint.jesc.model import Model
@@ -46,7 +47,8 @@ class Sampled(NamedTuple):
 def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> Sampled:
     """An order from the user directs every edge. Ours directs none, and the ``vote`` has doubted it."""
     plan, groups = problem.plan, problem.groups
-    posterior, n_resamples = _sample(plan, groups, order, problem.screen, vote), 0
+    ceilings = None if vote is None else _left_open(vote, len(order))
+    posterior, n_resamples = _sample(problem, order, ceilings), 0
     _warn_unless_converged(posterior, plan)
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
@@ -69,16 +71,21 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     return Sampled(posterior, networks, graph, n_resamples)
 
 
-def _sample(
-    plan: Plan, groups: Groups, order: Indices, screen: RankScreen, vote: Support | None = None
-) -> Posterior:
+def _sample(problem: Problem, order: Indices, ceilings: csr_array | None) -> Posterior:
+    plan = problem.plan
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
-    ruled_out = None
-    if vote is not None:
-        # On real data the chains would spend nearly all their time on pairs that the vote then dismisses.
-        pairs = vote.pairs[vote.probabilities.max(axis=0) > NEGLIGIBLE]
-        ruled_out = ~pair_bits(np.concatenate([pairs, pairs[:, ::-1]]), len(order))
-    return sample_posterior(groups, Model(groups, order, constants), screen, length, plan.seed, ruled_out)
+    model_of = partial(Model, order=order, constants=constants, row_worth=problem.row_worth)
+    return sample_posterior(problem.groups, model_of, problem.screen, length, plan.seed, ceilings)
+
+
+def _left_open(vote: Support, size: int) -> csr_array:
+    """The probability of each pair that the vote does not dismiss, both ways round.
+
+    On real data the chains would otherwise spend nearly all their time on the dismissed ones.
+    """
+    best = vote.probabilities.max(axis=0)
+    one_way = csr_array((best[best > NEGLIGIBLE], vote.pairs[best > NEGLIGIBLE].T), shape=(size, size))
+    return one_way + one_way.T
 
 
 def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) -> Posterior:
@@ -87,7 +94,8 @@ def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) ->
 
     def search(half: Groups) -> Indices:
         screen = RankScreen(half, problem.screen.constraints, None)
-        return _sample(brief, half, posterior.model.order, screen).edges(0.5).arcs
+        own = replace(problem, plan=brief, groups=half, screen=screen)
+        return _sample(own, posterior.model.order, None).edges(0.5).arcs
 
     splits = [search_halves(groups, search, n_splits * brief.seed + number) for number in range(n_splits)]
     n_edges, size = len(posterior.edges(0.5).arcs), len(groups.names)

@@ -14,6 +14,10 @@ from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.selection.sharing.model import freedom_of
 
+# Taking out q of p directions shrinks the variance of a chance correlation by (1 - q / p) squared. It also
+# leaves a small bias, and on simulations the two together are allowed for by this power.
+_DEFLATION = 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -46,6 +50,11 @@ class Problem:
             return 0.0
         rows = freedom_of(self.searched.table) + 1
         return self.penalty - edge_costs("auto", rows, len(self.groups.names), 1)[1]
+
+    @property
+    def row_worth(self) -> float:
+        """What a row counts for in a probability: a little over 1 where hidden factors were taken out."""
+        return (1 - int(self.plan.factors) / len(self.groups.names)) ** -_DEFLATION
 
     def warn_of_cap(self, graph: Graph) -> None:
         """Say so if a small group's cap on parents has shaped a graph."""

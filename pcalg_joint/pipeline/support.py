@@ -40,9 +40,6 @@ _FEW_VARIABLES = 30
 # Halves that agree better than this have lost few edges of any strength.
 _NO_ROOM_FOR_LOSS = 0.87
 _MOST_SPLITS = 6
-# Taking out q of p directions shrinks the variance of a chance correlation by (1 - q / p) squared. It also
-# leaves a small bias, and on simulations the two together are allowed for by this power.
-_DEFLATION = 1.5
 # Splits times variables that "auto" spends, where the single fit leads and where it does not.
 _EFFORT_IF_LEADING, _EFFORT = 120, 8000
 # A direction that fewer of the draws take is left to follow from the others.
@@ -53,7 +50,7 @@ def weigh_support(problem: Problem, graph: Graph) -> Support:
     """Search halves of the rows, draw DAGs from where those searches end, and let them vote."""
     plan, groups = problem.plan, problem.groups
     pooled = groups.pooled() if plan.shares_one_network else groups
-    score = problem.score.with_rows_counted((1 - int(plan.factors) / len(groups.names)) ** -_DEFLATION)
+    score = problem.score.with_rows_counted(problem.row_worth)
     with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
         selection, splits = side_by_side(
