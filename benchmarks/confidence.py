@@ -1,7 +1,7 @@
 """Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
 
-The parts are halves, others, row, calibration, ranking and unaided. The real data are read from the folder
-that PCALG_JOINT_DATA names, and from Bioconductor's ALL.
+The parts are halves, others, row, calibration, jesc (its calibration), ranking and unaided. The real data are
+read from the folder that PCALG_JOINT_DATA names, and from Bioconductor's ALL.
 """
 
 import sys
@@ -102,22 +102,24 @@ def row(card: Scorecard) -> None:
     card.at_most("ovarian less a row: edges above 0.9 changed", lost, 0)
 
 
-def calibration(card: Scorecard, repeats: int = 5) -> None:
+def calibration(
+    card: Scorecard, method: str = "JointGES", repeats: int = 5, first_seed: int = FIRST_SEED
+) -> None:
     for n_factors in 0, 3:
         stated, errors = [], []
-        for seed, cell in enumerate(workloads.GRID * repeats, FIRST_SEED):
+        for seed, cell in enumerate(workloads.GRID * repeats, first_seed):
             data = workloads.paper(100, *cell, seed)
             data = confounded(data, n_factors, seed=seed) if n_factors else data
-            model = JointGES(engine="builtin").fit(data.X, data.y)
+            model = ESTIMATORS[method]().fit(data.X, data.y)
             stated.append(reliability.outcomes(model, data))
             errors.append(mean_shd(model.graphs_, data))
         if not n_factors:
-            card.at_most("the grid: SHD", np.mean(errors), 5.2)
+            card.at_most(f"{method}, the grid: SHD", np.mean(errors), 5.2)
         for kind, table in reliability.by_kind(pd.concat(stated)).items():
             points = reliability.curve(table).query(f"count >= {FULL_BIN}")
             print(points.round(2).T.to_string())
             gap = (points.held - points.stated).abs().max()
-            card.at_most(f"{n_factors} factors, {kind}: the widest gap in a bin", gap, 0.1)
+            card.at_most(f"{method}, {n_factors} factors, {kind}: the widest gap in a bin", gap, 0.1)
 
 
 def ranks_of(model: JointGES, names: pd.Index) -> np.ndarray:
@@ -179,6 +181,7 @@ if __name__ == "__main__":
         "others": other_halves,
         "row": row,
         "calibration": calibration,
+        "jesc": lambda card: calibration(card, "JESC"),
         "ranking": ranking,
         "unaided": unaided,
     }

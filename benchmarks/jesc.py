@@ -15,13 +15,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from benchmarks import confidence, reliability, workloads
+from benchmarks import confidence, workloads
 from benchmarks.bioconductor import leukaemia
 from benchmarks.harness import Scorecard, best_time, clock
-from benchmarks.real_data import read_real
+from benchmarks.real_data import read_real, read_subtilis
 from benchmarks.workloads import counts, samples
 from benchmarks.workloads.factors import confounded
-from pcalg_joint import JESC, Graph
+from pcalg_joint import JESC, Graph, JointGES
 from pcalg_joint.metrics import false_positive_rate, mcc, true_positive_rate
 from pcalg_joint.simulate import Simulation, random_arcs, random_weights, sample, simulate_groups
 
@@ -182,17 +182,7 @@ def accuracy(seeds: range) -> None:
 
 def calibration(seeds: range) -> None:
     with Scorecard("JESC without an order, on the paper's grid") as card:
-        for n_factors in 0, 3:
-            stated = []
-            for seed, cell in enumerate(workloads.GRID * -(-len(seeds) // 5), seeds[0]):
-                data = workloads.paper(100, *cell, seed)
-                data = confounded(data, n_factors, seed=seed) if n_factors else data
-                stated.append(reliability.outcomes(JESC().fit(data.X, data.y), data))
-            for kind, table in reliability.by_kind(pd.concat(stated)).items():
-                points = reliability.curve(table)
-                print(points.round(2).T.to_string())
-                gaps = (points.held - points.stated).abs()[points["count"] >= confidence.FULL_BIN]
-                card.at_most(f"{n_factors} factors, {kind}: the widest gap in a bin", gaps.max(), 0.1)
+        confidence.calibration(card, "JESC", -(-len(seeds) // 2), seeds[0])
 
 
 def _adjacency_mcc(model: JESC, data: Simulation) -> float:
@@ -235,13 +225,16 @@ def halves() -> None:
 
 
 def scale() -> None:
-    def judge(name: str, X: pd.DataFrame, y: np.ndarray, limit: float | None = None) -> None:
+    def judge(name: str, X: pd.DataFrame, y: np.ndarray | None, limit: float | None = None) -> None:
         start, model = clock(), JESC().fit(X, y)
         if limit is None:
             card.note(name, clock() - start, "s")
         else:
             card.at_most(name, clock() - start, limit, "s")
         card.at_least(f"{name}: share of the nodes converged", model.diagnostics_["converged"].mean(), 1)
+        start = clock()
+        JointGES(engine="builtin").fit(X, y)
+        card.note(f"{name}: JointGES", clock() - start, "s")
 
     with Scorecard("JESC with its defaults, on two groups") as card:
         for size, limit in (20, None), (200, 5), (2000, 60):
@@ -252,6 +245,12 @@ def scale() -> None:
                 judge(f"{size:,} x 300 with five factors", data.X, data.y, limit)
         if ovarian := read_real("ovarian"):
             judge("ovarian", *ovarian)
+        if subtilis := read_subtilis():
+            judge(
+                "subtilis's 1,000 most variable genes",
+                subtilis[0][subtilis[0].var().nlargest(1000).index],
+                None,
+            )
         X, annotations = leukaemia(2000)
         judge("ALL's 2,000 most variable probes", X, annotations["lineage"].to_numpy())
 

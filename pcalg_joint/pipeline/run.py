@@ -86,6 +86,9 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
 
     if union is None and plan.resamples != 0 and plan.revise:
+        if plan.method == "JESC":
+            vote, dag, _ = voted_dag(problem, weigh_support(problem, graph))
+            return _sampled(prepared, problem, dag, vote)
         graph, networks, support = _voted(problem, graph)
     else:
         graph, networks, support = _selected(problem, graph, is_given=union is not None)
