@@ -86,14 +86,14 @@ def other_halves(card: Scorecard) -> None:
     judge_halves(card, "bladder", X, np.zeros(len(samples)), 6, "JointGES")
 
 
-def row(card: Scorecard) -> None:
+def row(card: Scorecard, method: str = "JointGES") -> None:
     if not (ovarian := read_real("ovarian")):
         return
     X, y = ovarian
-    whole, changed, lost = best_probabilities(JointGES().fit(X, y).edges_), [], 0
+    whole, changed, lost = best_probabilities(ESTIMATORS[method]().fit(X, y).edges_), [], 0
     for dropped in np.random.default_rng(FIRST_SEED).choice(len(y), 10, replace=False):
         kept = np.arange(len(y)) != dropped
-        rest = best_probabilities(JointGES(engine="builtin").fit(X[kept], y[kept]).edges_)
+        rest = best_probabilities(ESTIMATORS[method]().fit(X[kept], y[kept]).edges_)
         moved = whole.keys() ^ rest.keys()
         changed.append(len(moved) / len(whole))
         lost += sum((whole | rest)[pair] > SURE for pair in moved)

@@ -1,7 +1,7 @@
 """JESC's accuracy, speed and memory.
 
 python -m benchmarks.jesc {accuracy,calibration,data} [--seeds 10] [--first-seed 100]
-python -m benchmarks.jesc {halves,speed,scale}
+python -m benchmarks.jesc {halves,steadiness,speed,scale}
 """
 
 import argparse
@@ -10,7 +10,7 @@ import resource
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pandas as pd
@@ -224,6 +224,24 @@ def halves() -> None:
                 confidence.judge_halves(card, name, *cohort, 1, "JESC in the columns' order")
 
 
+def steadiness() -> None:
+    with Scorecard("JESC less a row, and under other seeds") as card:
+        confidence.row(card, "JESC")
+        X, annotations = leukaemia(200)
+        cohorts = {"ovarian": read_real("ovarian"), "ALL": (X, annotations["lineage"].to_numpy())}
+        for name, cohort in cohorts.items():
+            if cohort:
+                fits = (JESC(random_state=seed).fit(*cohort) for seed in range(5))
+                pairs = list(permutations((confidence.best_probabilities(fit.edges_) for fit in fits), 2))
+                shared = min(len(own.keys() & other.keys()) / len(own) for own, other in pairs)
+                lost = max(
+                    sum(own[pair] > confidence.SURE for pair in own.keys() - other.keys())
+                    for own, other in pairs
+                )
+                card.at_least(f"{name}: a seed's edges that another keeps, at worst", shared, 0.8)
+                card.at_most(f"{name}: its edges above 0.9 that another lacks, at worst", lost, 0)
+
+
 def scale() -> None:
     def judge(name: str, X: pd.DataFrame, y: np.ndarray | None, limit: float | None = None) -> None:
         start, model = clock(), JESC().fit(X, y)
@@ -288,7 +306,7 @@ def speed() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="JESC's accuracy, or its speed and memory.")
     seeded = {"accuracy": accuracy, "calibration": calibration, "data": kinds_of_data}
-    others = {"halves": halves, "speed": speed, "scale": scale}
+    others = {"halves": halves, "steadiness": steadiness, "speed": speed, "scale": scale}
     parser.add_argument("part", choices=[*seeded, *others])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=100)
