@@ -26,7 +26,7 @@ from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.halves import agreement, search_halves
-from pcalg_joint.support.misfit import leaves_much_unexplained
+from pcalg_joint.support.misfit import misfits
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 
@@ -53,7 +53,7 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
     elif plan.resamples != 0 and (
-        plan.resamples != "auto" or leaves_much_unexplained(groups, *median_model(posterior)[:2])
+        plan.resamples != "auto" or misfits(groups, *median_model(posterior)[:2], int(plan.factors))
     ):
         n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
         posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits), 2 * n_splits

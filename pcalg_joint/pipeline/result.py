@@ -19,11 +19,17 @@ from pcalg_joint.jesc.ranking import ranked_edges
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.prepare.counts.levels import CountModel
-from pcalg_joint.prepare.factors import Factors
+from pcalg_joint.prepare.counts.noise import remove_noise
+from pcalg_joint.prepare.factors import Factors, remove_factors
 from pcalg_joint.screens.conditions import ByCondition
 from pcalg_joint.screens.record import Screen
 from pcalg_joint.selection.intervals import WeightIntervals
 from pcalg_joint.support.record import Support
+
+# In values. A copy of such a table costs next to nothing.
+SMALL_TABLE = 2 * 10**6
+# With 8 variables to a factor, halves of a study reversed one arrow in six. With 30 or more, hardly any.
+_VARIABLES_TO_FIX_A_FACTOR = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,17 @@ class Prepared:
             return self.screened
         knowledge = self.plan.knowledge
         return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
+
+    @property
+    def factors_are_in_doubt(self) -> bool:
+        """Whether the factors rest on so few values that they could have been fitted to suit another DAG."""
+        is_small = self.confounded is not None and self.confounded.columns.size <= SMALL_TABLE
+        return is_small and len(self.groups.names) <= _VARIABLES_TO_FIX_A_FACTOR * self.factors.n
+
+    def without_factors(self, part: Groups) -> Groups:
+        """A part of ``confounded``, less as many factors as all the rows have, found in that part alone."""
+        shared = self.plan.shares_one_network
+        return remove_noise(remove_factors(part, self.factors.n, shared, overwrite=True)[0], shared)
 
     def on(self, groups: Groups, **changes: Any) -> "Prepared":
         """The same plan for one of many quiet fits to a part of these groups, none of which resamples."""

@@ -5,6 +5,9 @@ A fit is ``estimate(prepare(plan, groups))``. An analysis prepares once, and est
 
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.graphs.graph import Graph
@@ -14,7 +17,7 @@ from pcalg_joint.jesc.order import check_order
 from pcalg_joint.pipeline import bayesian, interventional, joint
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
-from pcalg_joint.pipeline.result import Fit, Prepared
+from pcalg_joint.pipeline.result import SMALL_TABLE, Fit, Prepared
 from pcalg_joint.pipeline.support import voted_dag, weigh_support
 from pcalg_joint.pipeline.union import given_union, reorder_union, search_union
 from pcalg_joint.prepare.constants import without_constants
@@ -49,6 +52,7 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     groups = remove_covariates(groups, shared)
     groups = allow_for_subjects(groups, bool(plan.replicates), shared)
     shares = independent_shares(groups)
+    overwrite &= groups.columns.size > SMALL_TABLE
     confounded = None if overwrite else groups
     groups, factors = remove_factors(groups, plan.factors, shared, overwrite)
     groups = recounted(groups, shares) if factors.n else groups
@@ -86,12 +90,12 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
         return Fit.of(prepared, graph, None, penalty=problem.penalty, engine=engine)
 
     if union is None and plan.resamples != 0 and plan.revise:
+        vote, dag, is_kept = voted_dag(problem, weigh_support(prepared, problem, graph))
         if plan.method == "JESC":
-            vote, dag, _ = voted_dag(problem, weigh_support(problem, graph))
             return _sampled(prepared, problem, dag, vote)
-        graph, networks, support = _voted(problem, graph)
+        graph, networks, support = _voted(problem, vote, dag, is_kept)
     else:
-        graph, networks, support = _selected(problem, graph, is_given=union is not None)
+        graph, networks, support = _selected(prepared, problem, graph, is_given=union is not None)
     if plan.method == "JESC":
         return _sampled(prepared, problem, networks.dag, support)
     found = {"support": support, "intervals": _intervals(problem, networks)}
@@ -99,15 +103,18 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
 
 
-def _voted(problem: Problem, graph: Graph) -> tuple[Graph, Networks, Support | None]:
-    """The default: DAGs drawn around the search's graph vote on every edge and arrow."""
+def _voted(
+    problem: Problem, support: Support, dag: Graph, is_kept: NDArray[np.bool_]
+) -> tuple[Graph, Networks, Support | None]:
+    """The default: the edges and arrows that won the vote, and their weights."""
     method = interventional if problem.plan.shares_one_network else joint
-    support, dag, is_kept = voted_dag(problem, weigh_support(problem, graph))
     networks = support.annotate(method.fit_voted(problem, dag, is_kept), arrows=True)
     return support.union_of(problem.class_of(dag)), networks, support
 
 
-def _selected(problem: Problem, graph: Graph, is_given: bool) -> tuple[Graph, Networks, Support | None]:
+def _selected(
+    prepared: Prepared, problem: Problem, graph: Graph, is_given: bool
+) -> tuple[Graph, Networks, Support | None]:
     """Step 2 on one graph. A vote, if there is one, only adds probabilities."""
     plan = problem.plan
     method = interventional if plan.shares_one_network else joint
@@ -119,7 +126,7 @@ def _selected(problem: Problem, graph: Graph, is_given: bool) -> tuple[Graph, Ne
         return graph, replace(networks, probabilities=None), None
     if is_given:
         return graph, networks, None
-    support = weigh_support(problem, graph)
+    support = weigh_support(prepared, problem, graph)
     return graph, support.annotate(networks, arrows=False), support
 
 

@@ -1,25 +1,35 @@
-"""Whether a sparse graph explains the data, which is when its posterior can be taken at its word."""
+"""Whether a DAG's residuals are independent, which is when its posterior can be taken at its word."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.scores.ranks import unit_rows
 
-# Sparse simulations stay below 1.03, however few their rows. Expression tables have 1.08 to 1.2.
-_MOST_INFLATION = 1.04
+# More variables would add time, and tell no more.
+_MOST_VARIABLES = 256
+# In standard errors. Simulations stay below 2, and expression tables of 80 genes have 7 or more.
+_BEYOND_CHANCE = 3.5
+# The weak edges that a fit misses add up to 0.03. Expression tables have 0.12 to 0.4.
+_FROM_MISSED_EDGES = 0.04
 
 
-def leaves_much_unexplained(groups: Groups, arcs: Indices, coefficients: Floats) -> bool:
-    """Whether the squared correlations among a DAG's residuals are, on average, beyond chance."""
+def misfits(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int) -> bool:
+    """Whether the residuals are correlated, or large in the same samples, beyond chance."""
     size = len(groups.names)
-    found = expected = 0.0
+    tested = np.argsort(groups.column_ranks)[:: -(-size // _MOST_VARIABLES)]
+    squares = sizes = n_pairs = 0.0
     for group, own in enumerate(coefficients):
-        block = groups.block(group)
-        residuals = block - csr_array((own, arcs.T[::-1]), shape=(size, size)) @ block
-        lengths = np.linalg.norm(residuals, axis=1, keepdims=True)
-        units = residuals[lengths[:, 0] > 0] / lengths[lengths[:, 0] > 0]
+        block, freedom = groups.block(group), groups.worth[group] - 1
+        residuals = block[tested] - csr_array((own, arcs.T[::-1]), shape=(size, size))[tested] @ block
+        units = unit_rows(residuals[groups.scales[group, tested] > 0])
         # Both products have the same sum of squares.
         gram = units @ units.T if len(units) < units.shape[1] else units.T @ units
-        found += (np.square(gram).sum() - len(units)) * (groups.worth[group] - 1) ** 2
-        expected += len(units) * (len(units) - 1) * (groups.worth[group] - 1)
-    return bool(expected and found > _MOST_INFLATION * expected)
+        squares += (np.square(gram).sum() - len(units)) / 2 * freedom
+        units = unit_rows(np.abs(units))
+        sizes += (np.square(units.sum(axis=0)).sum() - np.square(units).sum()) / 2 * np.sqrt(freedom)
+        n_pairs += len(units) * (len(units) - 1) / 2
+    # Taking factors out takes some of the chance correlations with them.
+    excess = squares / (1 - n_factors / size) ** 2 - n_pairs
+    by_chance = _BEYOND_CHANCE * np.sqrt(n_pairs)
+    return bool(sizes > by_chance or excess > max(np.sqrt(2) * by_chance, _FROM_MISSED_EDGES * n_pairs))

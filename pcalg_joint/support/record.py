@@ -12,9 +12,6 @@ from pcalg_joint.data.tables import name_index
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
 
-# An arrow needs this share of the drawn classes. At 0.7, two halves of a cohort reverse one arrow in five.
-ARROW_SHARE = 0.8
-
 
 @dataclass(frozen=True, eq=False)
 class Support:
@@ -31,7 +28,7 @@ class Support:
     forward : ndarray of shape (m,)
         That such an edge points from source to target.
     arrows : ndarray of shape (2, K + 1, m)
-        How often a drawn class with the edge directs it forward, and backward. The last row is the union's.
+        Whether the drawn classes support an arrow forward, and backward. The last row is the union's.
     frequencies : ndarray of shape (m,)
         The share of the drawn DAGs that join the pair.
     agreement : float
@@ -46,7 +43,7 @@ class Support:
     probabilities: Floats
     evidence: Floats
     forward: Floats
-    arrows: Floats
+    arrows: NDArray[np.bool_]
     frequencies: Floats
     agreement: float
     n_resamples: int
@@ -93,14 +90,14 @@ class Support:
         own, places = self.along(networks.arcs), self.places_of(networks.arcs)
         return replace(
             networks,
-            directed=networks.directed & ((own.arrows[0][:-1, places] >= ARROW_SHARE) | (not arrows)),
+            directed=networks.directed & (own.arrows[0][:-1, places] | (not arrows)),
             probabilities=own.probabilities[:, places],
             direction_probabilities=np.broadcast_to(own.forward[places], networks.weights.shape),
         )
 
     def union_of(self, graph: Graph) -> Graph:
         """A class, with lines where the vote does not support its arrows."""
-        is_arrow = self.along(graph.arcs).arrows[0, -1, self.places_of(graph.arcs)] >= ARROW_SHARE
+        is_arrow = self.along(graph.arcs).arrows[0, -1, self.places_of(graph.arcs)]
         lines = np.concatenate([graph.lines, graph.arcs[~is_arrow]])
         return Graph.from_indices(graph.nodes, graph.arcs[is_arrow], lines)
 

@@ -44,10 +44,15 @@ class Ballot(NamedTuple):
 
 
 class Voter:
-    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them."""
+    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them.
 
-    def __init__(self, score: GaussianScore, learner: PriorLearner, setting: Setting) -> None:
-        self.score, self.learner, self.setting = score, copy(learner), setting
+    An arrow needs ``arrow_share`` of the DAGs that hold the edge to have it in their class.
+    """
+
+    def __init__(
+        self, score: GaussianScore, learner: PriorLearner, setting: Setting, arrow_share: float
+    ) -> None:
+        self.score, self.learner, self.setting, self.arrow_share = score, copy(learner), setting, arrow_share
         self.learner.prior = learner.prior._replace(log_odds=learner.prior.log_odds + _FOR_THE_UNSEEN)
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
@@ -83,7 +88,9 @@ class Voter:
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
                 forward[only], shares[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
-        support = Support(pairs, probabilities, evidence, forward, shares, frequencies, **facts)
+        support = Support(
+            pairs, probabilities, evidence, forward, shares >= self.arrow_share, frequencies, **facts
+        )
         return support.turned(forward < 0.5)
 
     def ballot(self, dag: Indices, pairs: Indices) -> Ballot:

@@ -152,11 +152,11 @@ def _most_factors(groups: Groups, n: int | str) -> Indices:
         by_variables = max((size - _FEWEST_VARIABLES) // _VARIABLES_PER_FACTOR + 1, 0)
         return np.minimum(groups.worth // _ROWS_PER_FACTOR, min(by_variables, MOST_FACTORS))
     room = min(size // 2, int(groups.worth.min()) - MIN_GROUP_ROWS)
-    if n > room:
+    if n > room and groups.strict:
         raise InputError(
             f"factors={n} is too many: {size} variables and {groups.worth.min()} rows leave room for {room}."
         )
-    return np.full(len(groups.labels), n)
+    return np.full(len(groups.labels), min(n, room))
 
 
 def _fresh_noise(groups: Groups, group: int, count: int) -> Floats:
