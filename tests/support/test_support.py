@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import betaln, softmax
+from sklearn.datasets import load_breast_cancer
 
 from pcalg_joint import GIES, Graph, InputError, JointBIC, JointGES, Knowledge
 from pcalg_joint.data.checks import check_groups, collect_groups
 from pcalg_joint.progress import Progress
 from pcalg_joint.search.pacing import Pacer
+from pcalg_joint.selection.families import Families
 from pcalg_joint.selection.sharing.model import Setting, new_family_memo, walk, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
 from pcalg_joint.simulate import sample, simulate_groups, simulate_interventions
 from pcalg_joint.support.halves import search_halves
+from pcalg_joint.support.misfit import misfits
 from pcalg_joint.support.ridge import Ridge
 from tests.estimators.cases import TRUTH, collider_table
 
@@ -127,12 +130,41 @@ def test_a_number_changes_the_cost_of_the_vote_too():
     assert own.graph_.n_edges == counts[0] > counts[1] > counts[2] == 0
 
 
-def test_halves_share_no_subject():
+@pytest.mark.parametrize("subject", [np.arange(400) // 10, np.arange(400) % 40], ids=["nested", "paired"])
+def test_halves_share_no_subject(subject):
     X, y = collider_table()
-    groups, seen = collect_groups(X, y, subject=np.arange(400) // 10), []
+    groups, seen = collect_groups(X, y, subject=subject), []
     search_halves(groups, lambda half: seen.append(set(half.subjects)), 0)
     assert seen[0].isdisjoint(seen[1])
     assert len(seen[0]) == len(seen[1]) == 20
+
+
+def misfits_given_the_truth(data, X):
+    groups = check_groups(X)
+    families = Families.of_dag(groups, data.dag)
+    return misfits(groups, families.arcs, families.least_squares(), 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("p", [20, 300])
+def test_residuals_show_whether_the_model_holds(p, seed):
+    data, rng = simulate_groups(p, [300], random_state=seed), np.random.default_rng(seed)
+    assert not misfits_given_the_truth(data, data.X)
+    assert misfits_given_the_truth(data, data.X * rng.lognormal(0, 0.3, (300, 1)))
+    assert misfits_given_the_truth(data, data.X + rng.normal(size=(300, 1)) * rng.normal(0, 0.7, p))
+
+
+def test_arrows_that_rest_on_the_factors_are_not_reversed_by_a_second_study():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    alike = reversed_ = 0
+    for seed in range(3):
+        half = np.random.default_rng(seed).random(len(y)) < 0.5
+        first, second = (
+            set(fit(np.log(X + 0.01)[own], y[own]).graph_.directed_edges) for own in (half, ~half)
+        )
+        alike += len(first & second)
+        reversed_ += len(first & {arrow[::-1] for arrow in second})
+    assert alike >= max(8 * reversed_, 10)
 
 
 @pytest.mark.parametrize("n", [20, 120])
