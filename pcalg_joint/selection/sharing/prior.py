@@ -9,7 +9,7 @@ some edges are *alike*: every group holds them, with one and the same effect.
 
 import copy
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,6 +98,11 @@ class EdgeCounts(NamedTuple):
 class PriorLearner:
     """Holds the current `prior`, and improves it by steps of expectation-maximisation."""
 
+    prior: Prior
+    _shapes: Floats
+    _either: Floats
+    _learnt: tuple[Any, ...]
+
     def __init__(self, freedom: Indices, n_variables: int, n_edges: int, surcharge: float = 0.0) -> None:
         self._surcharge = surcharge
         self._n_pairs = n_variables * (n_variables - 1) / 2 + _EMPTY_PAIRS
@@ -142,8 +147,9 @@ class PriorLearner:
     def averaged_with(self, other: "PriorLearner", weight: float) -> "PriorLearner":
         """The mean of two priors that were learnt from one start, with that weight on the other."""
         mean = copy.copy(self)
-        mean._shapes = self._shapes + weight * (other._shapes - self._shapes)
-        mean._set(*(own + weight * (its - own) for own, its in zip(self._learnt, other._learnt, strict=True)))
+        ours, theirs = ((*own._learnt, own._shapes) for own in (self, other))
+        *learnt, mean._shapes = (own + weight * (its - own) for own, its in zip(ours, theirs, strict=True))
+        mean._set(*learnt)
         return mean
 
     def update(self, counted: EdgeCounts) -> None:
