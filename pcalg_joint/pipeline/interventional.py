@@ -82,22 +82,26 @@ def _learnt(
         coincidences = Coincidences([values], Conditions(of_rows, of_rows, np.zeros_like(design.named)))
     screen = RankScreen(groups, constraints, coincidences)
 
-    def scored(own: Cells, done: Interventions) -> GaussianScore:
-        return ScreenScore(
-            own, groups.names, done, plan.penalty, plan.max_parents, groups.strict and own is cells
-        )
+    def scored(own: Cells, done: Interventions, strict: bool = groups.strict) -> GaussianScore:
+        return ScreenScore(own, groups.names, done, plan.penalty, plan.max_parents, strict)
 
-    def best_dag(done: Interventions, refine: bool = plan.refine, engine: str = plan.engine) -> Graph:
-        found = _best_dag(scored(cells, done), groups.column_ranks, screen.constraints, refine, engine)
+    def best_dag(
+        own: Cells, done: Interventions, refine: bool = plan.refine, engine: str = plan.engine
+    ) -> Graph:
+        found = _best_dag(scored(own, done), groups.column_ranks, screen.constraints, refine, engine)
         return screen.vetted(found)
 
     def rescore(part: Groups) -> GaussianScore:
-        return scored(Cells.of(part, readings).with_batch_doubt(cells, done.batch), done)
+        own = Cells.of(part, readings).evened(uneven)
+        return scored(own.with_batch_doubt(cells, done.batch), done, strict=False)
 
+    # A hidden factor is shrunk by as much in the controls, which then understate the noise along it.
+    is_calm = design.is_control & (not plan.factors)
     with Progress("Finding what the conditions do") as bar:
         # This DAG only has to show the foremost targets, which does not repay a reordering.
-        first = best_dag(Interventions.none(*design.named.shape), refine=False, engine="builtin")
-        done, reading, dag = learn_interventions(cells, design, first, best_dag, constraints, bar)
+        first = best_dag(cells, Interventions.none(*design.named.shape), refine=False, engine="builtin")
+        learnt = learn_interventions(cells, design, is_calm, first, best_dag, constraints, bar)
+    done, reading, cells, uneven, dag = learnt
     score = scored(cells, done)
     if dag is not None and np.bincount(dag.arcs[:, 1]).max(initial=0) > score.max_parents:
         dag = None

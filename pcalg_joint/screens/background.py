@@ -125,6 +125,10 @@ class Background(NamedTuple):
         strength = (usual * expected.excess) @ direction
         return self._replace(strengths=np.hstack([self.strengths, strength / strength.std()]))
 
+    def not_shared(self, values: Floats) -> Floats:
+        """What the baseline and the shared responses leave of each column."""
+        return values - self.strengths @ (np.linalg.pinv(self.strengths) @ values)
+
     def _freedom(self, errors: Floats) -> Floats:
         share = self.batch / (self.batch + errors.mean(axis=1))
         return _tails(share, _BATCH_FREEDOM)[:, None]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,18 @@ from pcalg_joint.data.groups import (
 from pcalg_joint.errors import InputError
 
 _FEWEST_DEGREES = 2
+
+
+class Uneven(NamedTuple):
+    """Shared responses that some cells show more strongly than others, a row for each, in the user's units.
+
+    A cell's product with ``filters`` is its strength, and it loses that multiple of ``loadings``.
+    ``variance`` is what they all lose, in units of the noise.
+    """
+
+    filters: Floats
+    loadings: Floats
+    variance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +130,21 @@ class Cells:
         return replace(
             self, means=self.means + strayed * (np.sqrt(1 + batch / whole.mean_errors) - 1)[:, None]
         )
+
+    def evened(self, uneven: Uneven) -> Self:
+        """The cells without an uneven response."""
+        if not len(uneven.filters):
+            return self
+        filters, loadings = (
+            uneven.filters * self.scale,
+            uneven.loadings / np.where(self.scale, self.scale, np.inf),
+        )
+        within = loadings.T @ (-filters @ self.within)
+        within += self.within
+        if (scatter := self.scatter) is not None:
+            scatter = scatter - loadings.T @ (filters @ scatter)
+            scatter -= (scatter @ filters.T) @ loadings
+        return replace(self, within=within, scatter=scatter, _scatters={})
 
     def without(self, conditions: Indices) -> Self:
         """The same, as if some conditions had no rows. Their samples stay, but nothing reads them."""

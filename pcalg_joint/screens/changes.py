@@ -16,6 +16,9 @@ FAILED, SHIFT, NOISE, CUT = range(4)
 _NOISE_SCALE, _TAILS = 0.5, 3.0
 # They are rarely below this share of those sizes. The hole takes about as large a share of the probability.
 _HOLE = 0.25
+# No relation is quite linear, and a gene that is knocked far down is poorly counted. So a child may miss
+# what its parents pass on by this share. Without it a screen of 90% knock-downs has ten false targets.
+_BEND = 0.2
 # Targets expected in a condition without named ones, and beside named ones; and the most for one variable.
 _UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
 # As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
@@ -111,8 +114,10 @@ class Model(NamedTuple):
         return self._weigh(seen, nodes, self.shifts.expect(*shifts, usual), self.noise.expect(*noise, usual))
 
     def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
-        still, quiet = shifts.log_density(seen.wildness / 2), noise.log_density(seen.wildness)
-        moved = _log_real_change(shifts, SHIFT_SCALE)
+        bend = _BEND * self.shifts.not_shared(seen.passed_on)
+        bent = shifts._replace(variance=shifts.variance + bend**2)
+        still, quiet = bent.log_density(seen.wildness / 2), noise.log_density(seen.wildness)
+        moved = _log_real_change(bent, SHIFT_SCALE)
         either = np.logaddexp(still + np.log(self.still), moved + np.log1p(-self.still))
         # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.
         gain = np.log((seen.noise + noise.variance) / (seen.own + noise.variance)) / noise.variance

@@ -26,6 +26,8 @@ class Departures(NamedTuple):
     ----------
     shifts, shift_errors
         The mean residual and its sampling variance, in units of the noise.
+    passed_on
+        How far the parents move the mean, in the same units.
     noise, own
         The variance of the residuals, and of the variable itself, over the usual noise variance.
     noise_errors
@@ -36,6 +38,7 @@ class Departures(NamedTuple):
 
     shifts: Floats
     shift_errors: Floats
+    passed_on: Floats
     noise: Floats
     own: Floats
     noise_errors: Floats
@@ -59,15 +62,12 @@ class Equation(NamedTuple):
 
 
 def fit_equations(
-    cells: Cells, families: Sequence[tuple[int, ...]], is_suspect: Mask, uneven: Floats, bar: Progress
+    cells: Cells, families: Sequence[tuple[int, ...]], is_suspect: Mask, bar: Progress
 ) -> list[Equation]:
-    """An equation for each family: some parents, and then their child.
-
-    ``uneven`` is as in `Interventions`, on the cells' scale.
-    """
+    """An equation for each family: some parents, and then their child."""
 
     def fitted(alike: list[tuple[int, ...]]) -> list[Equation]:
-        weights, departures = _fit_alike(cells, np.array(alike), is_suspect, uneven)
+        weights, departures = _fit_alike(cells, np.array(alike), is_suspect)
         return [
             Equation(family[-1], family[:-1], own, Departures(*fields))
             for family, own, *fields in zip(alike, weights, *departures, strict=True)
@@ -79,23 +79,20 @@ def fit_equations(
     return [found[family] for family in families]
 
 
-def _fit_alike(
-    cells: Cells, families: Indices, is_suspect: Mask, uneven: Floats
-) -> tuple[Floats, Departures]:
+def _fit_alike(cells: Cells, families: Indices, is_suspect: Mask) -> tuple[Floats, Departures]:
     """The weights and departures of families of one size, with a row for each."""
     (count, size), nodes, parents = families.shape, families[:, -1], families[:, :-1]
     trust, freedom = np.where(is_suspect[:, nodes].T, _SUSPECT_WEIGHT, 1.0), np.maximum(cells.freedom, _TINY)
-    moments, total, shared = cells.products(families), trust @ freedom, uneven[:, families]
+    moments, total = cells.products(families), trust @ freedom
     for place, condition in zip(*np.nonzero(trust < 1), strict=True):
         rows = cells.block(condition)[families[place]]
         moments[place] -= (1 - _SUSPECT_WEIGHT) * (rows @ rows.T)
-    moments -= total[:, None, None] * np.einsum("qfa,qfb->fab", shared, shared)
     weights, unexplained, gram = fit_moments(moments)
     # A parent that is fitted uses a degree of freedom, as does each condition's mean.
     variance = np.maximum(unexplained / np.maximum(total - (size - 1), total / 2), _TINY)[:, None]
 
     terms = np.column_stack([-weights, np.ones(count)])
-    places = families.ravel().astype(np.int32), np.arange(0, terms.size + 1, size, np.int32)
+    places = families.ravel().astype(np.int32), np.arange(0, terms.size + 1, size, dtype=np.int32)
     squares = csr_array((terms.ravel(), *places), (count, len(cells.within))) @ cells.within
     sums = cells.by_condition(np.square(squares, out=squares))
     # A variance is less sure where tails are heavy. Each condition is taken at its own scale.
@@ -109,6 +106,7 @@ def _fit_alike(
     return weights, Departures(
         shifts=np.einsum("fa,fak->fk", terms, cells.means.T[families]) / np.sqrt(variance),
         shift_errors=(1 + counting / variance) / cells.mean_rows + leverage,
+        passed_on=np.einsum("fa,fak->fk", weights, away) / np.sqrt(variance),
         noise=sums / freedom / variance,
         own=cells.squares[nodes] / freedom / variance,
         noise_errors=spread[:, None] / freedom,

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.screens.background import SHIFT_SCALE
-from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.cells import Cells, Uneven
 from pcalg_joint.screens.changes import CUT, FAILED, NOISE, SHIFT, Changes, Model
 from pcalg_joint.screens.design import Mask
 from pcalg_joint.screens.equations import Departures, Equation, side_by_side
@@ -37,8 +37,8 @@ class Reading:
         Where a named target is taken to be cut, since the data could not show otherwise.
     escaped : ndarray of shape (K, p)
         The share of the cells that escape.
-    responses, uneven : ndarray of shape (q, p)
-        What each shared response does to the variables, and `Interventions.uneven`, on the cells' scale.
+    responses : ndarray of shape (q, p)
+        What each shared response does to the variables, on the cells' scale.
     """
 
     equations: list[Equation]
@@ -49,7 +49,6 @@ class Reading:
     is_blind: Mask
     escaped: Floats
     responses: Floats
-    uneven: Floats
 
     @classmethod
     def of(cls, cells: Cells, equations: list[Equation], model: Model, changes: Changes) -> Self:
@@ -72,8 +71,8 @@ class Reading:
         escaped = np.zeros(kinds.shape)
         escaped[conditions, nodes] = shares
         kinds[escaped > 0] = SHIFT
-        responses, uneven = _responses(cells, equations, changes.shifts.profiles[1:], seen.sd)
-        return cls(equations, seen, model, changes, kinds, is_blind, escaped, responses, uneven)
+        responses = downstream(*_network(equations), changes.shifts.profiles[1:] * seen.sd)
+        return cls(equations, seen, model, changes, kinds, is_blind, escaped, responses)
 
     def described(self) -> Indices:
         """The kinds, but a variable without parents is not called cut: its mean or its noise changed."""
@@ -90,24 +89,33 @@ class Reading:
         weights = np.minimum((freedom + 2) / (freedom * noise + 2), _HEAVIEST)
         weights = np.select([kinds == NOISE, kinds == CUT], [weights, 0.0], 1.0)
         shared = self.model.shifts.strengths[:, 1:] @ self.responses * cells.scale
-        return Interventions(
-            conditions, nodes, weights, self.model.shifts.batch, shared, self.uneven * cells.scale
-        )
+        return Interventions(conditions, nodes, weights, self.model.shifts.batch, shared)
+
+    def uneven(self, cells: Cells, is_calm: Mask) -> Uneven:
+        """The shared responses that vary among a condition's cells. ``is_calm`` conditions have none."""
+        if not len(self.responses):
+            return Uneven(self.responses, self.responses, 0.0)
+        arcs, weights = _network(self.equations)
+        filters = np.linalg.qr(self.changes.shifts.profiles[1:].T)[0].T / self.seen.sd
+        np.subtract.at(filters.T, arcs[:, 0], (filters[:, arcs[:, 1]] * weights).T)
+        strengths, rows = filters @ cells.within, cells.freedom.sum()
+        variances, turns = np.linalg.eigh(strengths @ strengths.T / rows)
+        filters, strengths = turns.T @ filters, turns.T @ strengths
+        # The residuals' own noise has a variance of 1 along any axis, or less once false edges take up a
+        # response. Calm conditions show how much less.
+        own = np.ones(len(filters))
+        if calm_rows := cells.freedom @ is_calm:
+            calm = cells.by_condition(np.square(strengths)) @ is_calm / calm_rows
+            own = np.minimum(own, calm * (1 + CLEAR * np.sqrt(2 / calm_rows)))
+        is_uneven = variances > own * ((1 + np.sqrt(len(own) / rows)) ** 2 + CLEAR * np.sqrt(2 / rows))
+        # Each variable's regression on a strength, less what leaves that strength the noise's variance.
+        shares = ((1 - np.sqrt(own / variances)) / (rows * variances))[is_uneven, None]
+        unit = np.where(cells.scale > 0, cells.scale, 1)
+        loadings = shares * (strengths[is_uneven] @ cells.within.T) * unit
+        return Uneven(filters[is_uneven] / unit, loadings, float((variances - own) @ is_uneven))
 
 
-def _responses(
-    cells: Cells, equations: list[Equation], profiles: Floats, sd: Floats
-) -> tuple[Floats, Floats]:
-    """The shared responses of the variables, and rows whose product is their covariance among cells."""
-    if not len(profiles):
-        return profiles, profiles
+def _network(equations: list[Equation]) -> tuple[Indices, Floats]:
+    """The arcs, and their weights on the cells' scale."""
     arcs = np.array([(i, own.node) for own in equations for i in own.parents], np.int64).reshape(-1, 2)
-    weights, axes = np.concatenate([own.weights for own in equations]), np.linalg.qr(profiles.T)[0].T
-    filters = axes / sd
-    np.subtract.at(filters.T, arcs[:, 0], (filters[:, arcs[:, 1]] * weights).T)
-    strengths, rows = filters @ cells.within, cells.freedom.sum()
-    # The residuals' own noise has a variance of 1 along any axis.
-    variances, turns = np.linalg.eigh(strengths @ strengths.T / rows)
-    is_uneven = variances > (1 + np.sqrt(len(axes) / rows)) ** 2 + CLEAR * np.sqrt(2 / rows)
-    uneven = np.sqrt(variances[is_uneven, None] - 1) * turns.T[is_uneven] @ axes
-    return downstream(arcs, weights, profiles * sd), downstream(arcs, weights, uneven * sd)
+    return arcs, np.concatenate([own.weights for own in equations])

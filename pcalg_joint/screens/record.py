@@ -61,10 +61,10 @@ class Screen:
     targets: pd.DataFrame
     conditions: pd.DataFrame
     responses: pd.DataFrame
-    check: _Deferred = _Deferred()
     control: Hashable
     equations: ConditionEquations
     predictor: Predictor
+    check: _Deferred = _Deferred()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in vars(self)}

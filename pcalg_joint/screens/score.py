@@ -33,9 +33,6 @@ class Interventions(NamedTuple):
         The variance of the shifts in each condition that have no cause in the network, over the noise's.
     shared : ndarray of shape (K, p)
         The part of each mean that is a response shared among conditions, in the user's units.
-    uneven : ndarray of shape (q, p)
-        Cells differ in how strongly they show those responses. The covariance that this adds within
-        conditions is the product of these rows, in the user's units.
     """
 
     conditions: Indices
@@ -43,13 +40,12 @@ class Interventions(NamedTuple):
     weights: Floats
     batch: Floats
     shared: Floats
-    uneven: Floats
 
     @classmethod
     def none(cls, n_conditions: int, n_variables: int) -> Self:
         """No equation changes, and the means say nothing."""
         empty, shared = np.empty(0, np.int64), np.zeros((n_conditions, n_variables))
-        return cls(empty, empty, np.empty(0), np.full(n_conditions, np.inf), shared, shared[:0])
+        return cls(empty, empty, np.empty(0), np.full(n_conditions, np.inf), shared)
 
     @classmethod
     def cutting(cls, is_cut: NDArray[np.bool_]) -> Self:
@@ -103,8 +99,7 @@ class ScreenScore(GaussianScore):
         squares = precision[:, None] * means**2
         whole = cells.squares @ (cells.worth > 0) + squares.sum(axis=0)
         reweighted = np.unique(done.conditions[done.weights != 1])
-        uneven = np.sqrt(cells.freedom.sum()) * done.uneven / unit
-        variances = whole - freed @ squares - kept[:, None] * centres**2 - np.square(uneven).sum(axis=0)
+        variances = whole - freed @ squares - kept[:, None] * centres**2
         variances -= lost[:, reweighted] @ cells.squares[:, reweighted].T
         variances[variances < _ROUNDING * whole] = 0
         largest = np.maximum(whole, variances.max(axis=0))
@@ -118,7 +113,7 @@ class ScreenScore(GaussianScore):
         fewest = max(rows[term_of_node[has_rows]].min(initial=rows.max()), _FEWEST_ROWS)
         cap = parent_cap(max_parents, int(fewest), len(nodes))
 
-        extra = np.vstack([np.sqrt(precision)[:, None] * means, np.sqrt(kept)[:, None] * centres, uneven]).T
+        extra = np.vstack([np.sqrt(precision)[:, None] * means, np.sqrt(kept)[:, None] * centres]).T
         columns, parts, matrices, sketches = _parts(cells, reweighted, extra, norm, changes)
         self.table = ScoreTable(
             node_terms,
@@ -168,7 +163,7 @@ def _parts(
 ) -> tuple[Floats, list[list[Part]], Floats, NDArray[np.int16]]:
     """Each term as all rows less a few.
 
-    ``extra`` has a sample for each mean, then for each term's centre, and then any that all terms subtract.
+    ``extra`` has a sample for each mean, and then for each term's centre.
     """
     # Beside a stored matrix, the kernel reads only the cells that some term weighs otherwise.
     n_conditions = len(cells.worth)
@@ -180,23 +175,21 @@ def _parts(
     edges = np.cumsum([0, *cells.sizes[held]]).tolist()
     ranges, first_mean = dict(zip(held.tolist(), pairwise(edges), strict=True)), edges[-1]
     n_rows = first_mean + n_conditions
-    uneven = n_rows + len(changes), columns.shape[1]
     if cells.scatter is None:
         matrices = no_matrices()
         # The sketch is of mean products, which four digits hold only if they are near 1.
         columns *= np.sqrt(n_rows)
         sketches, size = sketch_matrices([columns[:, :n_rows]]), 1 / n_rows
-        common = [Part(0, n_rows, sketch=len(sketches) - 1)]
-        common += [Part(*uneven, size * (uneven[0] - uneven[1]))] * (uneven[0] < uneven[1])
+        whole = Part(0, n_rows, sketch=len(sketches) - 1)
     else:
         matrices = np.empty((1 + len(stored), *cells.scatter.shape))
-        added, removed = columns[:, first_mean:n_rows], columns[:, slice(*uneven)]
-        np.matmul(np.hstack([added, removed]), np.hstack([added, -removed]).T, out=matrices[0])
+        means = columns[:, first_mean:n_rows]
+        np.matmul(means, means.T, out=matrices[0])
         for some in batches(*cells.scatter.shape):
             matrices[0, some] += cells.scatter[some] / np.outer(norm[some], norm)
         for condition, place in stored.items():
             matrices[place] = cells.scatter_of(condition) / np.outer(norm, norm)
-        common, sketches, size = [Part(0, n_rows, matrix=0)], no_matrices(np.int16), 1.0
+        whole, sketches, size = Part(0, n_rows, matrix=0), no_matrices(np.int16), 1.0
 
     def less(start: int, stop: int, *, share: float = 1.0) -> Part:
         return Part(start, stop, -share * size * (stop - start))
@@ -210,7 +203,7 @@ def _parts(
 
     parts = [
         [
-            *common,
+            whole,
             *([less(n_rows + term, n_rows + term + 1)] if own else []),
             *(less(first_mean + k, first_mean + k + 1) for k, _ in own),
             *(less_cells(k, 1 - weight) for k, weight in own if weight != 1),

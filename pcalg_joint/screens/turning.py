@@ -28,7 +28,6 @@ class Reader:
     def __init__(self, cells: Cells, design: Design, constraints: Constraints | None, bar: Progress) -> None:
         self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
         self._known: dict[tuple[tuple[int, ...], bytes], Equation] = {}
-        self._uneven = np.empty((0, len(cells.within)))
 
     def read(self, dag: Graph, is_suspect: Mask) -> Reading:
         """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
@@ -41,10 +40,7 @@ class Reader:
             is_calmer = _batch_share(calm[1], self.cells) < _batch_share(model, self.cells) / 2
             if is_calmer and calm[2].fit.sum() > changes.fit.sum() - CLEAR:
                 equations, model, changes = calm
-        reading = Reading.of(self.cells, equations, model, changes)
-        if len(reading.uneven):
-            self._uneven, self._known = reading.uneven, {}
-        return reading
+        return Reading.of(self.cells, equations, model, changes)
 
     def _settle(
         self, equations: list[Equation], is_suspect: Mask, is_calm: bool
@@ -60,7 +56,7 @@ class Reader:
         """The equation of each node on its parents."""
         keys = [((*sorted(parents), node), is_suspect[:, node].tobytes()) for node, parents in wanted]
         new = [key for key in dict.fromkeys(keys) if key not in self._known]
-        fitted = fit_equations(self.cells, [family for family, _ in new], is_suspect, self._uneven, self.bar)
+        fitted = fit_equations(self.cells, [family for family, _ in new], is_suspect, self.bar)
         self._known.update(zip(new, fitted, strict=True))
         return [self._known[key] for key in keys]
 

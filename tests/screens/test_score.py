@@ -9,7 +9,7 @@ from pcalg_joint import Graph
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.graphs.essential import essential_graph
 from pcalg_joint.screens import cells as cells_module
-from pcalg_joint.screens.cells import Cells
+from pcalg_joint.screens.cells import Cells, Uneven
 from pcalg_joint.screens.score import Interventions, ScreenScore
 
 SIZES = [60, 30, 20, 25, 2, 1]
@@ -28,8 +28,8 @@ def problem():
         0.1,
     ]
     conditions, targets, weights = map(np.array, zip(*CHANGES, strict=True))
-    shared, uneven = rng.normal(0, 0.05, (len(SIZES), 5)), rng.normal(0, 0.01, (1, 5))
-    done = Interventions(conditions, targets, weights, rng.uniform(0, 0.1, len(SIZES)), shared, uneven)
+    shared = rng.normal(0, 0.05, (len(SIZES), 5))
+    done = Interventions(conditions, targets, weights, rng.uniform(0, 0.1, len(SIZES)), shared)
     groups = collect_groups(X, y, shared=True)
     return X, y, done, ScreenScore(Cells.of(groups, groups), groups.names, done, penalty=2.0)
 
@@ -46,11 +46,24 @@ def test_a_score_is_weighted_least_squares(is_stored, monkeypatch):
             of_cells[condition], of_means[condition] = weight, 0
         between = means - done.shared - np.average(means - done.shared, axis=0, weights=of_means)
         rows = np.vstack([(X - means[y]) * np.sqrt(of_cells[y, None]), between * np.sqrt(of_means[:, None])])
-        scatter = rows.T @ rows - (sizes - 1).sum() * done.uneven.T @ done.uneven
+        scatter = rows.T @ rows
         n = (sizes - 1)[of_cells > 0].sum() + np.count_nonzero(of_means) - 1
         family = [node, *parents]
         left = 1 / np.linalg.inv(scatter[np.ix_(family, family)])[0, 0]
         assert score.local_score(node, parents) == pytest.approx(-n / 2 * np.log(left / n) - 2 * len(parents))
+
+
+def test_an_uneven_response_leaves_each_cell_in_the_users_units():
+    X, y, *_ = problem()
+    groups, (filters, loadings) = (
+        collect_groups(X, y, shared=True),
+        np.random.default_rng(1).normal(size=(2, 2, 5)),
+    )
+    cells = Cells.of(groups, groups).evened(Uneven(filters, loadings, 1.0))
+    rows = X - np.array([X[y == k].mean(axis=0) for k in range(len(SIZES))])[y]
+    rows = (rows - rows @ filters.T @ loadings) / cells.scale
+    np.testing.assert_allclose(cells.within, rows.T, atol=1e-9)
+    np.testing.assert_allclose(cells.scatter, rows.T @ rows)
 
 
 def test_equivalent_dags_have_equal_scores():

@@ -145,6 +145,19 @@ def test_counts_direct_edges_too():
     assert model.graph_ == counts.dag
 
 
+def test_deep_knock_downs_do_not_make_targets_of_their_children():
+    counts = sequenced(screen(3, p=30, n_guides=30, effect=-2.3, escapers=0.2), 3)
+    model = single("labels", counts=True).fit(counts.X, counts.y, library_size=counts.library_size)
+    assert (~model.screen_.targets["named"]).sum() <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_strong_response_that_some_cells_escape_makes_few_edges(seed):
+    data = screen(seed, p=40, n_guides=20, controls=500, escapers=0.2, stress=0.3)
+    found, true = single("unknown").fit(data.X, data.y).dag_, data.dag
+    assert len({*map(frozenset, found.directed_edges)} ^ {*map(frozenset, true.directed_edges)}) <= 4
+
+
 def test_predictions_add_up_along_paths():
     data = small(1)
     model, shifts = single("labels").fit(data.X, data.y), dict.fromkeys(data.order[:6], -1.0)
