@@ -10,10 +10,12 @@ from pcalg_joint.data.groups import Floats, Groups, mean_products
 _VALUES_KEPT, _ROWS_A_GENE = 2**25, 5
 
 
-def condensed(groups: Groups) -> Groups:
+def condensed(groups: Groups, values_kept: int | None = None) -> Groups:
     """A very large table in fewer of its rows, adjusted to have exactly the second moments of them all."""
     size = len(groups.names)
-    steps = np.minimum(groups.columns.size // _VALUES_KEPT, groups.sizes // (_ROWS_A_GENE * size)).clip(1)
+    steps = np.minimum(
+        groups.columns.size // (values_kept or _VALUES_KEPT), groups.sizes // (_ROWS_A_GENE * size)
+    ).clip(1)
     if (steps == 1).all() or groups.correlations is None:
         return groups
     part = groups.take([np.argsort(groups.block(k).sum(axis=0))[::step] for k, step in enumerate(steps)])

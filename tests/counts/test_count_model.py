@@ -53,6 +53,11 @@ def test_many_cells_do_not_make_false_edges(dispersion):
     assert true_and_false(fit(data, normalised, counts=False), data)[1] > 20
 
 
+def test_low_counts_in_very_many_cells_make_no_false_edge():
+    data = cells(60_000, p=25, log_mean=(0, 0.5))
+    assert true_and_false(fit(data), data) == (25, 0)
+
+
 def test_weights_are_those_of_the_levels_at_any_depth():
     data = cells(6000, 2, depth=[1, 4])
     fitted = model().fit_groups(data.X, data.y, union=data.dag, library_size=data.library_size)
@@ -192,6 +197,14 @@ def test_columns_beside_the_genes_are_left_as_they_are(logged):
     assert (readings.noise[0] == 0).tolist() == kept.tolist()
     np.testing.assert_allclose(readings.values(0)[:, kept], X.loc[data.y == "g0", kept], atol=1e-9)
     assert pairs(fit(data, X)) == {frozenset(["X0", "score"])}
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_a_gene_that_is_lowest_in_the_largest_cells_is_still_a_gene(logged):
+    data, rng = cells(500, p=20), np.random.default_rng(0)
+    X = data.X.assign(steady=rng.poisson(rng.lognormal(3, 0.6, 1000)))
+    groups = collect_groups(np.log1p(X) if logged else X, data.y, library_size=data.library_size)
+    assert latent_levels(groups, "auto", False)[0].noise.all()
 
 
 def test_adjusted_counts_are_still_counts():

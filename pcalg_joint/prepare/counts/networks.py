@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.least_squares import fit_moments
+from pcalg_joint.prepare.counts.curvature import straightened
 from pcalg_joint.selection.families import Block, Families
 
 # A share of signal is known to about 1.5 / sqrt(rows). It is never taken to be less than twice that.
@@ -46,10 +47,15 @@ def whitening(arcs: Indices, weights: Floats, unexplained: Floats) -> csr_array:
     return csr_array(diags_array(np.maximum(unexplained, _LEAST_NOISE) ** -0.5) @ residuals)
 
 
-def fit_latent(groups: Groups, arcs: Indices) -> LatentNetworks:
+def least_signals(groups: Groups) -> Floats:
+    """The share of a reading's variance that is never taken as noise: K x 1."""
+    return np.minimum(_LEAST_SIGNAL / np.sqrt(groups.worth), 1)[:, None]
+
+
+def fit_latent(groups: Groups, curvatures: Floats, arcs: Indices) -> LatentNetworks:
     """Least squares with the noise taken off the variances (Fuller, Measurement Error Models, 1987)."""
     assert groups.noise is not None
-    least_signal = np.minimum(_LEAST_SIGNAL / np.sqrt(groups.worth), 1)[:, None]
+    least_signal = least_signals(groups)
     noise = np.divide(
         groups.noise, groups.scales**2, out=np.zeros_like(groups.noise), where=groups.scales > 0
     )
@@ -60,7 +66,7 @@ def fit_latent(groups: Groups, arcs: Indices) -> LatentNetworks:
     fits = []
     for block in families.blocks:
         members = np.column_stack([arcs[block.edges, 0], arcs[block.edges[:, 0], 1]])
-        fits.append(fit := _regress(block, noise[:, members], least_signal))
+        fits.append(fit := _regress(block, noise[:, members], curvatures[:, members], least_signal))
         weights[:, block.edges], variances[:, block.edges], inflation[:, block.edges] = fit[:3]
 
     clarity = groups.worth[:, None] * weights**2 / variances / _CLEAR**2
@@ -82,16 +88,19 @@ def _typical(inflation: Floats, clarity: Floats) -> float:
     return float(min(np.median(inflation[is_clear]), np.quantile(bearable[is_clear], _UNDERSTATED)))
 
 
-def _regress(block: Block, noise: Floats, least_signal: Floats) -> _Regressions:
-    """``noise`` is K x m x (d + 1), with the child last."""
+def _regress(block: Block, noise: Floats, curvatures: Floats, least_signal: Floats) -> _Regressions:
+    """``noise`` and ``curvatures`` are K x m x (d + 1), with the child last."""
     d = block.edges.shape[1]
     moments = np.ones((*noise.shape, d + 1))
     moments[..., :d, :d], moments[..., :d, d], moments[..., d, :d] = block.gram, block.cross, block.cross
+    error = moments - straightened(moments, curvatures[..., None] * curvatures[..., None, :])
+    error[..., range(d + 1), range(d + 1)] = noise
     # Less is taken off where all of it would leave some combination of the family without signal.
-    room = np.linalg.eigvalsh(moments / np.sqrt(noise[..., None] * noise[..., None, :]))[..., 0]
-    noise = noise * np.clip(room * (1 - least_signal), 0, 1)[..., None]
-    weights, unexplained, gram = fit_moments(moments - noise[..., None] * np.eye(d + 1))
-    unexplained = np.maximum(unexplained, _LEAST_NOISE)
+    white = np.linalg.inv(np.linalg.cholesky(moments + _LEAST_NOISE * np.eye(d + 1)))
+    noisiest = np.linalg.eigvalsh(white @ error @ white.swapaxes(-1, -2))[..., -1]
+    share = np.minimum((1 - least_signal) / noisiest, 1)[..., None]
+    weights, unexplained, gram = fit_moments(moments - share[..., None] * error)
+    unexplained, noise = np.maximum(unexplained, _LEAST_NOISE), share * noise
     inverse, passed_on = np.linalg.inv(gram), noise[..., :d] * weights
     scatter = unexplained + noise[..., d] + (passed_on * weights).sum(axis=-1)
     variances = (inverse @ block.gram * inverse).sum(axis=-1) * scatter[..., None]

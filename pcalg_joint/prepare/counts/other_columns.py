@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import pdtrc
 
 from pcalg_joint.data.groups import Floats, Groups
+from pcalg_joint.data.library_sizes import LARGEST_LOG
 
 # Above this mean, counting noise hides neither a gene's growth with depth nor that 0 and 1 are no counts.
 _MANY_COUNTS = 10
@@ -14,6 +15,9 @@ _TWOS_DUE = 7
 _LEAST_SLOPE, _STANDARD_ERRORS = 0.25, 4
 # Counts vary at least as much as their mean. This many rows are enough to show that grades vary far less.
 _LEAST_DISPERSION, _ROWS_FOR_DISPERSION = 0.4, 40
+# A gene may be lowest in the largest cells. Its skewness is still that of counts: this many times its
+# coefficient of variation, or more.
+_LEAST_SKEW = 1.0
 
 
 def are_not_genes(groups: Groups, base: float | None) -> NDArray[np.bool_]:
@@ -32,7 +36,21 @@ def are_not_genes(groups: Groups, base: float | None) -> NDArray[np.bool_]:
     if groups.library_sizes is not None:
         relative = spread * np.log(base) if base else spread / np.maximum(mean, 1)
         is_other[is_high] |= _ignore_depth(groups, groups.library_sizes, is_high, relative[is_high])
+        for column in np.flatnonzero(is_other & is_high).tolist():
+            is_other[column] = not _has_shape_of_counts(groups, column, base)
     return is_other & (spread > 0)
+
+
+def _has_shape_of_counts(groups: Groups, column: int, base: float | None) -> bool:
+    group = groups.group_of_rows
+    values = groups.columns[column] * groups.scales[group, column] + groups.means[group, column]
+    values = values[~np.isnan(values)]
+    if base is not None:
+        values = np.expm1(np.minimum(values, LARGEST_LOG) * np.log(base))
+        if np.median(np.abs(values - np.rint(values))) > 0.05:
+            return False
+    mean, variance = values.mean(), values.var()
+    return bool(variance > mean and np.mean((values - mean) ** 3) > _LEAST_SKEW * variance**2 / mean)
 
 
 def _ignore_depth(

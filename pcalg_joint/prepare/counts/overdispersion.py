@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.prepare.counts.curvature import straightened
 from pcalg_joint.prepare.pilot import Pilot
 
 # A hub would otherwise cast a vote for every two of its neighbours.
@@ -21,13 +22,15 @@ _AGREEMENT = 2.0
 _STEADIEST = 0.05
 
 
-def overdispersion(groups: Groups, pilot: Pilot) -> float:
+def overdispersion(groups: Groups, curvatures: Floats, pilot: Pilot) -> float:
     """The variance, on the log scale, that the chains of a pilot show beyond ``groups.noise``."""
     assert groups.noise is not None
     triples = _triples(pilot)
     triples = triples[np.asarray(groups.noise.any(axis=0))[triples].all(axis=1)]
     levels = groups.scales**2 - groups.noise
-    votes = [_votes(groups, group, triples, levels[group]) for group in range(len(levels))]
+    votes = [
+        _votes(groups, group, triples, *own) for group, own in enumerate(zip(levels, curvatures, strict=True))
+    ]
     middles, excess = map(np.concatenate, zip(*votes, strict=True))
     by_gene = np.array([np.median(excess[middles == gene]) for gene in np.unique(middles)])
     if np.sign(by_gene).sum() <= _AGREEMENT * np.sqrt(len(by_gene)):
@@ -50,11 +53,14 @@ def _triples(pilot: Pilot) -> Indices:
     return np.array(sorted(found), np.int64).reshape(-1, 3)
 
 
-def _votes(groups: Groups, group: int, triples: Indices, levels: Floats) -> tuple[Indices, Floats]:
+def _votes(
+    groups: Groups, group: int, triples: Indices, levels: Floats, curvatures: Floats
+) -> tuple[Indices, Floats]:
     """The middle gene of each triple that is a clear chain, and the variance that it has to spare."""
     block = groups.block(group)
     opposite = np.array([[block[a] @ block[b] for a, b in ((j, k), (i, k), (i, j))] for i, j, k in triples])
-    opposite = opposite.reshape(-1, 3) / block.shape[1]
+    products = curvatures[triples].prod(axis=1, keepdims=True) / curvatures[triples]
+    opposite = straightened(opposite.reshape(-1, 3) / block.shape[1], products)
     predicted = np.roll(opposite, 1, axis=1) * np.roll(opposite, 2, axis=1)
     shares = np.divide(predicted, opposite, out=np.full_like(opposite, np.inf), where=opposite != 0)
     excess = levels[triples] - np.abs(shares).clip(max=1e3) * groups.scales[group, triples] ** 2

@@ -10,8 +10,9 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 
-# log(y + 1 / variance) follows a level most closely, and variances from 0.2 to 1 are usual.
-_PSEUDOCOUNT = 2.0
+PSEUDOCOUNT = 4.0
+"""It brings a weight's standard error within 6% of the likelihood's. More would curve the readings."""
+
 # A condition's rate counts as if this many of its counts had been seen at the pooled rate.
 _POOLED_COUNTS = 2.0
 # The rows needed to fit a line in log depth, and a parabola.
@@ -48,7 +49,7 @@ def read_counts(counts: Floats, sizes: Floats, offsets: Indices, trends: Floats)
     expected = np.repeat(rates, np.diff(offsets), axis=1) * sizes
 
     # The weights give shallow and deep rows the same variance.
-    shifted, centre = counts + _PSEUDOCOUNT, expected + _PSEUDOCOUNT
+    shifted, centre = counts + PSEUDOCOUNT, expected + PSEUDOCOUNT
     squared_weights = centre / expected
     weights = np.sqrt(squared_weights)
     values = np.log(shifted / centre)
