@@ -23,6 +23,7 @@ from pcalg_joint.errors import InputError, listed, warn_user
 from pcalg_joint.estimators.joint_ges import JointGES
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Knowledge
+from pcalg_joint.graphs.pairs import are_among
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
@@ -141,7 +142,7 @@ def _compared(
     edge, own = readings.edge, first_of_edges(readings.edge)
     arcs = np.column_stack([readings.source[own], readings.child[own]])
     # A required edge had nothing to gain to be chosen.
-    penalties = np.where(_are_among(arcs, constraints.required), 0.0, model.penalty_)
+    penalties = np.where(are_among(arcs, constraints.required, len(names)), 0.0, model.penalty_)
     spare = selective.spare_evidence(estimates, penalties[edge])
     evidence = Evidence(groups.labels, confidence, estimates, spare, edge, readings.untestable)
 
@@ -166,7 +167,7 @@ def _compared(
     summary = {
         "source": names[arcs[:, 0]],
         "target": names[arcs[:, 1]],
-        "directed": _are_among(arcs, model.graph_.arcs),
+        "directed": are_among(arcs, model.graph_.arcs, len(names)),
         "p_value": p_values,
         "q_value": q_values,
         "verdict": verdicts,
@@ -236,8 +237,3 @@ def _notes(rows: Rows, needed: Floats) -> tuple[str, ...]:
 def _by_p_value(p_values: Floats, *ties: Indices) -> Indices:
     # Errors in the last digits must not settle ties.
     return np.lexsort([*ties, np.log(p_values + np.finfo(float).tiny).round(6)])
-
-
-def _are_among(arcs: Indices, others: Indices) -> Any:
-    given = set(map(tuple, others.tolist()))
-    return np.array([tuple(arc) in given for arc in arcs.tolist()], bool)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pcalg_joint.analysis.log_odds import working_values
 from pcalg_joint.analysis.readings import Readings
 from pcalg_joint.analysis.rows import N_FLIPS, Rows
+from pcalg_joint.analysis.witnesses import corrections, witnesses_of
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices, batches
 from pcalg_joint.least_squares import fit_rows
@@ -16,8 +17,8 @@ from pcalg_joint.scores.small_groups import are_dwarfed
 # Welch's test has about the degrees of freedom of its poorest group, however large the others are.
 _FREEDOM_BESIDE_LARGE_GROUPS = 10
 _LEAST_COMPLETE_SHARE = 0.5
-# Simulated counts at 1 and 3 times the depth need this for uniform p-values, from 2,000 to 20,000 cells.
-_ERROR_FOR_A_UNIT_OF_NOISE = 0.15
+# Simulated counts need none, but real levels are not Gaussian, and enough cells would show any bias.
+_ERROR_FOR_A_UNIT_OF_NOISE = 0.1
 # The jackknife overstates an error, and flips may be smaller by as much, down to this share of it. In tiny
 # groups they are far smaller, but so few degrees of freedom have already taken that out of the p-values.
 _LEAST_FLIPPED = 0.9
@@ -58,11 +59,12 @@ def regress(rows: Rows, readings: Readings) -> tuple[Estimates, NDArray[np.float
     fits, shared = np.full((len(_GroupFit._fields), *shape), np.nan), np.zeros(shape[1])
     errors = np.zeros((N_FLIPS, *shape), np.float32)
     kinds = 2 * np.array([len(others) for others in readings.others], np.int64) + readings.is_logistic
+    neighbours = witnesses_of(rows, readings) if rows.noise.any() else None
     for kind in np.unique(kinds).tolist():
         alike = np.flatnonzero(kinds == kind)
         for some in batches(len(alike), (kind // 2 + 2) * groups.offsets[-1]):
             own = alike[some]
-            fits[..., own], errors[..., own], shared[own] = _fit_batch(rows, readings, own)
+            fits[..., own], errors[..., own], shared[own] = _fit_batch(rows, readings, own, neighbours)
     weight, sandwich, classical, freedom, deviance = _without_blunting_groups(fits, groups.worth)
 
     is_paired, worth = rows.overlap.any(), groups.worth[:, None] * ~np.isnan(freedom)
@@ -82,7 +84,9 @@ def regress(rows: Rows, readings: Readings) -> tuple[Estimates, NDArray[np.float
     return estimates, errors
 
 
-def _fit_batch(rows: Rows, readings: Readings, own: Indices) -> tuple[Floats, NDArray[np.float32], Floats]:
+def _fit_batch(
+    rows: Rows, readings: Readings, own: Indices, neighbours: Indices | None
+) -> tuple[Floats, NDArray[np.float32], Floats]:
     """Readings of one kind: every group's fit, the flipped errors, and the covariances summed over groups."""
     groups, child = rows.groups, readings.child[own]
     members = np.array([[readings.source[number], *readings.others[number]] for number in own])
@@ -95,6 +99,10 @@ def _fit_batch(rows: Rows, readings: Readings, own: Indices) -> tuple[Floats, ND
     root = np.sqrt(weights)
     design, response = np.concatenate([parents * root[:, None], root[:, None]], axis=1), response * root
 
+    shifts, nudges = np.zeros((len(groups.labels), len(own))), np.broadcast_to(0.0, response.shape)
+    if neighbours is not None:
+        shifts, nudges = corrections(rows, np.column_stack([members, child]), version, neighbours)
+
     fits = np.empty((len(_GroupFit._fields), len(groups.labels), len(own)))
     errors = np.empty((N_FLIPS, *fits.shape[1:]), np.float32)
     by_unit, squares = np.zeros((len(own), rows.n_units)), np.zeros(len(own))
@@ -103,8 +111,14 @@ def _fit_batch(rows: Rows, readings: Readings, own: Indices) -> tuple[Floats, ND
         units, starts, blocks, signs = rows.units[group]
         noise = np.pad(rows.noise[group, members], ((0, 0), (0, 1)))
         fit, moves, error = _fit_group(
-            design[..., at], response[:, at], noise, None if groups.subjects is None else starts, worth
+            design[..., at],
+            response[:, at],
+            noise,
+            nudges[:, at],
+            None if groups.subjects is None else starts,
+            worth,
         )
+        fit = fit._replace(weight=fit.weight + shifts[group])
         varies = (groups.scales[group, child] > 0) & (groups.scales[group, members[:, 0]] > 0)
         fits[:, group] = np.where(varies & (fit.freedom > 0) & (fit.classical > 0), fit, np.nan)
         errors[:, group] = (error @ blocks @ signs).T
@@ -130,11 +144,12 @@ def _seen(rows: Rows, child: Indices, members: Indices) -> Floats:
 
 
 def _fit_group(
-    design: Floats, child: Floats, noise: Floats, starts: Indices | None, worth: int
+    design: Floats, child: Floats, noise: Floats, nudges: Floats, starts: Indices | None, worth: int
 ) -> tuple[_GroupFit, Floats, Floats]:
     """The first parent's weight, and each unit's part in its error: as the jackknife has it, and unbiased.
 
-    The design's last row is the intercept, which is the square root of each sample's weight.
+    The design's last row is the intercept, which is the square root of each sample's weight. ``nudges`` are
+    the rows' parts in the error of a correction to the weight.
     """
     weights = np.square(design[:, -1])
     fit = fit_rows(design, child, noise * weights.sum(axis=1, keepdims=True))
@@ -146,11 +161,15 @@ def _fit_group(
     if starts is None:
         # No label shows which rows belong together, so the jackknife cannot see what they are worth.
         scores *= np.sqrt(dependence)[:, None, None]
+        nudges = nudges * np.sqrt(dependence)[:, None]
     if starts is None or len(starts) == design.shape[2]:
-        plain = (fit.inverse[:, :1] @ scores)[:, 0]
+        plain = (fit.inverse[:, :1] @ scores)[:, 0] + nudges
         moves = plain / np.maximum(1 - (fit.influence * design).sum(axis=1), np.sqrt(EXACT_FIT))
     else:
-        plain, moves = _without_each_subject(design, scores, noise, fit.inverse, starts)
+        nudges = np.add.reduceat(nudges, starts, axis=1)
+        plain, moves = (
+            own + nudges for own in _without_each_subject(design, scores, noise, fit.inverse, starts)
+        )
         moves *= np.sqrt(1 - 1 / len(starts))
         freedom = np.minimum(freedom, np.count_nonzero(np.add.reduceat(weights, starts, axis=1), axis=1) - 1)
     variance = np.square(fit.residuals).sum(axis=1) / left * np.square(fit.influence[:, 0]).sum(axis=1)

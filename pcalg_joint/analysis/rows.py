@@ -10,6 +10,8 @@ from scipy.stats import rankdata
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.subsamples import numbered_by_content
 from pcalg_joint.pipeline.result import Prepared
+from pcalg_joint.prepare.counts.curvature import curvatures
+from pcalg_joint.prepare.counts.networks import least_signals
 from pcalg_joint.prepare.factors import remove_factors
 
 # Sign flips give the mean and the spread of a sum of tests. This many pin the spread to a twentieth.
@@ -19,8 +21,6 @@ _MOST_BLOCKS = 512
 # Stages, grades and questionnaire scales have no more levels than this.
 _MOST_LEVELS = 7
 _ROWS_FOR_EACH_LEVEL = 3
-# A variable that is nearly all counting noise would leave nothing to regress on.
-_MOST_NOISE = 0.9
 
 
 class Units(NamedTuple):
@@ -42,8 +42,9 @@ class Rows(NamedTuple):
     values: Floats
     # p x n: whether each value was measured; None where all were.
     seen: NDArray[np.bool_] | None
-    # K x p: the variance of the counting noise in ``values``.
+    # K x p: the variance of the counting noise in ``values``, and how far they curve with their levels.
     noise: Floats
+    curvatures: Floats
     # For each yes/no or ordered variable, every sample's level from 0 up.
     levels: dict[int, Floats]
     units: list[Units]
@@ -84,7 +85,8 @@ def rows_of(versions: list[Groups], checked: Groups) -> Rows:
     given = checked.columns[np.ix_(np.array([place[name] for name in groups.names]), samples)]
     seen = ~np.isnan(given)
     noise = np.zeros_like(groups.scales) if groups.noise is None else groups.noise
-    noise = np.minimum(noise / scales / scales, _MOST_NOISE * (groups.scales / scales) ** 2)
+    bends = curvatures(noise, scales)
+    noise = np.minimum(noise / scales / scales, (1 - least_signals(groups)) * (groups.scales / scales) ** 2)
     levels = _levels(given, np.flatnonzero(~noise.any(axis=0)), groups.offsets)
 
     rng, n_units, of_groups = np.random.default_rng(0), int(units.max()) + 1, []
@@ -103,7 +105,9 @@ def rows_of(versions: list[Groups], checked: Groups) -> Rows:
         holds[group, units] = 1
         holds /= np.sqrt(holds.sum(axis=1, keepdims=True))
         overlap = holds @ holds.T * (1 - np.eye(len(holds)))
-    return Rows(groups, values, None if seen.all() else seen, noise, levels, of_groups, n_units, overlap)
+    return Rows(
+        groups, values, None if seen.all() else seen, noise, bends, levels, of_groups, n_units, overlap
+    )
 
 
 def _levels(given: Floats, candidates: Indices, offsets: Indices) -> dict[int, Floats]:

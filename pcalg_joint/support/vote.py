@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.essential import class_of_arcs
+from pcalg_joint.graphs.pairs import are_among, places_among
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.selection.sharing.model import Setting, weigh
@@ -64,7 +65,7 @@ class Voter:
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
         blend = Blend.of(caution, len(seen) / (self.size * len(dags)), ridge, pairs)
         evidence = blend.log_odds(self.ballot(dags[0], pairs).log_odds)
-        is_open = _are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
+        is_open = are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
         ballots = in_threads(partial(self.ballot, pairs=pairs[is_open]), dags)
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
@@ -83,7 +84,7 @@ class Voter:
         shares[:, :, is_open] = [(arrows == way).sum(axis=0) / holders for way in (2, 3)]
         if (known := self.setting.constraints) is not None:
             probabilities[
-                :, _are_among(pairs, np.concatenate([known.required, known.required[:, ::-1]]), self.size)
+                :, are_among(pairs, np.concatenate([known.required, known.required[:, ::-1]]), self.size)
             ] = 1
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
@@ -102,7 +103,7 @@ class Voter:
         if known is not None:
             is_forward = np.where(known.allows(*pairs.T), is_forward | ~known.allows(*pairs.T[::-1]), False)
         ends = np.where(is_forward[:, None], pairs, pairs[:, ::-1])
-        slots = _places_among(ends, arcs, self.size)
+        slots = places_among(ends, arcs, self.size)
         is_held = slots >= 0
         is_tried = ~is_held & (sizes[ends[:, 1]] < self.score.max_parents)
         if known is not None:
@@ -129,7 +130,7 @@ class Voter:
         self, ends: Indices, is_kept: NDArray[np.bool_], is_forward: NDArray[np.bool_]
     ) -> NDArray[np.int8]:
         graph = class_of_arcs(self.score.nodes, ends[is_kept], self.score.targets, self.setting.constraints)
-        is_arrow = _are_among(ends, graph.arcs, self.size)
+        is_arrow = are_among(ends, graph.arcs, self.size)
         return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
 
 
@@ -139,15 +140,3 @@ def _depths(arcs: Indices, size: int) -> Indices:
     while len(late := arcs[depth[arcs[:, 0]] >= depth[arcs[:, 1]]]):
         np.maximum.at(depth, late[:, 1], depth[late[:, 0]] + 1)
     return depth
-
-
-def _places_among(pairs: Indices, others: Indices, size: int) -> Indices:
-    """Where each ordered pair stands among others, or -1."""
-    codes, wanted = np.append(others @ [size, 1], size**2), pairs @ [size, 1]
-    order = np.argsort(codes)
-    places = order[np.searchsorted(codes[order], wanted)]
-    return np.where(codes[places] == wanted, places, -1)
-
-
-def _are_among(pairs: Indices, others: Indices, size: int) -> NDArray[np.bool_]:
-    return _places_among(pairs, others, size) >= 0

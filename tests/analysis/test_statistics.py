@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.workloads.counts import sequenced
 from pcalg_joint import Graph, JointBIC, Knowledge
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.directions import cheap_reversals, firm_class
@@ -17,6 +18,7 @@ from pcalg_joint.analysis.rows import rows_of
 from pcalg_joint.data.checks import check_groups, collect_groups
 from pcalg_joint.graphs.members import chain_components, member_dag, orientations
 from pcalg_joint.graphs.pattern import Pattern
+from pcalg_joint.prepare.counts.levels import latent_levels
 from pcalg_joint.simulate import sample, simulate_groups
 
 X = sample(3, [40], [(0, 1), (0, 2), (1, 2)], 0.7, degrees_of_freedom=3, random_state=0).X.to_numpy()
@@ -71,12 +73,39 @@ def test_values_that_were_filled_in_are_no_evidence():
     assert np.array(filled[:5]) == pytest.approx(np.array(rest[:5]))
 
 
-def test_counting_noise_does_not_weaken_a_weight():
-    level, noise, own = np.random.default_rng(0).standard_normal((3, 4000))
-    groups = check_groups(np.column_stack([level + noise, level + own]))
-    assert first_on_last(groups).weight.item() == pytest.approx(0.5, abs=0.05)
-    estimates = first_on_last(groups.with_facts(noise=np.array([[1.0, 0]])))
-    assert estimates.weight.item() == pytest.approx(1, abs=3 * estimates.variance.item() ** 0.5)
+def counted(arcs, n_rows, seed=0, **sequencing):
+    """The readings of a network whose weights are all -0.7, and the table that they came from."""
+    levels = sample(np.max(arcs) + 1, [n_rows], arcs, -0.7, 0.25, random_state=seed)
+    data = sequenced(levels, seed, **{"log_mean": (0.5, 0), **sequencing})
+    checked = collect_groups(data.X, library_size=data.library_size)
+    return latent_levels(checked, True, False)[0], checked
+
+
+def middle_edge(groups, checked, n_edges):
+    """The estimates for 1 -> 2, beside the first ``n_edges`` of 1 -> 2, 0 -> 1 and 2 -> 3."""
+    ends, zeros = np.array([[1, 0, 2], [2, 1, 3]])[:, :n_edges], np.zeros(n_edges, int)
+    readings = Readings(np.arange(n_edges), *ends, [[]] * n_edges, zeros > 0, zeros, zeros > 0)
+    estimates = regress(rows_of([groups], checked), readings)[0]
+    return estimates.weight[0, 0], estimates.variance[0, 0]
+
+
+def test_neither_counting_noise_nor_the_curve_of_readings_weakens_a_weight():
+    groups, checked = counted([(0, 1)], 100_000)
+    assert first_on_last(groups.with_facts(noise=None), checked).weight.item() > -0.3
+    assert first_on_last(groups, checked).weight.item() == pytest.approx(-0.7, abs=0.025)
+
+
+def test_neighbours_sharpen_a_weight_and_its_variance_says_by_how_much():
+    tables = [counted([(0, 1), (1, 2), (2, 3)], 1000, seed) for seed in range(150)]
+    alone, helped = (np.array([middle_edge(*own, n_edges) for own in tables]) for n_edges in (1, 3))
+    assert helped[:, 0].mean() == pytest.approx(-0.7, abs=0.025)
+    assert helped[:, 0].var() < 0.9 * alone[:, 0].var()
+    assert helped[:, 0].var() == pytest.approx(helped[:, 1].mean(), rel=0.4)
+
+
+def test_a_neighbour_with_a_link_of_its_own_is_no_witness():
+    table = counted([(0, 1), (1, 2), (0, 2)], 5000)
+    assert middle_edge(*table, 2) == pytest.approx(middle_edge(*table, 1))
 
 
 def test_log_odds_agree_with_logistic_regression():
