@@ -52,7 +52,7 @@ class ScreenProblem(Problem):
 
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None, readings: Groups) -> Problem:
     """The conditions' score, after learning what they do unless the plan says that they cut their targets."""
-    design = read_design(plan.targets, plan.control, groups.labels, groups.names)
+    design = read_design(plan.targets, plan.control, groups.labels, groups.names, bool(plan.counts))
     if plan.control is not None and not design.is_control.any():
         note = f"No condition is the control, {plan.control!r}, so changes are measured from the typical one."
         groups = groups.noted(note, warn=True)

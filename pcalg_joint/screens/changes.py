@@ -21,13 +21,14 @@ _HOLE = 0.25
 _BEND = 0.2
 # Targets expected in a condition without named ones, and beside named ones; and the most for one variable.
 _UNKNOWN_TARGETS, _OFF_TARGETS, _LIKELIEST = 1.0, 0.1, 0.1
-# As if so many named targets had been seen to fail, shift, change their noise and be cut. So where the
-# data cannot tell, a named target is cut, as in the published method; a few clear ones overrule that.
-_PRIOR_COUNTS = np.array([0.3, 0.6, 0.3, 1.8])
+# As if so many named targets had been seen to fail, shift, change their noise and be cut. They settle
+# what the data cannot tell, and a few clear targets overrule them.
+_PRIOR_CUTS, _PRIOR_GUIDES = np.array([[0.3, 0.6, 0.3, 1.8], [0.3, 2.1, 0.3, 0.3]])
 # Nobody's word says that an unnamed target is cut.
 _PRIOR_UNNAMED = np.array([0.6, 0.3, 0.15])
-# A first guess at how often the mean stays where it was, when the noise changes or the parents are cut.
-_STILL = 0.1
+# A first guess at how often the mean stays where it was, when the noise changes or the parents are cut,
+# and how many such targets it is worth.
+_STILL, _PRIOR_DISTURBED = 0.1, 2.1
 # A variable responds to anything if it departs in this share of the conditions, in so many companies.
 _RECURRENT_SHARE, _RECURRENT_COMPANY = 0.25, 3
 # The steps end once no condition's spread changes by more than this share.
@@ -77,10 +78,8 @@ class Model(NamedTuple):
         (shifts, of_shifts), (noise, of_noise) = (
             Background.first_guess(*own, reference, is_calm) for own in _tables(seen)
         )
-        model, nodes = (
-            cls(design, shifts, noise, _PRIOR_COUNTS / _PRIOR_COUNTS.sum()),
-            np.arange(len(seen.sd)),
-        )
+        prior, nodes = _prior_counts(design), np.arange(len(seen.sd))
+        model = cls(design, shifts, noise, prior / prior.sum())
         return model, model.changes(seen, nodes, model._weigh(seen, nodes, of_shifts, of_noise).usual)
 
     @classmethod
@@ -94,7 +93,7 @@ class Model(NamedTuple):
                 before = changes.shifts.variance
                 shifts = model.shifts.refitted(*tables[0], usual, changes.shifts)
                 noise = model.noise.refitted(*tables[1], usual, changes.noise)
-                disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_COUNTS[NOISE:].sum()
+                disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_DISTURBED
                 still = (prior * _STILL + (disturbed * changes.still).sum()) / (prior + disturbed.sum())
                 model = cls(design, shifts, noise, *model._shares(changes), still)
                 changes = model.changes(seen, nodes, usual)
@@ -145,16 +144,20 @@ class Model(NamedTuple):
 
     def _shares(self, changes: Changes) -> tuple[Floats, Floats]:
         """Named targets tell how many guides fail; all that were found tell which kinds prevail."""
-        named = self.design.named
+        named, prior = self.design.named, _prior_counts(self.design)
         found = changes.probabilities[1:, ~named & (changes.usual < 0.5)].sum(axis=1)
         evidence = changes.evidence[:, named]
         likelihoods, shares = np.exp(evidence - evidence.max(axis=0)), self.shares
         for _ in range(_STEPS_FOR_SHARES if named.any() else 1):
-            counts = _PRIOR_COUNTS + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
+            counts = prior + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
             failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
             shares = np.append(failed, (1 - failed) * kinds / kinds.sum())
-        unnamed = kinds - _PRIOR_COUNTS[1:] + _PRIOR_UNNAMED
+        unnamed = kinds - prior[1:] + _PRIOR_UNNAMED
         return shares, unnamed / unnamed.sum()
+
+
+def _prior_counts(design: Design) -> Floats:
+    return _PRIOR_CUTS if design.expects_cuts else _PRIOR_GUIDES
 
 
 def _log_real_change(expected: Expected, scale: float) -> Floats:

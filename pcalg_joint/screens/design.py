@@ -27,15 +27,24 @@ class Design(NamedTuple):
         The control that the user names first, whose network is the unperturbed one.
     unmeasured : tuple of (int, name)
         A condition's position, and a target of it that is no variable.
+    expects_cuts : bool
+        Whether a named target is more likely cut than shifted, before the data are seen.
     """
 
     named: Mask
     is_control: Mask
     control: Hashable
     unmeasured: tuple[tuple[int, Hashable], ...]
+    expects_cuts: bool
 
 
-def read_design(targets: Any, control: Any, labels: Sequence[Hashable], names: Sequence[Hashable]) -> Design:
+def read_design(
+    targets: Any,
+    control: Any,
+    labels: Sequence[Hashable],
+    names: Sequence[Hashable],
+    are_counts: bool = False,
+) -> Design:
     """Match ``targets`` (a mapping, "labels" or "unknown") and ``control`` to the data."""
     aims = named_targets(targets, control, labels, names)
     is_control = np.array([own == [] for own in aims])
@@ -63,7 +72,9 @@ def read_design(targets: Any, control: Any, labels: Sequence[Hashable], names: S
         str, [*as_list(control), *(targets if isinstance(targets, Mapping) else ()), *sorted(controls)]
     )
     first = next((controls[label] for label in as_named if label in controls), ONLY_GROUP)
-    return Design(named, is_control, first, tuple(unmeasured))
+    # Listed targets are cut in the published method. A guide only turns its gene down or up.
+    expects_cuts = isinstance(targets, Mapping) and not are_counts
+    return Design(named, is_control, first, tuple(unmeasured), expects_cuts)
 
 
 def named_targets(

@@ -145,6 +145,14 @@ def test_counts_direct_edges_too():
     assert model.graph_ == counts.dag
 
 
+def test_guides_that_batch_shifts_hide_are_not_taken_to_cut():
+    data = in_batches(pairs(genes=[1, 3, 5], effect=-0.5), 1.0)
+    model = single("labels").fit(data.X, data.y)
+    assert set(model.screen_.targets["kind"]) == {"unclear"}
+    assert not model.graph_.directed_edges
+    assert "assumed" in set(single(data.targets).fit(data.X, data.y).screen_.targets["kind"])
+
+
 def test_deep_knock_downs_do_not_make_targets_of_their_children():
     counts = sequenced(screen(3, p=30, n_guides=30, effect=-2.3, escapers=0.2), 3)
     model = single("labels", counts=True).fit(counts.X, counts.y, library_size=counts.library_size)
