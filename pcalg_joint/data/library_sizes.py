@@ -41,7 +41,7 @@ def looks_like_counts(values: Any) -> bool:
     They are whole numbers from 0 up that have a long upper tail and no ceiling. Ages, scores, genotypes and
     yes/no columns are whole numbers too, but lack that shape.
     """
-    seen = _without_odd_columns(_sample(values), np.inf)
+    seen = _without_odd_columns(some_rows(values), np.inf)
     present = seen[seen > 0]
     if not present.size:
         return False
@@ -67,7 +67,7 @@ def looks_like_counts(values: Any) -> bool:
 
 def logged_counts_base(values: Any) -> float | None:
     """The base (e, 2 or 10) in which a table is log(1 + counts), if it is that."""
-    seen = _without_odd_columns(_sample(values), LARGEST_LOG)
+    seen = _without_odd_columns(some_rows(values), LARGEST_LOG)
     present = seen[seen > 0]
     if (present == np.rint(present)).all():
         return None
@@ -138,7 +138,7 @@ def _blocks(values: Any) -> Iterator[Any]:
         yield scipy.sparse.csr_array(block) if scipy.sparse.issparse(block) else np.asarray(block, float)
 
 
-def _sample(values: Any) -> Floats:
+def some_rows(values: Any) -> Floats:
     """Rows from all over the table, as dense floats."""
     n_rows, n_genes = values.shape
     if scipy.sparse.issparse(values) and values.format not in ("csr", "csc"):

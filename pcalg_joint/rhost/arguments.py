@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 import pcalg_joint
+from pcalg_joint.data.count_forms import raw_counts
 from pcalg_joint.data.dataset import Dataset
-from pcalg_joint.data.library_sizes import library_sizes, looks_like_counts
+from pcalg_joint.data.library_sizes import library_sizes
 from pcalg_joint.data.matrices import read_columns
 from pcalg_joint.data.row_facts import split_off_facts
 from pcalg_joint.data.tables import encode_labels, labelled_rows, split_off_column
@@ -110,10 +111,11 @@ def _most_variable(data: Dataset, top: Any, options: Mapping[str, Any], fit: Fit
         matrix, names, codes, labels = labelled_rows(X, data.y)
         rows = pd.RangeIndex(1, len(codes) + 1) if isinstance(X, dict) else X.index
     counts, sizes = options.get("counts", "auto"), data.library_size
-    is_counts = looks_like_counts(matrix) if counts == "auto" else counts
-    depths = library_sizes(matrix) if is_counts else None
+    raw = raw_counts(matrix) if counts else None
+    ranked = matrix if raw is None else raw
+    depths = library_sizes(ranked) if counts is True or raw is not None else None
     if fit is None:
-        chosen = set(most_variable(matrix, [*map(str, names)], codes, top, None, depths))
+        chosen = set(most_variable(ranked, [*map(str, names)], codes, top, None, depths))
     else:
         chosen = set(NameIndex(names, "variable").several([*fit.nodes, *fit.left_out]))
     if options.get("targets") is not None:

@@ -103,6 +103,16 @@ def test_every_form_of_the_counts_gives_the_same_readings(form):
     np.testing.assert_allclose(readings.columns, readings_of(data).columns, atol=1e-4)
 
 
+@pytest.mark.parametrize("sizes", ["none", "totals", "sums of the normalised values"])
+def test_a_few_normalised_genes_need_no_count_of_one_in_each_cell(sizes):
+    data = cells(500, p=12, log_mean=(1.4, 0.4))
+    assert (data.X == 1).any(axis=1).mean() < 0.8
+    X = np.log1p(data.X.div(data.library_size, axis=0) * 1e4)
+    given = {"none": None, "totals": data.library_size}.get(sizes, np.full(1000, 1e4))
+    readings, _ = latent_levels(collect_groups(X, data.y, library_size=given), "auto", False)
+    assert np.abs(readings.columns - readings_of(data).columns).mean() < 0.02
+
+
 @pytest.mark.parametrize("has_sizes", [True, False])
 def test_the_order_of_rows_and_columns_changes_nothing(has_sizes):
     data, rng = cells(600, 4, p=30, log_mean=(-0.5, 1.6)), np.random.default_rng(0)

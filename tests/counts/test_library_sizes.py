@@ -1,9 +1,11 @@
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 
 from benchmarks.workloads.counts import bulk, cells
+from pcalg_joint import JointGES, read_data
 from pcalg_joint.data.library_sizes import library_sizes, logged_counts_base, looks_like_counts
 
 COUNTS = {
@@ -75,3 +77,18 @@ def test_missing_values_do_not_pass_for_a_shallow_row():
     whole = library_sizes(values)
     values[0, ::2] = np.nan
     assert library_sizes(values)[0] == pytest.approx(whole[0], rel=0.15)
+
+
+@pytest.mark.parametrize("form", ["log1p", "normalised", "log-normalised"])
+def test_top_and_the_fit_see_through_normalising(form):
+    data, rng = cells(300, p=15, log_mean=(1.5, 0.3)), np.random.default_rng(0)
+    steady = rng.poisson(data.library_size[:, None] / 1e4 * rng.lognormal(-0.5, 1, 300))
+    raw = data.X.join(pd.DataFrame(steady).add_prefix("steady"))
+    values = raw if form == "log1p" else raw.div(raw.sum(axis=1), axis=0) * 1e4
+    values = values if form == "normalised" else np.log1p(values)
+    first, second = (read_data(own.assign(type=data.y), "type", top=15) for own in (raw, values))
+    pd.testing.assert_frame_equal(second.X, values[list(data.X)])
+    pd.testing.assert_series_equal(first.library_size, second.library_size)
+    fits = [JointGES(engine="builtin", resamples=0).fit(own).result_.counts for own in (first, second)]
+    np.testing.assert_allclose(fits[0].mean_counts, fits[1].mean_counts, rtol=0.01)
+    np.testing.assert_allclose(fits[0].signal, fits[1].signal, atol=0.02)

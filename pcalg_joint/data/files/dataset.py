@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pcalg_joint.data import limits, transforms
+from pcalg_joint.data.count_forms import raw_counts
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.files import annotations as described
 from pcalg_joint.data.files.choices import Exclusions, choose_groups, choose_variables, refuse_absent
@@ -17,7 +18,7 @@ from pcalg_joint.data.files.lists import read_names
 from pcalg_joint.data.files.measurements import Measurements, Request
 from pcalg_joint.data.files.sources import read_parts, stacked
 from pcalg_joint.data.files.tool_formats import read_sample_sheet
-from pcalg_joint.data.library_sizes import library_sizes, looks_like_counts
+from pcalg_joint.data.library_sizes import library_sizes
 from pcalg_joint.data.matrices import read_columns
 from pcalg_joint.data.names import folded
 from pcalg_joint.errors import InputError, warn_user
@@ -60,7 +61,8 @@ def read_data(
         The variables to read, or a file that lists them.
     top : int, optional
         Keep this many variables: those that vary most within groups, after a log transform if there is one.
-        In counts, depth and counting noise are no variance. A screen's targets are kept too.
+        In counts, even logged or normalised, depth and counting noise are no variance. A screen's targets are
+        kept too.
     groups : list of str or path, optional
         The groups to read, or a file that lists them.
     exclude : list of str or path
@@ -133,11 +135,11 @@ def read_data(
         annotations = described.annotations_of(parts, request, group)
         refuse_absent(parts, request, {*names, *map(str, annotations)})
         added = _added_variables(data, annotations, names, codes, request)
-        depths = _library_sizes(parts, matrix, library_size, counts, decimal)
         if data.scale == "logarithms" and transform in transforms.LOGARITHMS:
             transform = None
             data.note(transforms.ALREADY_LOGGED)
-        chosen = choose_variables(data, matrix, names, y, request, transform, depths)
+        ranked, depths = _counts_and_depths(parts, matrix, library_size, counts, transform, decimal)
+        chosen = choose_variables(data, ranked, names, y, request, transform, depths)
         if not chosen and not added:
             raise InputError(f"{data.origin} has no columns of numbers. {' '.join(data.notes)}".strip())
         limits.check_shape(len(codes), len(chosen))
@@ -202,17 +204,24 @@ def _added_variables(
     return described.added_variables(data, annotations, codes, declared, set(map(folded, request.labels)))
 
 
-def _library_sizes(
-    parts: list[Measurements], matrix: Any, column: str | None, counts: bool | str, decimal: str | None
-) -> np.ndarray | None:
+def _counts_and_depths(
+    parts: list[Measurements],
+    matrix: Any,
+    column: str | None,
+    counts: bool | str,
+    transform: str | None,
+    decimal: str | None,
+) -> tuple[Any, np.ndarray | None]:
+    """The matrix, as raw counts if it holds logged or normalised ones, and its rows' library sizes."""
+    may_be_counts = counts is True or (counts == "auto" and parts[0].scale != "intensities")
+    raw = raw_counts(matrix, transform) if may_be_counts else None
+    matrix = matrix if raw is None else raw
     if column is not None:
         sizes = described.named_column(parts, str(column), decimal)
         if sizes.dtype.kind != "f":
             raise InputError(f"The column {column!r} holds text, so it cannot be the `library_size`.")
-        return sizes.to_numpy()
-    if counts == "auto":
-        counts = parts[0].scale is None and matrix.shape[1] > 0 and looks_like_counts(matrix)
-    return library_sizes(matrix) if counts else None
+        return matrix, sizes.to_numpy()
+    return matrix, library_sizes(matrix) if counts is True or raw is not None else None
 
 
 def _transformed(

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pcalg_joint.data.count_forms import Form
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.library_sizes import library_sizes
 from pcalg_joint.data.tables import ONLY_GROUP
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.prepare.counts.common_level import with_common_level
-from pcalg_joint.prepare.counts.forms import Form, form_of, genes_among, restore_counts
+from pcalg_joint.prepare.counts.forms import form_of, genes_among, restore_counts
 from pcalg_joint.prepare.counts.readings import depth_trends, read_counts
 from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
 from pcalg_joint.prepare.usable import without_samples
@@ -92,7 +93,6 @@ def _rejoined(levels: Groups, given: Groups, is_gene: NDArray[np.bool_]) -> Grou
 def _levels(groups: Groups, form: Form, shared: bool, overwrite: bool) -> tuple[Groups, CountModel]:
     values = groups.columns if overwrite else np.empty_like(groups.columns)
     sizes = restore_counts(groups, form, values)
-    sizes = groups.library_sizes if sizes is None else sizes
     are_own = sizes is None or _are_totals_of(values, sizes)
     sizes = _own_sizes(values) if sizes is None or are_own else sizes
     groups = groups.noted(_how_read(form, are_own))
