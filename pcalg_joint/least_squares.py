@@ -41,6 +41,19 @@ def fit_moments(moments: _Floats, is_parent: NDArray[np.bool_] | None = None) ->
     return MomentFit(weights, np.maximum(moments[..., -1, -1] - (weights * cross).sum(axis=-1), 0), gram)
 
 
+def weight_covariances(fit: MomentFit, noise: _Floats, noisy_gram: _Floats | None = None) -> _Floats:
+    """The sampling covariance of the weights from one row, where each variable is read with this ``noise``.
+
+    The fit is to the moments without the noise (Fuller, Measurement Error Models, 1987). The child is last.
+    """
+    if noisy_gram is None:
+        noisy_gram = fit.gram + noise[..., :-1, None] * np.eye(fit.gram.shape[-1])
+    inverse, passed_on = np.linalg.inv(fit.gram), noise[..., :-1] * fit.weights
+    scatter = fit.unexplained + noise[..., -1] + (passed_on * fit.weights).sum(axis=-1)
+    middle = noisy_gram * scatter[..., None, None] + passed_on[..., :, None] * passed_on[..., None, :]
+    return np.asarray(inverse @ middle @ inverse, np.float64)
+
+
 def fit_rows(parents: _Floats, child: _Floats, noise: _Floats | None = None) -> RowFit:
     """Regress each child (... x n) on its parents (... x d x n).
 

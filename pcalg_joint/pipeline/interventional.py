@@ -29,7 +29,7 @@ from pcalg_joint.screens.conditions import ConditionEquations
 from pcalg_joint.screens.design import Design, Mask, read_design
 from pcalg_joint.screens.holdout import folds_of, held_out_check
 from pcalg_joint.screens.learning import learn_interventions
-from pcalg_joint.screens.prediction import Predictor, fitted_weights
+from pcalg_joint.screens.prediction import Predictor, errors_on_counts, fitted_weights
 from pcalg_joint.screens.reading import Reading
 from pcalg_joint.screens.record import Screen, response_table, target_table
 from pcalg_joint.screens.score import Interventions, ScreenScore
@@ -37,6 +37,7 @@ from pcalg_joint.search.api import search
 from pcalg_joint.search.options import SearchOptions
 from pcalg_joint.search.reorder import reorder
 from pcalg_joint.search.screening import RankScreen
+from pcalg_joint.selection.intervals import WeightIntervals
 from pcalg_joint.threads import using_threads
 
 
@@ -195,8 +196,14 @@ def with_screen(problem: Problem, fit: Fit) -> Fit:
         check=_check(problem, is_target) if problem.plan.resamples else None,
         control=network.labels[0],
         equations=equations,
-        predictor=_predictor(problem.score, network.dag, groups.column_ranks, problem.screen.constraints),
+        predictor=_predictor(
+            problem.score, problem.cells, network.dag, groups.column_ranks, problem.screen.constraints
+        ),
     )
+    if fit.intervals is not None and problem.cells is not None and problem.cells.noise.any():
+        fit = replace(
+            fit, intervals=WeightIntervals.normal(network, errors_on_counts(problem.cells, network.arcs))
+        )
     return replace(fit, screen=screen, notes=(*dict.fromkeys(fit.notes + groups.notes), *screen.notes()))
 
 
@@ -210,7 +217,7 @@ def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame
     def refit(part: Cells) -> Predictor:
         score = ScreenScore(part, names, done, plan.penalty, plan.max_parents)
         dag = _best_dag(score, ranks, constraints, plan.refine, "builtin")
-        return _predictor(score, dag, ranks, constraints)
+        return _predictor(score, part, dag, ranks, constraints)
 
     def check() -> pd.DataFrame:
         with whole_fit(None, plan.progress), using_threads(plan.n_jobs):
@@ -220,8 +227,11 @@ def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame
 
 
 def _predictor(
-    score: GaussianScore, dag: Graph, ranks: Indices, constraints: Constraints | None
+    score: GaussianScore, cells: Cells | None, dag: Graph, ranks: Indices, constraints: Constraints | None
 ) -> Predictor:
     graph = class_of_arcs(dag.nodes, dag.arcs, score.targets, constraints)
-    rows = float(score.table.terms["freedom"].max())
-    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), ranks, rows)
+    rows, noise = float(score.table.terms["freedom"].max()), np.zeros(len(ranks))
+    if cells is not None:
+        # The score allows for counting noise by a typical loss of rows, but genes differ widely in it.
+        rows, noise = rows * cells.mean_rows.sum() / cells.worth.sum(), cells.noise * cells.scale**2
+    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), ranks, rows, noise)

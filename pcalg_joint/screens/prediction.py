@@ -1,7 +1,6 @@
 """What a shift of some equations does to every variable."""
 
 from collections.abc import Callable
-from functools import cache
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -12,12 +11,16 @@ from scipy.sparse.linalg import splu
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag, topological_order
-from pcalg_joint.least_squares import MomentFit, fit_moments
+from pcalg_joint.least_squares import MomentFit, fit_moments, weight_covariances
 from pcalg_joint.scores.base import GaussianScore
+from pcalg_joint.screens.cells import Cells
+from pcalg_joint.selection.intervals import arcs_by_family_size
 
 # DAGs drawn from the class, in pairs with opposite preferences; and weights drawn for each of them.
 _PAIRS_OF_DAGS, _DRAWS = 8, 125
 _SURE = 0.98
+# The count model is an approximation. In simulations its weights err by this share beyond sampling.
+_ERROR_OF_COUNTS = 0.05
 
 
 def downstream(arcs: Indices, weights: Floats, shifts: Floats) -> Floats:
@@ -44,10 +47,27 @@ def fitted_weights(score: GaussianScore, dag: Graph) -> tuple[Floats, Floats]:
     return weights, variances
 
 
+def errors_on_counts(cells: Cells, arcs: Indices) -> Floats:
+    """Each weight's standard error in the user's units, by how well its own genes are counted."""
+    errors = np.empty(len(arcs))
+    for own in arcs_by_family_size(arcs[:, 1]):
+        families = np.column_stack([arcs[own, 0], arcs[own[:, 0], 1]])
+        fit = fit_moments(cells.products(families) / cells.freedom.sum())
+        errors[own] = np.sqrt(_doubt(fit, cells.noise[families], cells.mean_rows.sum()).diagonal(0, 1, 2))
+    return errors * cells.scale[arcs[:, 1]] / cells.scale[arcs[:, 0]]
+
+
+def _doubt(fit: MomentFit, noise: Floats, rows: float) -> Floats:
+    """The covariance of a family's weights."""
+    systematic = np.square(_ERROR_OF_COUNTS * fit.weights) * noise.any(axis=-1, keepdims=True)
+    return weight_covariances(fit, noise) / rows + systematic[..., None] * np.eye(systematic.shape[-1])
+
+
 class Predictor(NamedTuple):
     """A fitted DAG and its class, whose DAGs describe the data equally well but predict differently.
 
-    ``ranks`` settles which of them are drawn, and ``rows`` is what the weights were fitted to.
+    ``ranks`` settles which of them are drawn. The weights were fitted to so many ``rows``, in which each
+    variable had counting ``noise`` of this variance.
     """
 
     graph: Graph
@@ -56,6 +76,7 @@ class Predictor(NamedTuple):
     variances: Floats
     ranks: Indices
     rows: float
+    noise: Floats
 
     def mean(self, shifts: Floats) -> Floats:
         """The response to each row of ``shifts``, averaged over the class."""
@@ -63,13 +84,14 @@ class Predictor(NamedTuple):
         regress, is_settled = self._regressions(unsettled), ~np.isin(self.arcs[:, 1], unsettled)
         total = np.zeros(shifts.shape)
         for dag in dags:
-            parents: dict[int, list[int]] = {node: [] for node in unsettled.tolist()}
-            for source, target in dag.arcs[np.isin(dag.arcs[:, 1], unsettled)].tolist():
-                parents[target].append(source)
-            families = [(*own, node) for node, own in parents.items()]
-            arcs = np.array([(i, own[-1]) for own in families for i in own[:-1]], np.int64).reshape(-1, 2)
-            weights = np.concatenate([self.weights[is_settled], *(regress(own).weights for own in families)])
-            total += downstream(np.vstack([self.arcs[is_settled], arcs]), weights, shifts)
+            arcs = dag.arcs[np.isin(dag.arcs[:, 1], unsettled)]
+            parts = [(self.arcs[is_settled], self.weights[is_settled])]
+            for own in arcs_by_family_size(arcs[:, 1]):
+                families = np.column_stack([arcs[own, 0], arcs[own[:, 0], 1]])
+                parts.append((arcs[own.ravel()], regress(families).weights.ravel()))
+            total += downstream(
+                np.vstack([a for a, _ in parts]), np.concatenate([w for _, w in parts]), shifts
+            )
         return total / len(dags)
 
     def draws(self, shift: Floats, presence: Floats, direction: Floats) -> Floats:
@@ -89,10 +111,9 @@ class Predictor(NamedTuple):
             order = topological_order(dag, self.ranks)
             for node in order[np.isin(order, reached)].tolist():
                 if parents := parent_sets[node]:
-                    fit = regress((*parents, node))
-                    spread = np.linalg.cholesky(np.linalg.inv(fit.gram)) * np.sqrt(
-                        fit.unexplained / self.rows
-                    )
+                    family = np.append(parents, node)
+                    fit = regress(family)
+                    spread = np.linalg.cholesky(_doubt(fit, self.noise[family], self.rows))
                     weights = fit.weights + rng.normal(size=(_DRAWS, len(parents))) @ spread.T
                     weights *= rng.random(weights.shape) < [chance[frozenset((i, node))] for i in parents]
                     is_moved = np.isin(parents, reached)
@@ -114,7 +135,7 @@ class Predictor(NamedTuple):
         orders = [rng.permutation(len(self.ranks))[self.ranks] for _ in range(_PAIRS_OF_DAGS)]
         return [member_dag(self.graph, sign * ranks) for ranks in orders for sign in (1, -1)]
 
-    def _regressions(self, nodes: Indices) -> Callable[[tuple[int, ...]], MomentFit]:
+    def _regressions(self, nodes: Indices) -> Callable[[Indices], MomentFit]:
         """What regresses one of these nodes, the last of a family, on any of its neighbours."""
         needed = np.union1d(nodes, self.arcs[np.isin(self.arcs, nodes).any(axis=1)]).astype(np.int64)
         units = (needed[:, None] == np.arange(len(self.variances))).astype(float)
@@ -122,10 +143,9 @@ class Predictor(NamedTuple):
         sources = downstream(self.arcs[:, ::-1], self.weights, units)
         covariances = (sources * self.variances) @ sources.T
 
-        @cache
-        def regress(family: tuple[int, ...]) -> MomentFit:
-            places = np.searchsorted(needed, family)
-            return fit_moments(covariances[np.ix_(places, places)])
+        def regress(families: Indices) -> MomentFit:
+            places = np.searchsorted(needed, families)
+            return fit_moments(covariances[places[..., :, None], places[..., None, :]])
 
         return regress
 

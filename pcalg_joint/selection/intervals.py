@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, batches
@@ -25,6 +25,11 @@ class WeightIntervals(NamedTuple):
     weights: Floats
     margins: Floats
 
+    @classmethod
+    def normal(cls, networks: Networks, errors: Floats) -> "WeightIntervals":
+        """Around one network's weights, from their standard errors."""
+        return cls(networks.weights, ndtri(_UPPER_QUANTILE) * errors[None])
+
     def table(self, networks: Networks) -> pd.DataFrame:
         """A row for each arc in each group: source, target, group, weight, low and high."""
         arc, group = np.indices(self.weights.T.shape).reshape(2, -1)
@@ -44,7 +49,7 @@ def intervals_by_group(groups: Groups, networks: Networks) -> WeightIntervals:
     """
     sources, targets = networks.arcs.T
     weights, margins = np.full((2, *networks.weights.shape), np.nan)
-    for arcs in _families_by_size(targets):
+    for arcs in arcs_by_family_size(targets):
         for group in np.flatnonzero(groups.worth > arcs.shape[1] + 1).tolist():
             rows, worth = groups.block(group), groups.worth[group]
             size = rows.shape[1]
@@ -66,7 +71,7 @@ def intervals_of_one_network(score: GaussianScore, networks: Networks) -> Weight
     """Around the weights that conditions share, from the moments of the rows that inform each equation."""
     margins = np.full(networks.weights.shape, np.nan)
     terms, stops = score.table.node_terms.T
-    for arcs in _families_by_size(networks.arcs[:, 1]):
+    for arcs in arcs_by_family_size(networks.arcs[:, 1]):
         children = networks.arcs[arcs[:, 0], 1]
         freedom = score.table.terms["freedom"][terms[children]] - arcs.shape[1]
         has_rows = (terms < stops)[children] & (freedom > 0)
@@ -79,7 +84,7 @@ def intervals_of_one_network(score: GaussianScore, networks: Networks) -> Weight
     return WeightIntervals(networks.weights, margins)
 
 
-def _families_by_size(targets: np.ndarray) -> list[np.ndarray]:
+def arcs_by_family_size(targets: np.ndarray) -> list[np.ndarray]:
     """For each number of parents, the positions of the arcs: a row for each child."""
     order = np.argsort(targets, kind="stable")
     sizes = np.bincount(targets)[targets[order]]

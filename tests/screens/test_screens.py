@@ -166,6 +166,23 @@ def test_a_strong_response_that_some_cells_escape_makes_few_edges(seed):
     assert len({*map(frozenset, found.directed_edges)} ^ {*map(frozenset, true.directed_edges)}) <= 4
 
 
+def test_intervals_on_counts_widen_for_a_gene_that_is_poorly_counted():
+    fold = np.where(np.arange(10) == 0, 0.07, 1)
+    widths, misses = np.zeros(2), 0
+    for seed in range(5):
+        counts = sequenced(pairs(seed), seed, log_mean=(2.5, 0), fold=fold)
+        model = GIES("labels", control="NT", factors=0).fit(
+            counts.X, counts.y, library_size=counts.library_size
+        )
+        table = model.predict_shift({"X0": 1, "X2": 1}, interval=0.95).loc[["X1", "X3"]]
+        widths += table["high"].to_numpy() - table["low"].to_numpy()
+        misses += ((table["low"] > 0.7) | (table["high"] < 0.7)).sum()
+        margins = dict(zip(model.result_.fitted.arcs[:, 0], model.result_.intervals.margins[0], strict=True))
+        assert margins[0] > 1.3 * margins[2]
+    assert widths[0] > 1.3 * widths[1]
+    assert misses <= 1
+
+
 def test_predictions_add_up_along_paths():
     data = small(1)
     model, shifts = single("labels").fit(data.X, data.y), dict.fromkeys(data.order[:6], -1.0)

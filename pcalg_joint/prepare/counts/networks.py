@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
-from pcalg_joint.least_squares import fit_moments
+from pcalg_joint.least_squares import MomentFit, fit_moments, weight_covariances
 from pcalg_joint.prepare.counts.curvature import straightened
 from pcalg_joint.selection.families import Block, Families
 
@@ -101,11 +101,9 @@ def _regress(block: Block, noise: Floats, curvatures: Floats, least_signal: Floa
     share = np.minimum((1 - least_signal) / noisiest, 1)[..., None]
     weights, unexplained, gram = fit_moments(moments - share[..., None] * error)
     unexplained, noise = np.maximum(unexplained, _LEAST_NOISE), share * noise
-    inverse, passed_on = np.linalg.inv(gram), noise[..., :d] * weights
-    scatter = unexplained + noise[..., d] + (passed_on * weights).sum(axis=-1)
-    variances = (inverse @ block.gram * inverse).sum(axis=-1) * scatter[..., None]
-    variances += (inverse @ passed_on[..., None])[..., 0] ** 2
-    without_noise = unexplained[..., None] * inverse.diagonal(axis1=-2, axis2=-1)
+    covariances = weight_covariances(MomentFit(weights, unexplained, gram), noise, block.gram)
+    variances = covariances.diagonal(axis1=-2, axis2=-1)
+    without_noise = unexplained[..., None] * np.linalg.inv(gram).diagonal(axis1=-2, axis2=-1)
     variances = np.maximum(variances, without_noise)
     return _Regressions(weights, variances, variances / without_noise, unexplained, gram)
 
