@@ -19,7 +19,7 @@ from pcalg_joint.support.halves import agreement
 from pcalg_joint.support.misfit import misfits
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
-from pcalg_joint.support.vote import Voter
+from pcalg_joint.support.vote import Quorum, Voter
 from pcalg_joint.threads import side_by_side
 
 # Where rows suffice, halves agree at least this well and the posterior is calibrated.
@@ -34,9 +34,9 @@ _STEADY_AGREEMENT = 0.62
 _TRUST_POWER = -0.2
 # Up to this many variables, trying every pair costs next to nothing, and residuals cannot vouch for a model.
 _FEW_VARIABLES = 30
-# The share of the drawn classes that an arrow needs. Where residuals vouch for the model, a clear majority
-# makes the fewest errors. Elsewhere, at 0.7, two halves of a cohort reverse one arrow in five.
-_ARROW_SHARE_IF_VOUCHED, _ARROW_SHARE = 0.6, 0.8
+# Where residuals vouch for the model, a clear majority makes the fewest errors of direction. Elsewhere a
+# smaller quorum lets the chains alone draw arrows, nine in ten of which a second cohort does not draw again.
+_QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
 # A direction that fewer of the draws take is left to follow from the others.
 _CLEAR_MAJORITY = 0.7
 
@@ -75,9 +75,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
 
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
-        voter = Voter(
-            score, selection.learner, setting, _ARROW_SHARE_IF_VOUCHED if is_vouched else _ARROW_SHARE
-        )
+        voter = Voter(score, selection.learner, setting, _QUORUM_IF_VOUCHED if is_vouched else _QUORUM)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))

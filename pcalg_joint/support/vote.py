@@ -23,8 +23,6 @@ from pcalg_joint.threads import in_threads
 
 # A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
 _NEGLIGIBLE = 0.01
-# A smaller share of the DAGs cannot direct an edge, though all that hold it agree.
-_FEW_HOLDERS = 0.3
 # The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations a
 # doubtful pair's log odds of being an edge at all fall short by about this much.
 _FOR_THE_UNSEEN = 0.3
@@ -44,16 +42,18 @@ class Ballot(NamedTuple):
     arrows: NDArray[np.int8]
 
 
+class Quorum(NamedTuple):
+    """The DAGs whose classes must have an arrow, as a share of those that hold the edge and of them all."""
+
+    of_holders: float
+    of_all: float
+
+
 class Voter:
-    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them.
+    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them."""
 
-    An arrow needs ``arrow_share`` of the DAGs that hold the edge to have it in their class.
-    """
-
-    def __init__(
-        self, score: GaussianScore, learner: PriorLearner, setting: Setting, arrow_share: float
-    ) -> None:
-        self.score, self.learner, self.setting, self.arrow_share = score, copy(learner), setting, arrow_share
+    def __init__(self, score: GaussianScore, learner: PriorLearner, setting: Setting, quorum: Quorum) -> None:
+        self.score, self.learner, self.setting, self.quorum = score, copy(learner), setting, quorum
         self.learner.prior = learner.prior._replace(log_odds=learner.prior.log_odds + _FOR_THE_UNSEEN)
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
@@ -74,24 +74,22 @@ class Voter:
         probabilities = blend.probabilities(evidence)
         evidence[:, is_open] = log_odds.mean(axis=0)
 
-        forward, shares = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)))
+        forward, is_arrow = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)), bool)
         # Within a class only the prior prefers a direction, and caution doubts that as well.
         leans = (is_forward - 0.5) * is_held / np.where(arrows[:, -1] > 1, 1, caution)
         forward[is_open] += leans.sum(axis=0) / (is_held.sum(axis=0) + 0.5)
         frequencies = np.zeros(len(pairs))
         frequencies[is_open] = is_held.mean(axis=0)
-        holders = np.maximum((arrows > 0).sum(axis=0), _FEW_HOLDERS * len(dags))
-        shares[:, :, is_open] = [(arrows == way).sum(axis=0) / holders for way in (2, 3)]
+        needed = np.maximum(self.quorum.of_holders * (arrows > 0).sum(axis=0), self.quorum.of_all * len(dags))
+        is_arrow[:, :, is_open] = [(arrows == way).sum(axis=0) >= needed for way in (2, 3)]
         if (known := self.setting.constraints) is not None:
             probabilities[
                 :, are_among(pairs, np.concatenate([known.required, known.required[:, ::-1]]), self.size)
             ] = 1
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
-                forward[only], shares[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
-        support = Support(
-            pairs, probabilities, evidence, forward, shares >= self.arrow_share, frequencies, **facts
-        )
+                forward[only], is_arrow[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
+        support = Support(pairs, probabilities, evidence, forward, is_arrow, frequencies, **facts)
         return support.turned(forward < 0.5)
 
     def ballot(self, dag: Indices, pairs: Indices) -> Ballot:
