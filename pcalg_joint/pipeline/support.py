@@ -75,7 +75,8 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
 
         ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
-        voter = Voter(score, selection.learner, setting, _QUORUM_IF_VOUCHED if is_vouched else _QUORUM)
+        quorum = _QUORUM_IF_VOUCHED if is_vouched else _QUORUM
+        voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))

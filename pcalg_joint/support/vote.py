@@ -24,8 +24,8 @@ from pcalg_joint.threads import in_threads
 # A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
 _NEGLIGIBLE = 0.01
 # The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations a
-# doubtful pair's log odds of being an edge at all fall short by about this much.
-_FOR_THE_UNSEEN = 0.3
+# doubtful pair's log odds fall short by the first of these, and by the second times the share that halves lose.
+_FOR_THE_UNSEEN, _FOR_THE_LOST = 0.2, 1.2
 _LEAST_CHANCE = 1e-300
 
 
@@ -50,11 +50,17 @@ class Quorum(NamedTuple):
 
 
 class Voter:
-    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them."""
+    """Holds what every DAG is weighed with: the score of all rows, and the prior learnt from them.
 
-    def __init__(self, score: GaussianScore, learner: PriorLearner, setting: Setting, quorum: Quorum) -> None:
+    ``lost`` is the share of the edges on which halves disagree for want of rows.
+    """
+
+    def __init__(
+        self, score: GaussianScore, learner: PriorLearner, setting: Setting, quorum: Quorum, lost: float
+    ) -> None:
         self.score, self.learner, self.setting, self.quorum = score, copy(learner), setting, quorum
-        self.learner.prior = learner.prior._replace(log_odds=learner.prior.log_odds + _FOR_THE_UNSEEN)
+        log_odds = learner.prior.log_odds + _FOR_THE_UNSEEN + _FOR_THE_LOST * lost
+        self.learner.prior = learner.prior._replace(log_odds=log_odds)
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
     def vote(
