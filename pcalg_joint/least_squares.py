@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 _Floats = NDArray[np.float64]
+_Indices = NDArray[np.int64]
 
 # Just above the rounding error of a correlation, so that dependent parents do not make a matrix singular.
 _RIDGE = 1e-13
@@ -66,6 +68,14 @@ def fit_rows(parents: _Floats, child: _Floats, noise: _Floats | None = None) -> 
     influence = inverse @ parents
     weights = (influence @ child[..., None])[..., 0]
     return RowFit(weights, child - (weights[..., None, :] @ parents)[..., 0, :], influence, inverse)
+
+
+def residuals_of(rows: _Floats, arcs: _Indices, weights: _Floats, children: _Indices) -> _Floats:
+    """What weighted arcs (parent, child) leave of some variables, each of which has a row of samples."""
+    matrix = csr_array((weights, arcs.T[::-1]), shape=(len(rows), len(rows)))[children]
+    # SciPy would copy all the rows, if they are not contiguous.
+    parents = np.unique(matrix.indices)
+    return np.asarray(rows[children] - matrix[:, parents] @ rows[parents])
 
 
 def _invertible(gram: _Floats) -> _Floats:

@@ -10,6 +10,7 @@ from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.splits import first_split, further_splits
+from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.progress import Progress
 from pcalg_joint.selection.members import nearest_dag
 from pcalg_joint.selection.sharing.fit import select_by_sharing
@@ -37,6 +38,8 @@ _FEW_VARIABLES = 30
 # Where residuals vouch for the model, a clear majority makes the fewest errors of direction. Elsewhere a
 # smaller quorum lets the chains alone draw arrows, nine in ten of which a second cohort does not draw again.
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
+# The search for candidates reads little but second moments, and is quick on this many values.
+_MOST_VALUES = 2**21
 # A direction that fewer of the draws take is left to follow from the others.
 _CLEAR_MAJORITY = 0.7
 
@@ -49,11 +52,12 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     """
     plan, groups, size = problem.plan, problem.groups, len(problem.groups.names)
     pooled = groups.pooled() if plan.shares_one_network else groups
+    condensed_rows = condensed(pooled, _MOST_VALUES)
     score = problem.score.with_rows_counted(problem.row_worth)
     with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
         selection, first = side_by_side(
-            partial(select_by_sharing, pooled, score.table, graph, True, problem.surcharge, setting),
+            partial(select_by_sharing, condensed_rows, score.table, graph, True, problem.surcharge, setting),
             partial(first_split, problem),
         )
         fits = not misfits(pooled, selection.fits.arcs, selection.fits.coefficients, int(plan.factors))
@@ -73,7 +77,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)
 
-        ridge = Ridge(pooled, setting.constraints, bar) if caution > 1 else None
+        ridge = Ridge(condensed_rows, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         quorum = _QUORUM_IF_VOUCHED if is_vouched else _QUORUM
         voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)

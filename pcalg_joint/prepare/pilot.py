@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.least_squares import residuals_of
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.api import ges
 from pcalg_joint.selection.families import Families
@@ -21,9 +21,10 @@ class Pilot(NamedTuple):
 
     def residuals(self, groups: Groups) -> Floats:
         """What the DAG leaves of ``groups.columns``."""
-        shape = len(groups.names), len(groups.names)
-        matrices = (csr_array((own, self.arcs.T[::-1]), shape) for own in self.coefficients)
-        return groups.columns - np.hstack([own @ groups.block(k) for k, own in enumerate(matrices)])
+        every = np.arange(len(groups.names))
+        return np.hstack(
+            [residuals_of(groups.block(k), self.arcs, own, every) for k, own in enumerate(self.coefficients)]
+        )
 
 
 def fit_pilot(groups: Groups, max_parents: int | None = None, cost: float = 1.0) -> Pilot:

@@ -1,13 +1,13 @@
 """Whether a DAG's residuals are independent, which is when its posterior can be taken at its word."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
+from pcalg_joint.least_squares import residuals_of
 from pcalg_joint.scores.ranks import unit_rows
 
-# More variables would add time, and tell no more.
-_MOST_VARIABLES = 256
+# More variables would add time, and tell no more. The more rows there are, the fewer it takes.
+_FEWEST_VARIABLES, _MOST_VARIABLES, _MOST_VALUES = 32, 256, 10**6
 # In standard errors. Simulations stay below 2, and expression tables of 80 genes have 7 or more.
 _BEYOND_CHANCE = 3.5
 # The weak edges that a fit misses add up to 0.03. Expression tables have 0.12 to 0.4.
@@ -17,12 +17,12 @@ _FROM_MISSED_EDGES = 0.04
 def misfits(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int) -> bool:
     """Whether the residuals are correlated, or large in the same samples, beyond chance."""
     size = len(groups.names)
-    tested = np.argsort(groups.column_ranks)[:: -(-size // _MOST_VARIABLES)]
+    most = np.clip(_MOST_VALUES // groups.sizes.sum(), _FEWEST_VARIABLES, _MOST_VARIABLES)
+    tested = np.argsort(groups.column_ranks)[:: -(-size // most)]
     squares = sizes = n_pairs = 0.0
     for group, own in enumerate(coefficients):
-        block, freedom = groups.block(group), groups.worth[group] - 1
-        residuals = block[tested] - csr_array((own, arcs.T[::-1]), shape=(size, size))[tested] @ block
-        units = unit_rows(residuals[groups.scales[group, tested] > 0])
+        varying, freedom = tested[groups.scales[group, tested] > 0], groups.worth[group] - 1
+        units = unit_rows(residuals_of(groups.block(group), arcs, own, varying))
         # Both products have the same sum of squares.
         gram = units @ units.T if len(units) < units.shape[1] else units.T @ units
         squares += (np.square(gram).sum() - len(units)) / 2 * freedom

@@ -24,7 +24,7 @@ from pcalg_joint.threads import in_threads
 # A pair that no DAG holds, and that is this unlikely beside the first, is not weighed again.
 _NEGLIGIBLE = 0.01
 # The prior is learnt from the edges that were found, so it expects too few weak ones. On simulations a
-# doubtful pair's log odds fall short by the first of these, and by the second times the share that halves lose.
+# doubtful pair's log odds fall short by the first number, and by the second times the share that is lost.
 _FOR_THE_UNSEEN, _FOR_THE_LOST = 0.2, 1.2
 _LEAST_CHANCE = 1e-300
 

@@ -3,12 +3,12 @@
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
 from pcalg_joint.graphs.members import topological_order
+from pcalg_joint.least_squares import residuals_of
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.kernel import score_with_each
 from pcalg_joint.scores.links import Evidence, chi_squares
@@ -61,15 +61,15 @@ def _promising_pairs(
     """
     size = len(groups.names)
     blocks = [groups.block(group) for group in range(len(groups.labels))]
-    weights = [csr_array((own, arcs.T[::-1].astype(np.int32)), (size, size)) for own in coefficients]
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)
     # Every batch reads all of the data, so batches are as large as Ctrl-C and memory allow.
     step = int(np.clip(_PRODUCTS_AT_ONCE // (size * groups.sizes.max()), 1, _MOST_TARGETS_AT_ONCE))
 
     def from_target(first: int) -> Indices:
-        some = slice(first, min(first + step, size))
+        some = np.arange(first, min(first + step, size))
         residuals = [
-            unit_rows(_left_of(block, own[some], some)) for block, own in zip(blocks, weights, strict=True)
+            unit_rows(residuals_of(block, arcs, own, some))
+            for block, own in zip(blocks, coefficients, strict=True)
         ]
         promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks), groups.worth)).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
@@ -81,12 +81,6 @@ def _promising_pairs(
         return pairs[robust.strength(level) > 1] + [0, first]
 
     return np.concatenate(in_threads(from_target, range(0, size, step)))
-
-
-def _left_of(block: Floats, weights: csr_array, targets: slice) -> Floats:
-    """The targets' residuals. SciPy would copy all of a block that is not contiguous."""
-    parents = np.unique(weights.indices)
-    return block[targets] - weights[:, parents] @ block[parents]
 
 
 def _chi_squares(residuals: Floats, block: Floats, worth: int) -> Floats:
