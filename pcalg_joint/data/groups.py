@@ -212,6 +212,10 @@ class Groups:
         order = np.lexsort(([str(name) for name in self.names], kurtosis.round(6)))
         return np.argsort(order)
 
+    def some_variables(self, most: int) -> Indices:
+        """At most so many positions, for a check that need not read them all. They follow `column_ranks`."""
+        return np.argsort(self.column_ranks)[:: -(-len(self.names) // most)]
+
     def row_order(self, group: int) -> Indices:
         """One group's positions in an order that depends on the samples alone, for folds and subsamples."""
         block = self.block(group)

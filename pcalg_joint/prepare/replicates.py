@@ -35,15 +35,16 @@ _FEWEST_SETS = 3
 _FEWEST_VARIABLES = 10
 # More variables than this add nothing but time. The work grows with the square of the rows.
 _MOST_VARIABLES, _MOST_ROWS, _MOST_LINKED = 500, 20_000, 4000
-_MOST_VALUES = 2**24
+# Among more rows only exact copies are sought, which a few variables show.
+_VARIABLES_FOR_COPIES = 32
 # In standard deviations. Beyond it, one value would speak for a whole row.
 _REACH = 3.0
 
 
 def find_replicates(groups: Groups) -> Indices | None:
     """A code for each row, which replicates share; or None if the rows look independent."""
-    step = max(-(-len(groups.names) // _MOST_VARIABLES), groups.columns.size // _MOST_VALUES)
-    variables = np.argsort(groups.column_ranks)[::step]
+    is_searched = groups.sizes.sum() <= _MOST_ROWS
+    variables = groups.some_variables(_MOST_VARIABLES if is_searched else _VARIABLES_FOR_COPIES)
     if len(variables) < 2:
         return None
     rows = np.clip(groups.columns[variables], -_REACH, _REACH)
@@ -56,7 +57,7 @@ def find_replicates(groups: Groups) -> Indices | None:
     if len(rows) < 2:
         return None
     codes = _copies(rows, groups)
-    is_searched = len(rows) >= _FEWEST_VARIABLES and rows.shape[1] <= _MOST_ROWS
+    is_searched &= len(rows) >= _FEWEST_VARIABLES
     if is_searched and (alike := _alike(_whitened(rows), groups)) is not None:
         codes = alike if codes is None or alike.max() < codes.max() else codes
     return codes

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from pcalg_joint.data.groups import Floats, Groups, batches
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.prepare.counts.forms import form_of
@@ -26,6 +26,8 @@ _FLAT_DISTANCE = 2.5
 _MOST_BROKEN = 0.1
 # The spread is that of this share of the rows, which leaves the broken ones out.
 _BULK = 0.8
+# A broken sample shows in any few dozen variables, so a larger table is not read in full.
+_MOST_VALUES, _ENOUGH_VARIABLES = 2**22, 64
 
 
 def usable_part(groups: Groups, missing: str, outliers: bool, shared: bool) -> Groups:
@@ -72,8 +74,9 @@ def _without_broken_samples(groups: Groups) -> Groups:
     if len(groups.names) < _FEWEST_VARIABLES or form_of(groups, insist=False) is not None:
         return groups
     sizes, counts = np.zeros((2, groups.offsets[-1]))
-    for some in batches(*groups.columns.shape):
-        part = np.abs(groups.columns[some])
+    read = groups.some_variables(max(_MOST_VALUES // len(sizes), _ENOUGH_VARIABLES))
+    for some in batches(len(read), len(sizes)):
+        part = np.abs(groups.columns[read[some]])
         sizes += np.fmax(part, 0).sum(axis=0)
         counts += (part > 0).sum(axis=0)
     sizes /= np.maximum(counts, 1)
@@ -82,13 +85,13 @@ def _without_broken_samples(groups: Groups) -> Groups:
     is_suspect = np.maximum.reduceat(sizes, groups.offsets[:-1]) > 2 * usual
     is_broken = np.zeros(len(sizes), bool)
     for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
-        is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group)
+        is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group, read)
     cause = "far from all others in many variables, as if zeroed or on another scale"
     return without_samples(groups, is_broken, cause)
 
 
-def _broken_rows(groups: Groups, group: int) -> Mask:
-    distances = _distances(groups.block(group))
+def _broken_rows(groups: Groups, group: int, read: Indices) -> Mask:
+    distances = _distances(groups.block(group)[read])
     falling = np.sort(distances)[::-1][: max(1, int(_MOST_BROKEN * len(distances))) + 1]
     is_gap = (falling[:-1] > _BROKEN_DISTANCE) & (falling[:-1] > _BROKEN_GAP * falling[1:])
     is_broken = distances >= falling[:-1][is_gap].min(initial=np.inf)

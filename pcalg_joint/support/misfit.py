@@ -18,7 +18,7 @@ def misfits(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int)
     """Whether the residuals are correlated, or large in the same samples, beyond chance."""
     size = len(groups.names)
     most = np.clip(_MOST_VALUES // groups.sizes.sum(), _FEWEST_VARIABLES, _MOST_VARIABLES)
-    tested = np.argsort(groups.column_ranks)[:: -(-size // most)]
+    tested = groups.some_variables(int(most))
     squares = sizes = n_pairs = 0.0
     for group, own in enumerate(coefficients):
         varying, freedom = tested[groups.scales[group, tested] > 0], groups.worth[group] - 1
