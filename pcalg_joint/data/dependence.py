@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack, solve_triangular
 
 from pcalg_joint.data.groups import Floats, Groups, Indices, mean_products
@@ -24,7 +25,7 @@ _FEWEST_GAPS = 10
 _NEGLIGIBLE_COEFFICIENT = 10
 _MOST_REPORTED = 3
 # Factorising a larger matrix would take longer than the search.
-_MOST_FACTORISED = 3000
+_MOST_FACTORISED, _MOST_POOLED = 3000, 1000
 # No adjustment ties fewer columns than this together, or is made in a table of fewer variables.
 _FEWEST_TIED, _FEWEST_ADJUSTED = 5, 11
 # Proportions and percentages.
@@ -84,27 +85,49 @@ def dependent_sets(correlation: Floats) -> list[list[int]]:
 
 def lost_directions(groups: Groups) -> Floats:
     """Orthonormal weights (K x p x r) of the sums of many variables that do not vary, padded with zeros."""
-    size, bases = len(groups.names), []
-    for group, worth in enumerate(groups.worth):
-        sums, block = np.empty((0, size)), groups.block(group)
-        if size >= _FEWEST_ADJUSTED and _can_factorise(size, min(worth - 1, freedom_of(block))):
-            stored = groups.correlations
-            rough, sums = _constant_sums(mean_products(block) if stored is None else stored[group], block)
-            sums = sums[[not _is_mistake(own, groups.scales[group]) for own in rough]]
-        bases.append(np.linalg.qr(sums.T)[0] if len(sums) else sums.T)
+    own = [_lost_sums(groups, group) for group in range(len(groups.labels))]
+    is_poolable = len(own) > 1 and len(groups.names) <= min(int(groups.worth.sum()), _MOST_POOLED)
+    if is_poolable and any(sums is None for sums in own):
+        # A table is adjusted as a whole, so all groups together show what one has too few rows to show.
+        whole = groups.pooled()
+        if (shared := _lost_sums(whole, 0)) is not None:
+            in_units = shared / np.where(whole.scales > 0, whole.scales, 1)
+            own = [in_units * groups.scales[k] if sums is None else sums for k, sums in enumerate(own)]
+    nothing = np.empty((len(groups.names), 0))
+    bases = [nothing if sums is None or not len(sums) else np.linalg.qr(sums.T)[0] for sums in own]
     width = max(basis.shape[1] for basis in bases)
     return np.stack([np.pad(basis, [(0, 0), (0, width - basis.shape[1])]) for basis in bases])
 
 
+def _lost_sums(groups: Groups, group: int) -> Floats | None:
+    """A row of weights for each sum that an adjustment has fixed, or None if the rows are too few to tell."""
+    size, block = len(groups.names), groups.block(group)
+    if size < _FEWEST_ADJUSTED or not _can_factorise(size, min(groups.worth[group] - 1, freedom_of(block))):
+        return None
+    stored = groups.correlations
+    rough, sums = _constant_sums(mean_products(block) if stored is None else stored[group], block)
+    return sums[[not _is_mistake(own, groups.scales[group]) for own in rough]]
+
+
 def spanned_rows(groups: Groups) -> Indices:
     """The most rows that each group can be worth. In a wide table, an adjustment shows as dependent rows."""
-    rows = groups.sizes
-    for group in np.flatnonzero(
-        rows <= np.minimum((groups.scales > 0).sum(axis=1) / 2, _MOST_FACTORISED)
-    ).tolist():
-        products = mean_products(groups.block(group).T)
-        rows[group] = 1 + lapack.dpstrf(products.T, tol=_ROUNDED_FIT * np.median(products.diagonal()))[2]
+    rows, size = groups.sizes, (groups.scales > 0).sum(axis=1)
+    for group in np.flatnonzero(_is_wide(rows, size)).tolist():
+        rows[group] = 1 + _rank(groups.block(group))
+    if len(rows) > 1 and _is_wide(groups.sizes.sum(keepdims=True), size).all():
+        # An adjustment of the whole table ties the rows of different groups together.
+        share = _rank(groups.pooled().columns) / (rows - 1).sum()
+        rows = 1 + np.rint((rows - 1) * min(share, 1)).astype(np.int64)
     return rows
+
+
+def _is_wide(n_rows: Indices, n_variables: Indices) -> NDArray[np.bool_]:
+    return n_rows <= np.minimum(n_variables / 2, _MOST_FACTORISED)
+
+
+def _rank(block: Floats) -> int:
+    products = mean_products(block.T)
+    return int(lapack.dpstrf(products.T, tol=_ROUNDED_FIT * np.median(products.diagonal()))[2])
 
 
 def _can_factorise(n_variables: int, freedom: int) -> bool:

@@ -1,8 +1,11 @@
 """Hidden factors are found, taken out and shown; networks that only look like them are left alone."""
 
+from operator import attrgetter
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import null_space
 from scipy.stats import f_oneway, multivariate_normal, pearsonr
 
 from benchmarks import workloads
@@ -10,8 +13,12 @@ from benchmarks.accuracy import mean_shd
 from benchmarks.workloads.factors import adjusted, confounded, few_variables, purity, regulators
 from pcalg_joint import GIES, JointBIC, JointGES
 from pcalg_joint.data.checks import collect_groups
+from pcalg_joint.data.dependence import lost_directions
 from pcalg_joint.errors import DependentColumnsError, InputError
 from pcalg_joint.prepare.factors import remove_factors
+from pcalg_joint.prepare.factors.equations import Equations
+from pcalg_joint.prepare.factors.model import Model
+from pcalg_joint.prepare.factors.refill import first_guesses
 
 CLEAN = workloads.paper(60, 2, 500, 10, seed=1)
 HIDDEN = confounded(CLEAN, 2, seed=1)
@@ -153,6 +160,60 @@ def test_lost_rank_makes_no_edges(how, factors):
 
 def test_a_wide_adjusted_table_is_worth_fewer_rows():
     assert removed(adjusted(workloads.noise(300, [40]), "components", 10))[0].worth.tolist() == [30]
+
+
+def test_rows_that_an_adjustment_ties_across_groups_are_not_counted():
+    data = adjusted(workloads.noise(300, [40, 40]), "components", 10)
+    assert removed(data)[0].worth.tolist() == [35, 35]
+
+
+@pytest.mark.parametrize("rows", [900, 180], ids=["seen in each group", "seen in all together"])
+def test_components_beyond_the_factors_make_few_false_edges(rows):
+    data = workloads.paper(60, 3, rows, 10, seed=2)
+    model = fit(*attrgetter("X", "y")(adjusted(confounded(data, 2), "components", 6)))
+    found, true = (set(map(frozenset, arcs.tolist())) for arcs in (model.dag_.arcs, data.arcs))
+    assert "6 weighted sum(s)" in model.result_.notes[0]
+    assert len(found - true) <= 0.2 * len(found)
+    assert len(found & true) >= 0.6 * len(true)
+
+
+def test_a_projected_table_has_the_likelihood_of_the_projected_law():
+    data = adjusted(workloads.paper(20, 1, 200, 0), "components", 3)
+    groups = collect_groups(data.X)
+    model = Model(groups, lost_directions(groups), is_priced=True)
+    refill = first_guesses(model.correlations, model.lost, model.scales, model.ranks)[1]
+    values, kept = [], null_space(model.lost[0].T)
+    for arcs in data.arcs, data.arcs[:5]:
+        found = model.fit(arcs, np.empty((1, 20, 0)), refill)
+        moved = refill.directions[0] @ np.linalg.solve(
+            model.lost[0].T @ refill.directions[0], model.lost[0].T
+        )
+        root = kept.T @ (np.eye(20) - moved) @ np.linalg.inv(found.whitener.toarray())
+        density = multivariate_normal(cov=root @ root.T).logpdf(groups.columns.T @ kept).sum()
+        cost = model.score.table.cost[np.bincount(arcs[:, 1], minlength=20)].sum()
+        values.append(found.value + cost - density)
+    assert values[0] == pytest.approx(values[1])
+
+
+def test_nested_misfits_are_those_of_least_squares():
+    rng = np.random.default_rng(0)
+    rows, arcs = rng.normal(size=(50, 5)), np.array([[0, 1], [0, 2], [1, 2]])
+    scores = np.linalg.qr(rows @ rng.normal(size=(5, 2)) + rng.normal(size=(50, 2)))[0]
+    nothing = np.empty((1, 5, 0))
+    found = Equations((rows.T @ rows)[None], arcs).nested_misfits(nothing, nothing, (rows.T @ scores)[None])
+    for count in range(3):
+        designs = (np.hstack([rows[:, arcs[arcs[:, 1] == j, 0]], scores[:, :count]]) for j in range(5))
+        left = [
+            y - own @ np.linalg.lstsq(own, y, rcond=None)[0] for own, y in zip(designs, rows.T, strict=True)
+        ]
+        assert found[0, count] == pytest.approx(np.log(np.square(left).sum(axis=1)).sum())
+
+
+def test_many_rows_keep_factors_on_a_third_of_the_variables():
+    data = confounded(workloads.paper(100, 3, 10_000, 30, seed=3), 5, 0.3, seed=3)
+    model = fit(data.X, data.y)
+    assert set(model.result_.factors.by_group.values()) == {5}
+    assert mean_shd(model.graphs_, data) < 3
 
 
 @pytest.mark.parametrize("make", [JointGES, lambda: GIES({"g0": [], "g1": []})])

@@ -4,22 +4,26 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.prepare.factors.model import Model, Solution
+from pcalg_joint.prepare.factors.model import DROP_MARGIN, Model, Solution
+from pcalg_joint.prepare.factors.refill import Refill, first_guesses
 
-# A search on confounded data is slow, unless its nodes may have few more parents than they have now.
-_MORE_PARENTS = 3
-# A sparse graph never makes up for a factor that earns its price this many times over.
-_SAFE_GAIN = 3
 # A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
 _MAY_BE_MEASURED, _IS_MEASURED, _MOST_TOLD = 0.4, 1.5, 3.0
 # As a share of a factor's price: about what one search, or one row more or less, changes in a fit's value.
 _TEMPERATURE, _LEAST_WEIGHT = 0.5, 0.02
-# From this many factors it is quicker to go down one at a time than by halves.
-_FEW = 6
+# Going down, the share of the factors that each step keeps, and the loss in prices at which it ends.
+_KEPT_A_STEP, _DEEPEST_DIP = 7 / 8, 0.5
 # A group in which the variable tells less than this does not hold it as a factor.
 _LEAST_TOLD = 0.2
+# More rows than this show every error of guessed loadings as edges, which are slow to find and of no use.
+_ROWS_FOR_A_GUESS = 3000
+# At this multiple of their cost only the strong edges enter.
+_THINNING = 3
+# A search under all of the factors is slow without a cap.
+_FIRST_PARENTS = 6
 _SPARSE_STEPS, _MOST_STEPS = 15, 40
 
 _value = attrgetter("value")
@@ -27,30 +31,63 @@ _value = attrgetter("value")
 
 def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) -> Solution:
     """Go from the loadings ``start`` to the best model within reach, with at most ``most`` factors."""
-    nothing, refill = start[:, :, :0], model.first_refill()
-    arcs = model.search(start, refill, None, is_dense=False, is_guess=True)
-    plain = model.fit(arcs, nothing, refill)
-    if not is_fixed and not model.lost.size and (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
-        return plain
-    first = model.fit(arcs, start, refill)
-    best = max(first, model.settle(first, first.loadings), key=_value)
-    if is_fixed:
+    refills = first_guesses(model.correlations, model.lost, model.scales, model.ranks)
+    best = max((_first(model, start, refill, is_fixed) for refill in refills), key=_value)
+    if is_fixed or not best.loadings.size + model.lost.size:
         return best
-    # A dense graph is the usual source of false factors, and the search without any is the quickest way out.
-    rival = model.settle(best, nothing) if best.is_dense else None
-    if rival is None or rival.value < best.value + best.counts @ model.prices[:, 0] / 2:
-        best = _descend(model, _by_halving(model, best, start), most)
-    if rival is None and (model.is_small or not _is_beyond_doubt(model, best)):
-        rival = model.settle(best, nothing, _most_parents(best))
-        if model.is_small and best.value > rival.value > best.value - model.prices.sum():
-            rival = model.fit(model.search(nothing, rival.refill, None, is_dense=True), nothing, rival.refill)
+    rival = None
+    if model.is_small and best.loadings.size:
+        # On few variables the search without factors is cheap, and the quickest way out of false ones.
+        rival = _without_factors(model, best)
+        probe = model.fit(rival.arcs, best.loadings, rival.refill, afresh=True)
+        # A sparse graph is quick to search again, so there even a losing factor is followed up.
+        has_trace = probe.loadings.size and (probe.value > rival.value or not best.is_dense)
+        if not has_trace and rival.value > best.value + best.counts @ model.prices[:, 0] / 2:
+            return rival
+        rival = max(rival, probe, key=_value)
+    best = _descend(model, model.settle(best, afresh=True), most)
+    if rival is None and best.loadings.size and not _is_beyond_doubt(model, best):
+        rival = _without_factors(model, best)
+    elif rival is not None and rival.value > best.value - model.prices.sum():
+        rival = max(model.settle(rival), _plain_from_scratch(model, rival), key=_value)
     return best if rival is None or best.value >= rival.value else _descend(model, rival, most)
+
+
+def _first(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solution:
+    nothing = start[:, :, :0]
+    if refill.is_projection:
+        # What the components took is put back generously, and no candidate may take it out again.
+        arcs = model.search(nothing, refill, _FIRST_PARENTS, 1)
+    else:
+        arcs = model.search(start, refill, model.score.max_parents, _dearness(model) if start.size else 1)
+    if is_fixed or model.lost.size:
+        return model.settle(model.fit(arcs, start, refill, afresh=True))
+    plain = model.fit(arcs, nothing, refill)
+    if (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
+        return plain
+    return model.fit(arcs, start, refill, afresh=True)
+
+
+def _without_factors(model: Model, best: Solution) -> Solution:
+    return model.settle(model.step(best, best.loadings[:, :, :0]))
+
+
+def _plain_from_scratch(model: Model, rival: Solution) -> Solution:
+    """The whole search without factors, for a close contest: it owes nothing to a DAG found under them."""
+    nothing = rival.loadings[:, :, :0]
+    arcs = model.search(nothing, rival.refill, model.score.max_parents, 1)
+    return _without_factors(model, model.fit(arcs, nothing, rival.refill))
+
+
+def _dearness(model: Model) -> float:
+    return max(model.worth.sum() / _ROWS_FOR_A_GUESS, 1)
 
 
 def close_rivals(model: Model, best: Solution) -> list[tuple[float, Solution]]:
     """The solutions that fit almost as well as ``best`` with other numbers of factors, and their weights."""
+    highest = best.value + DROP_MARGIN * model.prices.mean()
     tried = [
-        own for own in model.tried if own.value < best.value and _most_telling(model, own)[1] <= _IS_MEASURED
+        own for own in model.tried if own.value < highest and _most_telling(model, own)[1] <= _IS_MEASURED
     ]
     by_counts = {tuple(own.counts): own for own in [*sorted(tried, key=_value), best]}
     unit = max(_TEMPERATURE * model.prices.mean(), 1e-9)
@@ -61,77 +98,86 @@ def close_rivals(model: Model, best: Solution) -> list[tuple[float, Solution]]:
 
 def _is_beyond_doubt(model: Model, solution: Solution) -> bool:
     """Whether there are factors, all strong and all shown by many variables."""
-    is_weak = (solution.strengths > 1) & (model.net_gains(solution.strengths) < _SAFE_GAIN * model.prices)
-    return bool(is_weak.size and not is_weak.any() and _most_telling(model, solution)[1] < _MAY_BE_MEASURED)
+    is_strong = solution.loadings.size and not model.is_weak(solution.strengths).any()
+    return bool(is_strong and _most_telling(model, solution)[1] < _MAY_BE_MEASURED)
 
 
 def _descend(model: Model, best: Solution, most: Indices) -> Solution:
     for _ in range(_MOST_STEPS):
+        best = _best_of_fewer(model, best)
         if (better := _better(model, best, most)) is None:
             break
         best = better
     return best
 
 
-def _by_halving(model: Model, best: Solution, start: Floats) -> Solution:
-    """Start again from half of the candidates, while that helps: false factors hide edges for a long time."""
-    count = best.counts.max()
-    while count > _FEW:
-        count = (count + 1) // 2
-        trial = model.settle(best, start[:, :, :count], _most_parents(best))
-        if trial.value <= best.value:
-            break
-        best, count = trial, min(count, trial.counts.max())
-    return best
+def _best_of_fewer(model: Model, best: Solution) -> Solution:
+    """Lower the highest number of factors step by step, past the chance dips of a nearly flat value."""
+    start = rung = best
+    while (
+        _weakest(model, rung)[:, -1:].any() and rung.value > best.value - _DEEPEST_DIP * model.prices.mean()
+    ):
+        rung = _with_loadings(model, rung, rung.loadings[:, :, : int(_KEPT_A_STEP * rung.counts.max())])
+        model.tried.append(rung)
+        best = max(best, rung, key=_value)
+    return best if best is start else model.settle(best)
+
+
+def _weakest(model: Model, solution: Solution) -> NDArray[np.bool_]:
+    """Each group's last factor (K x q), where edges might take its place."""
+    is_last = np.arange(1, solution.strengths.shape[1] + 1) == solution.counts[:, None]
+    return is_last & (solution.is_dense | model.is_weak(solution.strengths))
 
 
 def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
-    if not best.is_settled:
-        return max(
-            best._replace(is_settled=True), model.settle(best, best.loadings, _most_parents(best)), key=_value
-        )
     variable, told = _most_telling(model, best)
     if told > _MAY_BE_MEASURED:
-        trial = model.settle(best, _without_factor_of(model, best, variable), _most_parents(best))
+        trial = model.settle(_with_loadings(model, best, _without_factor_of(model, best, variable)))
         # A hub of very many children pays more for its edges than a factor does for its loadings.
         excess = (trial.arcs == variable).sum() * model.score.table.cost[1] - model.prices.sum() / 2
         # A count shows its hub through noise, which the factor is free of and the edges are not.
         allowance = np.inf if model.noise[:, variable].any() else max(excess, 0)
-        if trial.value + (allowance if told > _IS_MEASURED else 0) > best.value:
+        if _wins(model, trial, best) or (told > _IS_MEASURED and trial.value + allowance > best.value):
             return trial
-    trials = (
-        model.settle(best, loadings, _most_parents(best)) for loadings in _neighbours(model, best, most)
+    trials = (model.settle(start, to_beat=best.value) for start in _neighbours(model, best, most))
+    return next((own for own in trials if _wins(model, own, best) and _is_hidden(model, own, best)), None)
+
+
+def _wins(model: Model, trial: Solution, best: Solution) -> bool:
+    margin = DROP_MARGIN * model.prices.mean() * (trial.counts < best.counts).any()
+    return trial.value > best.value + max(margin, model.least_gain(best.arcs))
+
+
+def _with_loadings(model: Model, best: Solution, loadings: Floats) -> Solution:
+    return model.step(
+        best, loadings, dearness=_dearness(model) if loadings.any() and not best.is_dense else 1
     )
-    least = best.value + model.score.table.cost[1]
-    return next((trial for trial in trials if trial.value > least and _is_hidden(model, trial, best)), None)
 
 
-def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Floats]:
-    """The loadings without the weakest factors, and with one more."""
-    is_last = np.arange(1, best.strengths.shape[1] + 1) == best.counts[:, None]
-    is_weak = is_last & (best.is_dense | (model.net_gains(best.strengths) < _SAFE_GAIN * model.prices))
-    is_extra = is_weak & (best.counts == best.counts.max())[:, None]
-    if is_extra.any() and (is_extra != is_weak).any():
-        yield best.loadings * ~is_extra[:, None]
+def _neighbours(model: Model, best: Solution, most: Indices) -> Iterator[Solution]:
+    """Starts without each group's weakest factor, and with fewer edges and one factor more."""
+    is_weak = _weakest(model, best)
     if is_weak.any():
-        yield best.loadings * ~is_weak[:, None]
-    strength, loadings = model.next_factor(best)
-    is_wanted = (model.net_gains(strength) > 0) & (best.counts < most)[:, None]
+        yield _with_loadings(model, best, best.loadings * ~is_weak[:, None])
+    thin = best
+    if is_weak.any() or model.lost.size:
+        # A cluster of false edges can hold part of a factor, or all of it, and no single step frees that.
+        thin = model.step(best, best.loadings, dearness=_THINNING * _dearness(model))
+    strength, loadings = model.next_factor(thin)
+    is_wanted = (model.net_gains(strength) > 0) & (thin.counts < most)[:, None]
     if is_wanted.any():
-        yield _packed(np.concatenate([best.loadings, loadings * is_wanted[:, None]], axis=2))
+        more = _packed(np.concatenate([thin.loadings, loadings * is_wanted[:, None]], axis=2))
+        yield _with_loadings(model, best, more) if thin is best else model.fit(thin.arcs, more, thin.refill)
+    elif thin is not best:
+        yield thin
 
 
 def _is_hidden(model: Model, trial: Solution, best: Solution) -> bool:
-    """Whether a trial brings back no factor that is a measured variable."""
-    return bool(trial.counts.sum() < best.counts.sum()) or _most_telling(model, trial)[1] <= _IS_MEASURED
-
-
-def _most_parents(solution: Solution) -> int | None:
-    return (
-        None
-        if solution.is_dense
-        else int(np.bincount(solution.arcs[:, 1], minlength=1).max()) + _MORE_PARENTS
-    )
+    """Whether a trial brings back no factor that is a measured variable, be it another one in each group."""
+    if trial.counts.sum() < best.counts.sum() or not trial.loadings.size:
+        return True
+    told = _telling(model, trial).max(axis=1)
+    return bool(np.average(told, weights=model.worth * (trial.counts > 0)) <= _IS_MEASURED)
 
 
 def _most_telling(model: Model, solution: Solution) -> tuple[int, float]:
@@ -156,7 +202,7 @@ def _telling(model: Model, solution: Solution) -> Floats:
 def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:
     """The loadings without a hub's own noise: of the factors that move it, the one that moves fewest."""
     loadings, own = solution.loadings, solution.loadings[:, variable, :, None]
-    relative = loadings / np.sqrt(1 - np.square(loadings).sum(axis=2, keepdims=True)).clip(1e-6)
+    relative = loadings / np.sqrt((1 - np.square(loadings).sum(axis=2, keepdims=True)).clip(1e-12))
     chance, ridge = 4 / model.worth[:, None, None], 1e-9 * np.eye(loadings.shape[2])
     direction = _unit(own)
     for _ in range(_SPARSE_STEPS):

@@ -43,9 +43,10 @@ def leading_directions(
 def candidates(groups: Groups, most: Indices, is_fixed: bool, is_wide: bool) -> Candidates:
     """Up to ``most`` components of each group: those clear of noise, or all if the number ``is_fixed``."""
     size, number = len(groups.names), np.arange(1, most.max() + 1)
+    is_tall = groups.sizes.min() > size
 
     def multiply(basis: Floats) -> Floats:
-        if not is_wide and groups.correlations is not None:
+        if is_tall and groups.correlations is not None:
             return groups.correlations @ basis
         parts = zip(
             map(groups.block, range(len(most))), np.resize(basis, (len(most), *basis.shape[1:])), strict=True

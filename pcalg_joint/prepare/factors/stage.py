@@ -13,6 +13,7 @@ from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.prepare.factors.choice import best_solution, close_rivals
 from pcalg_joint.prepare.factors.model import Model, Solution
 from pcalg_joint.prepare.factors.record import Factors
+from pcalg_joint.prepare.factors.refill import Refill
 from pcalg_joint.prepare.factors.spectrum import candidates
 from pcalg_joint.scores.small_groups import sit_out
 
@@ -34,7 +35,7 @@ class _Removal(NamedTuple):
     filters: Floats  # K x m x q
     axes: Floats  # K x m x a: like the filters, for what is taken out
     cuts: Floats  # K x a: the share of each axis's standard deviation that goes
-    refill: Floats  # K x p x r
+    refill: Refill
 
 
 def remove_factors(
@@ -65,15 +66,17 @@ def remove_factors(
     loadings, effects = (
         np.zeros((len(worth), len(columns), width)) for width in (size, removal.cuts.shape[1])
     )
-    for k, filters, axes, cuts, refill in zip(fitted.tolist(), *removal[1:], strict=True):
+    parts = zip(fitted.tolist(), *removal[1:-1], *removal.refill[:2], strict=True)
+    for k, filters, axes, cuts, directions, reading in parts:
         rows = slice(*whole.offsets[k : k + 2])
         values = columns[removal.panel, rows].T @ np.hstack([filters, axes])
         scores[rows], along = np.hsplit(values, [size])
         loadings[k], slopes = np.hsplit(columns[:, rows] @ values / len(values), [size])
         counts[k] = filters.any(axis=0).sum()
         effects[k] = slopes * np.sqrt(cuts * (2 - cuts)) * whole.scales[k, :, None]
-        weights = np.hstack([-slopes * cuts, refill])
-        samples = np.hstack([along, _fresh_noise(whole, k, refill.shape[1])])
+        distances = _fresh_noise(whole, k, reading.shape[1]) - columns[:, rows].T @ reading
+        distances += along @ ((slopes * cuts).T @ reading)
+        weights, samples = np.hstack([-slopes * cuts, directions]), np.hstack([along, distances])
         for some in batches(len(columns), whole.sizes[k]):
             columns[some, rows] += weights[some] @ samples.T
 
@@ -85,7 +88,9 @@ def remove_factors(
     else:
         cleaned = groups.with_columns(columns, worth - counts)
     factors = Factors.of(groups, *_aligned(whole, scores, loadings, counts), counts, effects)
-    return _noted(cleaned.with_facts(means=groups.means), factors, removal.refill.shape[2]), factors
+    return _noted(
+        cleaned.with_facts(means=groups.means), factors, removal.refill.directions.shape[2]
+    ), factors
 
 
 def _plan(groups: Groups, n: int | str) -> _Removal | None:
@@ -94,12 +99,16 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     if lost.size and groups.strict:
         # Once the rank is back, a copy among the columns would go unseen.
         check_each_group_independent(groups, may_be_adjusted=True)
-    panel_size = min(_PANEL, int(np.sqrt(_PANEL_ENTRIES / len(most))))
+    panel_size = min(size if lost.size else _PANEL, int(np.sqrt(_PANEL_ENTRIES / len(most))))
     is_wide, start = size > panel_size, lost[:, :, :0]
     if most.any():
         start, counts, leverages, variances = candidates(groups, most, is_fixed, is_wide)
     if not start.size and (is_wide or not lost.size):
-        return _Removal(panel, start, start, np.ones((len(most), 0)), lost) if lost.size else None
+        return (
+            _Removal(panel, start, start, np.ones((len(most), 0)), Refill.of_noise(lost))
+            if lost.size
+            else None
+        )
     if is_wide:
         # The panel was chosen for its candidates, and is no fair place to look for others.
         panel, most = np.lexsort((groups.column_ranks, -leverages.round(9)))[:panel_size], counts
@@ -113,7 +122,7 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
     axes, cuts = best.filters, best.strengths
     if best.loadings.size:
         axes, cuts = _average_cut(model, best, variances)
-    return _Removal(panel, best.filters, axes, cuts, lost if is_wide else best.refill)
+    return _Removal(panel, best.filters, axes, cuts, Refill.of_noise(lost) if is_wide else best.refill)
 
 
 def _average_cut(model: Model, best: Solution, variances: Floats) -> tuple[Floats, Floats]:
