@@ -16,7 +16,7 @@ from benchmarks.bioconductor import leukaemia
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real
 from benchmarks.workloads.counts import cells
-from benchmarks.workloads.differences import diffuse, shifted, uneven_noise
+from benchmarks.workloads.differences import diffuse, few_noises, shifted, uneven_noise
 from benchmarks.workloads.factors import confounded, purity
 from benchmarks.workloads.samples import Study, donors, gaps, mutation, paired
 from pcalg_joint import JointGES, Knowledge, compare_groups
@@ -69,6 +69,8 @@ def plain(card: Scorecard, seeds: range) -> None:
     found = mean(partial(shifted, [300] * 4, n_shifted=0), seeds, 0.05)
     card.at_most("only the noise differs: any call at 0.05", found["any"], 0.1)
     card.at_most("only the noise differs: whole network", found.network, 0.1)
+    found = mean(partial(few_noises, 300), seeds, 0.05)
+    card.at_most("only a tenth of the noises differ: any call at 0.05", found["any"], 0.1)
     found = mean(partial(diffuse, 100), seeds, 0.05)
     card.note("every weight differs a little: any call at 0.05", found["any"])
     card.note("every weight differs a little: whole network", found.network)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from benchmarks.workloads.counts import latent_network
 from pcalg_joint.simulate import Simulation, erdos_renyi_size, random_arcs, random_weights, sample
 
 N_VARIABLES = 100
@@ -34,3 +35,12 @@ def diffuse(rows: int, seed: int) -> Simulation:
     data, rng = shifted([rows] * 2, seed, n_shifted=0), np.random.default_rng([seed, 1])
     weights = data.coefficients + [[0], [1]] * rng.normal(0, 0.1, len(data.arcs))
     return sample(N_VARIABLES, [rows] * 2, data.arcs, weights, data.variances, random_state=rng)
+
+
+def few_noises(n: int, seed: int = 0, *, share: float = 0.1) -> Simulation:
+    """Two groups with the same 50 weights. In a share of the variables one has up to twice the noise."""
+    rng = np.random.default_rng(seed)
+    arcs, weights = latent_network(50, rng)
+    variances = np.ones((2, 50))
+    variances[1] = 2 ** (rng.choice([-1, 1], 50) * rng.uniform(0.3, 1, 50) * (rng.random(50) < share))
+    return sample(50, [n, n], arcs, weights, variances, random_state=rng)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison, long_table
+from pcalg_joint.analysis.invariance import plausible_readings
 from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge, open_families, read_edges
 from pcalg_joint.analysis.regressions import regress
 from pcalg_joint.analysis.rows import Rows, rows_of, versions_of
@@ -139,6 +140,8 @@ def _compared(
     allowed = open_families(groups, dag, model.penalty_, constraints).joined(also_allowed)
     readings = read_edges(dag, allowed, rows, shown=model.dag_)
     estimates, _ = regress(rows, readings)
+    plausible = np.flatnonzero(plausible_readings(rows, readings, estimates))
+    readings, estimates = readings.take(plausible), estimates.of_readings(plausible)
     edge, own = readings.edge, first_of_edges(readings.edge)
     arcs = np.column_stack([readings.source[own], readings.child[own]])
     # A required edge had nothing to gain to be chosen.
@@ -184,7 +187,7 @@ def _compared(
         weights=long_table(edges, {"group": name_index(groups.labels)}, by_group),
         variables=_variable_table(names, np.diff(into.indptr), of_variables, groups.column_ranks, fdr),
         network_p_value=min(1.0, 2 * float(q_values.min(initial=sums.of_network))),
-        notes=_notes(rows, needed),
+        notes=_notes(rows, needed, prepared.factors.n),
         settings={"fdr": fdr, "confidence": confidence, "negligible": negligible},
         evidence=evidence.in_order(order),
     )
@@ -212,7 +215,7 @@ def _variable_table(
     return pd.DataFrame(table | {"verdict": np.where(q_values <= fdr, "differs", "undetermined")})
 
 
-def _notes(rows: Rows, needed: Floats) -> tuple[str, ...]:
+def _notes(rows: Rows, needed: Floats, n_factors: int) -> tuple[str, ...]:
     notes, unit = [], "samples" if rows.groups.subjects is None else "subjects"
     total = f"{rows.n_units:,}"
     if rows.groups.subjects is not None:
@@ -224,6 +227,11 @@ def _notes(rows: Rows, needed: Floats) -> tuple[str, ...]:
         if alone:
             notes.append(f"Not compared, since all its rows come from one subject: group {listed(alone)}.")
             warn_user(notes[-1])
+    if n_factors:
+        notes.append(
+            "Differences that lie in the hidden factors, such as a programme that varies in one group only, "
+            "are not among these. To test them too, compare with factors=0."
+        )
     if len(open_edges := needed[~np.isnan(needed)]):
         middle = np.quantile(open_edges, 0.5, method="lower")
         if np.isfinite(middle):

@@ -34,6 +34,12 @@ class Readings(NamedTuple):
     # For each edge, whether it has too many readings to list.
     untestable: Mask
 
+    def take(self, chosen: Indices) -> "Readings":
+        """Some of the readings, among them at least one of every edge."""
+        ends = self.edge[chosen], self.source[chosen], self.child[chosen]
+        kinds = self.is_logistic[chosen], self.version[chosen]
+        return Readings(*ends, [self.others[own] for own in chosen], *kinds, self.untestable)
+
 
 class OpenFamilies(NamedTuple):
     """The parent sets that the data allow each child, and the children that have too many to list."""

@@ -113,3 +113,17 @@ def test_bad_input_is_named():
         differential_edges(JointGES(missing="error"), X, y)
     with pytest.warns(UserWarning, match="399 of 400"):
         assert len(differential_edges(JointGES(missing="drop"), X, y)) == 3
+
+
+@pytest.mark.parametrize(("others_differ", "verdict"), [(False, "differs"), (True, "undetermined")])
+def test_steady_noise_settles_the_direction_of_a_changed_edge(others_differ, verdict):
+    # Read backwards, the first edge has a weight of 0.4 in both groups.
+    arcs, weights, variances = np.arange(100).reshape(50, 2), np.full((2, 50), 0.7), np.ones((2, 100))
+    weights[:, 0] = 2, 0.5
+    variances[1, 2:] = 2 if others_differ else 1
+    data = sample(100, [300, 300], arcs, weights, variances, random_state=0)
+    table = differential_edges(JointGES(engine="builtin", resamples=0, factors=0), data.X, data.y)
+    first = table[table["source"].isin(["X0", "X1"])].squeeze()
+    assert first["verdict"] == verdict
+    assert (table["verdict"] == "differs").sum() == (not others_differ)
+    assert others_differ or first["source"] == "X0"
