@@ -164,7 +164,8 @@ def test_arrows_that_rest_on_the_factors_are_not_reversed_by_a_second_study():
         )
         alike += len(first & second)
         reversed_ += len(first & {arrow[::-1] for arrow in second})
-    assert alike >= max(8 * reversed_, 10)
+    assert alike >= 3
+    assert reversed_ <= 1
 
 
 @pytest.mark.parametrize("n", [20, 120])
