@@ -31,11 +31,18 @@ FACTOR_FREE: dict[str, Callable[[int], Simulation]] = {
     "many small": workloads.many_small,
     "10 variables": few_variables,
 }
+# For variables, groups and rows: how the table is adjusted, its factors, and the components removed.
+_USUAL = [("centred", 0, 0), ("gene score", 0, 0), *(("components", 3, count) for count in (3, 10, 20))]
+ADJUSTED = {
+    (100, 1, 600): _USUAL,
+    (100, 3, 600): _USUAL,
+    (500, 3, 600): [("components", 3, 15)],
+    (1000, 2, 400): [("components", 3, 30)],
+}
 
 
 def fit(data: Simulation, factors: int | str = "auto") -> JointGES:
-    """A single fit: resampling would add the same to both sides of every comparison."""
-    return JointGES(factors=factors, resamples=0, engine="builtin").fit(data.X, data.y)
+    return JointGES(factors=factors, engine="builtin").fit(data.X, data.y)
 
 
 def error(data: Simulation, factors: int | str = "auto") -> float:
@@ -48,6 +55,12 @@ def with_factors(card: Scorecard, seeds: range) -> None:
         found = [error(confounded(workloads.paper(p, 3, 600, 30, s), q, density, kind, s)) for s in seeds]
         name = f"SHD, p = {p}, {q} {kind}, density {density:g} (floor {floors[p]:.1f})"
         card.at_most(name, np.mean(found), round((1.5 if density == 1 else 2.5) * floors[p] + 3, 1))
+    tall = [workloads.paper(100, 3, 10_000, 30, seed) for seed in seeds]
+    floor = np.mean([error(data, 0) for data in tall])
+    found = [error(confounded(data, 5, 0.3, seed=seed)) for seed, data in zip(seeds, tall, strict=True)]
+    card.at_most(
+        f"SHD, 10,000 rows, 5 shared, density 0.3 (floor {floor:.1f})", np.mean(found), 2.5 * floor + 3
+    )
     card.at_most("purity: edges", np.mean([fit(purity(seed)).graph_.n_edges for seed in seeds]), 1)
 
 
@@ -69,19 +82,27 @@ def _pairs(arcs: np.ndarray) -> set[frozenset[int]]:
 
 
 def adjusted_tables(card: Scorecard, seeds: range) -> None:
-    tables = [workloads.paper(100, 1, 600, 0, seed) for seed in seeds]
-    card.note("SHD before any adjustment", np.mean([error(data) for data in tables]))
-    for how, q in ("centred", 0), ("gene score", 0), ("components", 3):
-        card.note(
-            f"SHD, adjusted: {how}", np.mean([error(adjusted(confounded(data, q), how)) for data in tables])
-        )
+    for (p, n_groups, n), adjustments in ADJUSTED.items():
+        tables = [workloads.paper(p, n_groups, n, 30 * (n_groups > 1), seed) for seed in seeds]
+        name = f"SHD, {p} variables, {n_groups} x {n // n_groups} rows"
+        card.note(f"{name}: the floor", np.mean([error(data, 0) for data in tables]))
+        for how, q, count in adjustments:
+            found = [error(adjusted(confounded(data, q), how, count)) for data in tables]
+            card.note(f"{name}: {count or ''} {how}", np.mean(found))
 
 
 def speed(card: Scorecard, seeds: range) -> None:
-    for p, q, bound in (100, 0, 1.5), (1000, 0, 1.5), (100, 3, 1), (500, 3, 1):
-        tables = [confounded(workloads.paper(p, 3, 600, 30, seed), q, seed=seed) for seed in seeds[:3]]
-        on, off = (sum(best_time(partial(fit, data, n), 2) for data in tables) for n in ("auto", 0))
-        card.at_most(f"time over that with factors=0, p = {p}, {q} factors", on / off, bound)
+    def judge(name: str, tables: list[Simulation], bound: float) -> None:
+        on, off = (
+            sum(best_time(partial(fit, data, n), 2, warm_up=False) for data in tables) for n in ("auto", 0)
+        )
+        card.at_most(f"time over that with factors=0: {name}", on / off, bound)
+
+    for name, design in {**FACTOR_FREE, "p = 1,000": partial(workloads.paper, 1000, 3, 600, 300)}.items():
+        judge(name, [design(seed) for seed in seeds], 1.5)
+    for p in 100, 500:
+        tables = [confounded(workloads.paper(p, 3, 600, 30, seed), 3, seed=seed) for seed in seeds]
+        judge(f"p = {p}, 3 factors", tables, 1)
 
 
 def real_data() -> None:

@@ -85,13 +85,15 @@ def dependent_sets(correlation: Floats) -> list[list[int]]:
 
 def lost_directions(groups: Groups) -> Floats:
     """Orthonormal weights (K x p x r) of the sums of many variables that do not vary, padded with zeros."""
-    own = [_lost_sums(groups, group) for group in range(len(groups.labels))]
+    own = [_lost_sums(groups, group, groups.block(group)) for group in range(len(groups.labels))]
     is_poolable = len(own) > 1 and len(groups.names) <= min(int(groups.worth.sum()), _MOST_POOLED)
     if is_poolable and any(sums is None for sums in own):
         # A table is adjusted as a whole, so all groups together show what one has too few rows to show.
         whole = groups.pooled()
-        if (shared := _lost_sums(whole, 0)) is not None:
-            in_units = shared / np.where(whole.scales > 0, whole.scales, 1)
+        scales = np.where(whole.scales > 0, whole.scales, 1)
+        uncentred = whole.columns + (groups.means / scales).T.repeat(groups.sizes, axis=1)
+        if (shared := _lost_sums(whole, 0, uncentred)) is not None:
+            in_units = shared / scales
             own = [in_units * groups.scales[k] if sums is None else sums for k, sums in enumerate(own)]
     nothing = np.empty((len(groups.names), 0))
     bases = [nothing if sums is None or not len(sums) else np.linalg.qr(sums.T)[0] for sums in own]
@@ -99,13 +101,16 @@ def lost_directions(groups: Groups) -> Floats:
     return np.stack([np.pad(basis, [(0, 0), (0, width - basis.shape[1])]) for basis in bases])
 
 
-def _lost_sums(groups: Groups, group: int) -> Floats | None:
-    """A row of weights for each sum that an adjustment has fixed, or None if the rows are too few to tell."""
+def _lost_sums(groups: Groups, group: int, values: Floats) -> Floats | None:
+    """A row of weights for each sum that an adjustment has fixed, or None if the rows are too few to tell.
+
+    ``values`` are the samples on the same scale, still on the grid that they were rounded to.
+    """
     size, block = len(groups.names), groups.block(group)
     if size < _FEWEST_ADJUSTED or not _can_factorise(size, min(groups.worth[group] - 1, freedom_of(block))):
         return None
     stored = groups.correlations
-    rough, sums = _constant_sums(mean_products(block) if stored is None else stored[group], block)
+    rough, sums = _constant_sums(mean_products(block) if stored is None else stored[group], values)
     return sums[[not _is_mistake(own, groups.scales[group]) for own in rough]]
 
 

@@ -1,7 +1,5 @@
 """Hidden factors are found, taken out and shown; networks that only look like them are left alone."""
 
-from operator import attrgetter
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -170,7 +168,7 @@ def test_rows_that_an_adjustment_ties_across_groups_are_not_counted():
 @pytest.mark.parametrize("rows", [900, 180], ids=["seen in each group", "seen in all together"])
 def test_components_beyond_the_factors_make_few_false_edges(rows):
     data = workloads.paper(60, 3, rows, 10, seed=2)
-    model = fit(*attrgetter("X", "y")(adjusted(confounded(data, 2), "components", 6)))
+    model = fit(adjusted(confounded(data, 2), "components", 6).X.round(3), data.y)
     found, true = (set(map(frozenset, arcs.tolist())) for arcs in (model.dag_.arcs, data.arcs))
     assert "6 weighted sum(s)" in model.result_.notes[0]
     assert len(found - true) <= 0.2 * len(found)

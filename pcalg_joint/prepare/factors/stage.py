@@ -202,7 +202,7 @@ def _noted(groups: Groups, factors: Factors, n_lost: int) -> Groups:
     if n_lost:
         groups = groups.noted(
             f"The table has been adjusted: {n_lost} weighted sum(s) of its variables do not vary. "
-            "That was allowed for, so it makes no edges."
+            "That was allowed for, but the adjustment may have taken some edges with it."
         )
     if factors.n:
         groups = groups.noted(
