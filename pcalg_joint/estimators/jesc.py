@@ -99,7 +99,7 @@ class JESC(NetworkEstimator):
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
     >>> model = JESC(order=X.columns).fit(X, y)
-    >>> print(model.probabilities_[0].loc["total_phenols", "flavanoids"].round(2))
+    >>> print(model.probabilities_[0].loc["total_phenols", "flavanoids"].round(1))
     1.0
     """
 

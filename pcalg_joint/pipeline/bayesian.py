@@ -20,7 +20,7 @@ from pcalg_joint.jesc.posterior import NEGLIGIBLE, Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
-from pcalg_joint.pipeline.support import caution_for
+from pcalg_joint.pipeline.support import FEW_VARIABLES, caution_for
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
@@ -53,7 +53,9 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
     elif plan.resamples != 0 and (
-        plan.resamples != "auto" or misfits(groups, *median_model(posterior)[:2], int(plan.factors))
+        plan.resamples != "auto"
+        or len(order) <= FEW_VARIABLES
+        or misfits(groups, *median_model(posterior)[:2], int(plan.factors))
     ):
         n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
         posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits), 2 * n_splits

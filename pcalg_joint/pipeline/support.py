@@ -34,7 +34,7 @@ _STEADY_AGREEMENT = 0.62
 # at -0.7 simulations with few rows lose most of theirs.
 _TRUST_POWER = -0.2
 # Up to this many variables, trying every pair costs next to nothing, and residuals cannot vouch for a model.
-_FEW_VARIABLES = 30
+FEW_VARIABLES = 30
 # Where residuals vouch for the model, a clear majority makes the fewest errors of direction. Elsewhere a
 # smaller quorum lets the chains alone draw arrows, nine in ten of which a second cohort does not draw again.
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
@@ -61,7 +61,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
             partial(first_split, problem),
         )
         fits = not misfits(pooled, selection.fits.arcs, selection.fits.coefficients, int(plan.factors))
-        is_vouched = fits and size > _FEW_VARIABLES
+        is_vouched = fits and size > FEW_VARIABLES
         is_steady = is_vouched or agreement([first], graph.n_edges, size) >= _STEADY_AGREEMENT
         splits = [first, *further_splits(prepared, problem, is_steady, fits)]
         agreed = agreement(splits, graph.n_edges, size)
@@ -72,7 +72,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         starts = [single, *(arcs for split in splits for arcs in split)]
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
-        every_pair = np.transpose(np.triu_indices(size * (size <= _FEW_VARIABLES), 1))
+        every_pair = np.transpose(np.triu_indices(size * (size <= FEW_VARIABLES), 1))
         tried = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)
