@@ -86,10 +86,10 @@ def _learnt(
     def scored(own: Cells, done: Interventions, strict: bool = groups.strict) -> GaussianScore:
         return ScreenScore(own, groups.names, done, plan.penalty, plan.max_parents, strict)
 
-    def best_dag(
-        own: Cells, done: Interventions, refine: bool = plan.refine, engine: str = plan.engine
-    ) -> Graph:
-        found = _best_dag(scored(own, done), groups.column_ranks, screen.constraints, refine, engine)
+    def best_dag(own: Cells, done: Interventions) -> Graph:
+        found = _best_dag(
+            scored(own, done), groups.column_ranks, screen.constraints, plan.refine, plan.engine
+        )
         return screen.vetted(found)
 
     def rescore(part: Groups) -> GaussianScore:
@@ -99,8 +99,9 @@ def _learnt(
     # A hidden factor is shrunk by as much in the controls, which then understate the noise along it.
     is_calm = design.is_control & (not plan.factors)
     with Progress("Finding what the conditions do") as bar:
-        # This DAG only has to show the foremost targets, which does not repay a reordering.
-        first = best_dag(cells, Interventions.none(*design.named.shape), refine=False, engine="builtin")
+        # This DAG only has to show the foremost targets, which repays neither reordering nor vetting.
+        nothing = Interventions.none(*design.named.shape)
+        first = _best_dag(scored(cells, nothing), groups.column_ranks, screen.constraints, False, "builtin")
         learnt = learn_interventions(cells, design, is_calm, first, best_dag, constraints, bar)
     done, reading, cells, uneven, dag = learnt
     score = scored(cells, done)

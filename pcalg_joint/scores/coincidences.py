@@ -6,6 +6,7 @@ its ranks fail to show a link, and its values claim far more than they do.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from pcalg_joint.progress import Progress
 from pcalg_joint.scores.links import Evidence, chi_squares
 from pcalg_joint.scores.penalties import false_edge_level
 from pcalg_joint.scores.ranks import Ranks, row_weights, tempered_squares, unit_rows
+from pcalg_joint.threads import in_threads
 
 Mask = NDArray[np.bool_]
 
@@ -118,14 +120,18 @@ class Coincidences:
 
     def _test(self, families: list[Family], bar: Progress) -> None:
         """Keep the evidence of each family's values and ranks, since the next DAG will have most of them."""
+
+        def test(alike: Indices, rows: Any) -> None:
+            summed, largest, _ = Evidence.of(
+                _partial_chi_squares(values[alike][..., rows], strata[rows], weights[rows], bar)
+                for values, strata, weights in self._terms
+            )
+            by_family = np.stack([summed, largest]).transpose(2, 1, 0, 3)
+            self._tested.update(zip(map(tuple, alike.tolist()), by_family, strict=True))
+
         for alike, rows in self._alike(families):
-            for some in batches(len(alike), alike.shape[1] * self._n_rows // len(self._terms)):
-                summed, largest, _ = Evidence.of(
-                    _partial_chi_squares(values[alike[some]][..., rows], strata[rows], weights[rows], bar)
-                    for values, strata, weights in self._terms
-                )
-                by_family = np.stack([summed, largest]).transpose(2, 1, 0, 3)
-                self._tested.update(zip(map(tuple, alike[some].tolist()), by_family, strict=True))
+            parts = batches(len(alike), alike.shape[1] * self._n_rows // len(self._terms))
+            in_threads(partial(test, rows=rows), [alike[some] for some in parts])
 
     def _alike(self, families: list[Family]) -> Iterable[tuple[Indices, Any]]:
         """Families of one size whose regressions use the same rows, and those rows, if there are any."""
@@ -133,7 +139,11 @@ class Coincidences:
         for family in families:
             alike[len(family), pool and pool.targeted[:, family[-1]].tobytes()].append(family)
         for own in map(np.array, alike.values()):
-            rows = ~pool.targeted[pool.of_rows, own[0, -1]] if pool else np.s_[:]
+            rows = (
+                ~pool.targeted[pool.of_rows, own[0, -1]]
+                if pool and pool.targeted[:, own[0, -1]].any()
+                else np.s_[:]
+            )
             if len(self._terms[0][1][rows]):
                 yield own, rows
 

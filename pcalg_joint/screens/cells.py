@@ -31,6 +31,11 @@ class Uneven(NamedTuple):
     loadings: Floats
     variance: float
 
+    def undone(self) -> Self:
+        """What gives the cells back what they lost."""
+        kept = np.eye(len(self.filters)) - self.filters @ self.loadings.T
+        return self._replace(filters=-np.linalg.solve(kept, self.filters))
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -132,19 +137,20 @@ class Cells:
         )
 
     def evened(self, uneven: Uneven) -> Self:
-        """The cells without an uneven response."""
+        """The cells without an uneven response. This spends them, which saves copies of a large table."""
         if not len(uneven.filters):
             return self
         filters, loadings = (
             uneven.filters * self.scale,
             uneven.loadings / np.where(self.scale, self.scale, np.inf),
         )
-        within = loadings.T @ (-filters @ self.within)
-        within += self.within
+        strengths = filters @ self.within
+        for some in batches(*self.within.shape):
+            self.within[some] -= loadings.T[some] @ strengths
         if (scatter := self.scatter) is not None:
-            scatter = scatter - loadings.T @ (filters @ scatter)
+            scatter -= loadings.T @ (filters @ scatter)
             scatter -= (scatter @ filters.T) @ loadings
-        return replace(self, within=within, scatter=scatter, _scatters={})
+        return replace(self, _scatters={})
 
     def without(self, conditions: Indices) -> Self:
         """The same, as if some conditions had no rows. Their samples stay, but nothing reads them."""

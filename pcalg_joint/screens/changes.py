@@ -82,10 +82,9 @@ class Model(NamedTuple):
         model = cls(design, shifts, noise, prior / prior.sum())
         return model, model.changes(seen, nodes, model._weigh(seen, nodes, of_shifts, of_noise).usual)
 
-    @classmethod
-    def learnt(cls, seen: Departures, design: Design, is_calm: bool) -> tuple[Self, Changes]:
+    def learnt(self, seen: Departures, changes: Changes) -> tuple["Model", Changes]:
         """Alternate between the targets and the background, which gains responses while they stand out."""
-        model, changes = cls.first_guess(seen, design, is_calm)
+        model, design = self, self.design
         nodes, tables = np.arange(len(seen.sd)), _tables(seen)
         usual = _background_share(changes.usual, design)
         while True:
@@ -95,7 +94,7 @@ class Model(NamedTuple):
                 noise = model.noise.refitted(*tables[1], usual, changes.noise)
                 disturbed, prior = changes.probabilities[NOISE:].sum(axis=0), _PRIOR_DISTURBED
                 still = (prior * _STILL + (disturbed * changes.still).sum()) / (prior + disturbed.sum())
-                model = cls(design, shifts, noise, *model._shares(changes), still)
+                model = type(self)(design, shifts, noise, *model._shares(changes), still)
                 changes = model.changes(seen, nodes, usual)
                 usual = _background_share(changes.usual, design)
                 if np.abs(np.mean(before / changes.shifts.variance, axis=1) - 1).max() < _SETTLED:

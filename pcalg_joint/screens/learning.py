@@ -41,7 +41,7 @@ def learn_interventions(
     constraints: Constraints | None,
     bar: Progress,
 ) -> Learnt:
-    """Start from ``first``, the DAG of the variation within conditions."""
+    """Start from ``first``, the DAG of the variation within conditions. The given cells are spent."""
     reader, everything = Reader(cells, design, constraints, bar), np.ones(design.named.shape, bool)
     reading = reader.read(first, design.named)
     # A missing or reversed edge looks like one more target, which would then hide the evidence against it.
@@ -56,6 +56,7 @@ def learn_interventions(
             reader = Reader(evened, design, constraints, bar)
         dag = best_dag(evened, reading.interventions(cells, is_used))
         reading = reader.read(dag, design.named | (assumed == NOISE) | (assumed == CUT))
+        cells = evened.evened(removed.undone())
         is_used, uneven = everything, reading.uneven(cells, is_calm)
         # False edges take up part of an uneven response, which so comes to light by degrees.
         has_grown = uneven.variance > _GROWTH * removed.variance

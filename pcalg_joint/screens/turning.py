@@ -45,11 +45,17 @@ class Reader:
     def _settle(
         self, equations: list[Equation], is_suspect: Mask, is_calm: bool
     ) -> tuple[list[Equation], Model, Changes]:
+        model, changes = Model.first_guess(seen := side_by_side(equations), self.design, is_calm)
         # A calm start turns its edges before the wrong ones can be learnt as a batch.
-        start = Model.first_guess if is_calm else Model.learnt
-        model, changes = start(side_by_side(equations), self.design, is_calm)
+        if not is_calm:
+            model, changes = model.learnt(seen, changes)
         if self._turn_edges(equations, model, changes, is_suspect) or is_calm:
-            model, changes = Model.learnt(side_by_side(equations), self.design, is_calm)
+            seen = side_by_side(equations)
+            if is_calm:
+                model, changes = Model.first_guess(seen, self.design, is_calm)
+            else:
+                changes = model.changes(seen, np.arange(len(equations)), changes.usual)
+            model, changes = model.learnt(seen, changes)
         return equations, model, changes
 
     def _equations(self, wanted: list[tuple[int, list[int]]], is_suspect: Mask) -> list[Equation]:
