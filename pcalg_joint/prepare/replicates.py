@@ -17,6 +17,8 @@ from pcalg_joint.prepare.blocks import MOST_REPLICATES
 _PROBES = 64
 # Among independent rows, a tenth of the probes have a neighbour this near.
 _CHANCE_QUANTILE, _TELLING_SHARE = 0.9, 0.25
+# Skewed values, as of counts, bring neighbours nearer than opposite rows by up to this share of the way.
+_FROM_SKEW = 0.08
 # Rows that are less alike cost little: two with a correlation of 0.3 are worth 1.8.
 _LEAST_LIKENESS = 0.3
 # At most this share of the pairs that are taken may be chance.
@@ -85,7 +87,8 @@ def _have_near_neighbours(rows: Floats, groups: Groups) -> bool:
     probes = order[np.linspace(0, len(order) - 1, min(_PROBES, len(order))).astype(int)]
     cosines = _cosines(unit, groups, probes)
     nearest, farthest = cosines.max(axis=1), np.sort(-cosines.min(axis=1))
-    chance = max(farthest[int(_CHANCE_QUANTILE * len(farthest))], _LEAST_LIKENESS)
+    opposite = farthest[int(_CHANCE_QUANTILE * len(farthest))]
+    chance = max(opposite + _FROM_SKEW * (1 - opposite), _LEAST_LIKENESS)
     return bool(np.mean(nearest > chance) >= _TELLING_SHARE)
 
 
