@@ -217,6 +217,15 @@ def test_a_gene_that_is_lowest_in_the_largest_cells_is_still_a_gene(logged):
     assert latent_levels(groups, "auto", False)[0].noise.all()
 
 
+def test_a_programme_of_genes_without_variance_of_their_own_is_a_factor():
+    data, rng = cells(1000, p=30), np.random.default_rng(0)
+    rates = data.library_size[:, None] / 1e4 * np.exp(1.5 + rng.normal(0, 0.4, (2000, 1)))
+    X = data.X.join(pd.DataFrame(rng.poisson(np.tile(rates, 30))).add_prefix("RP"))
+    fitted = fit(data, X, factors="auto")
+    assert fitted.plan_.factors == 1
+    assert true_and_false(fitted, data)[1] <= 3
+
+
 def test_adjusted_counts_are_still_counts():
     data = cells(1000, p=20)
     facts = {"covariates": np.arange(2000) % 2 == 0, "library_size": data.library_size}

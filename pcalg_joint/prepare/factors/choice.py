@@ -196,7 +196,11 @@ def _telling(model: Model, solution: Solution) -> Floats:
     """
     explained = np.square(model.correlations @ solution.filters)
     error = (explained / solution.strengths[:, None]).sum(axis=2)
-    return np.minimum(error / np.maximum(1 - explained.sum(axis=2) - model.noise, 1e-12), _MOST_TOLD)
+    own = 1 - explained.sum(axis=2)
+    # Many genes of one programme vary by little else than counting noise. They cannot each be its factor.
+    claims = (error > _IS_MEASURED * (own - model.noise)).sum(axis=1)
+    own -= model.noise * (claims <= solution.counts)[:, None]
+    return np.minimum(error / np.maximum(own, 1e-12), _MOST_TOLD)
 
 
 def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:

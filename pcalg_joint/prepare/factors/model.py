@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
+from pcalg_joint.prepare.counts.networks import least_signals
 from pcalg_joint.prepare.factors.equations import Equations, apply, outer
 from pcalg_joint.prepare.factors.refill import Refill
 from pcalg_joint.prepare.factors.spectrum import leading_directions
@@ -85,6 +86,7 @@ class Model:
         self.noise = np.zeros_like(groups.scales)
         if groups.noise is not None:
             np.divide(groups.noise, groups.scales**2, out=self.noise, where=groups.scales > 0)
+            self.noise = np.minimum(self.noise, 1 - least_signals(groups))
         self.is_small = len(self.ranks) <= _MOST_REORDERED
         self.tried: list[Solution] = []
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
