@@ -181,11 +181,18 @@ def _is_mistake(weights: Floats, scales: Floats) -> bool:
 
 def _rounding_variance(values: Floats) -> float:
     """The variance that rounding has added, if the values lie on a fine grid."""
-    gaps = np.diff(np.unique(values))
+    gaps = _gaps(values)
     if len(gaps) < _FEWEST_GAPS:
         return 0.0
-    steps = gaps / gaps.min()
-    return gaps.min() ** 2 / 12 if np.allclose(steps, steps.round(), rtol=0, atol=0.01) else 0.0
+    # Among few values no two may be neighbours on the grid, but two gaps will differ by one step.
+    step = _gaps(np.append(gaps, 0)).min()
+    steps = gaps / step
+    return step**2 / 12 if np.allclose(steps, steps.round(), rtol=0, atol=0.01) else 0.0
+
+
+def _gaps(values: Floats) -> Floats:
+    gaps = np.diff(np.sort(values))
+    return gaps[gaps > EXACT_FIT]
 
 
 @lru_cache(64)
