@@ -62,7 +62,7 @@ figure  # noqa: B018
 
 # %%
 print(model.edge_probabilities().head(10).round(2).to_string())
-print(model.differences(minimum=0.5).round(2).to_string())
+print(model.differences().head().round(2).to_string())
 print(model.weight_intervals(minimum=0.9).head(10).round(2).to_string())
 
 # %% [markdown]
