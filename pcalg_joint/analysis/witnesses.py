@@ -8,6 +8,7 @@ the weight, as a control variate. A neighbour that shows more than chance would 
 import numpy as np
 from scipy.special import chdtri
 
+from pcalg_joint.analysis.directions import Mask
 from pcalg_joint.analysis.readings import Readings
 from pcalg_joint.analysis.rows import Rows
 from pcalg_joint.data.groups import Floats, Indices
@@ -15,23 +16,23 @@ from pcalg_joint.data.subsamples import places_within
 from pcalg_joint.least_squares import fit_moments
 from pcalg_joint.prepare.counts.curvature import parts_of_rows, straightened
 
-PER_END = 3
-"""The neighbours used at each end of an edge. More add next to nothing."""
-
+# The neighbours tried at each end of an edge, of which its other end may be one. More add next to nothing.
+_PER_END = 4
 # The share of sound witnesses that are turned away.
 _REFUSED = 0.02
 
 
 def witnesses_of(rows: Rows, readings: Readings) -> Indices:
-    """Each variable's closest neighbours (p x `PER_END` + 1, as the edge's other end may be one), or -1."""
+    """Each variable's closest neighbours (p x `_PER_END`), padded with -1."""
     arcs = np.column_stack([readings.source, readings.child])
     pairs = np.unique(np.concatenate([arcs, arcs[:, ::-1]]), axis=0)
     pairs = pairs[_are_plain(rows)[pairs[:, 1]]]
     values = rows.values[0]
     closeness = np.abs([values[one] @ values[other] for one, other in pairs.tolist()]).astype(np.float32)
     place = places_within(pairs[:, 0], -closeness, rows.groups.column_ranks[pairs[:, 1]])
-    found = np.full((len(values), PER_END + 1), -1)
-    found[pairs[place <= PER_END, 0], place[place <= PER_END]] = pairs[place <= PER_END, 1]
+    found = np.full((len(values), _PER_END), -1)
+    is_near = place < _PER_END
+    found[pairs[is_near, 0], place[is_near]] = pairs[is_near, 1]
     return found
 
 
@@ -82,14 +83,14 @@ def corrections(rows: Rows, family: Indices, version: Indices, neighbours: Indic
     return is_plain * shifts, is_plain[:, None] * np.hstack(parts)
 
 
-def _are_plain(rows: Rows) -> np.ndarray:
+def _are_plain(rows: Rows) -> Mask:
     """A value that was filled in follows the network, and so can bear no witness to it."""
     return ~rows.is_discrete & (True if rows.seen is None else rows.seen.all(axis=1))
 
 
 def _combinations(signal: Floats, d: int) -> tuple[Floats, Floats]:
     """A witness and the edge's far end, each less its regression on the rest of the family."""
-    size, each = signal.shape[-1], PER_END + 1
+    size, each = signal.shape[-1], _PER_END
     left, right = [], []
     for given, far, first in (slice(0, d), d, d + 1), (slice(1, d + 1), 0, d + 1 + each):
         inverse = np.linalg.pinv(signal[..., given, given], hermitian=True)
