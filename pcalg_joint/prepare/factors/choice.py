@@ -50,7 +50,9 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
         rival = _without_factors(model, best)
     elif rival is not None and rival.value > best.value - model.prices.sum():
         rival = max(model.settle(rival), _plain_from_scratch(model, rival), key=_value)
-    return best if rival is None or best.value >= rival.value else _descend(model, rival, most)
+    if rival is None or not (_wins(model, rival, best) if rival.loadings.size else rival.value > best.value):
+        return best
+    return _descend(model, rival, most)
 
 
 def _first(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solution:
