@@ -1,7 +1,7 @@
 """How GIES does on perturbation screens: python -m benchmarks.screens [PART ...].
 
-The parts are directions, targets, prediction, hard, real and scale. The real data are read from the folder
-that PCALG_JOINT_DATA names.
+The parts are directions, targets, prediction, hard, real, scale and scale_counts. The real data are read
+from the folder that PCALG_JOINT_DATA names.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from pcalg_joint import GIES, Graph
 from pcalg_joint.metrics import shd
 from pcalg_joint.simulate import Simulation
 
-SEEDS = range(7100, 7105)
+SEEDS = range(8200, 8210)
 SCREENS: dict[str, dict[str, float]] = {
     "screen": {},
     "escapers": {"escapers": 0.2},
@@ -69,6 +70,7 @@ def directions() -> Iterator[Row]:
 
 def targets() -> Iterator[Row]:
     """Of 50 unknown targets: 47.5 found and at most 5 false, in 0.28 s."""
+    fitted(screen(), 0, True, "unknown", resamples=0)  # loads the compiled code
     for row, data, seed in each_screen(screens()):
         started = time.process_time()
         found = fitted(data, seed, row["counts"], "unknown", resamples=0).targets_
@@ -96,7 +98,12 @@ def prediction() -> Iterator[Row]:
 
 
 def hard() -> Iterator[Row]:
-    """SHD under hard interventions, beside that of the model that is told that they are hard."""
+    """SHD under hard interventions: no more than that of version 0.1.0, which is told that they are hard."""
+    methods: dict[str, dict[str, Any]] = {
+        "default": {},
+        "single fit": {"resamples": 0},
+        "0.1.0": {"center": "condition", "resamples": 0, "factors": 0, "engine": "builtin"},
+    }
     designs = {
         "5 targets of 30": partial(workloads.interventional, 30, 5, 200, 200, 1),
         "20 of 30, 4 at once": partial(workloads.interventional, 30, 20, 200, 200, 4),
@@ -104,16 +111,12 @@ def hard() -> Iterator[Row]:
     }
     for name, design in designs.items():
         for spread in (0.0, 1.0):
-            for seed in range(100, 120):
+            for seed in range(SEEDS[0], SEEDS[0] + 60):
                 data = in_batches(design(seed), spread, seed)
-                models = {
-                    center: GIES(data.targets, center=center, engine="builtin", resamples=0)
-                    for center in ("auto", "condition")
-                }
-                errors = {
-                    key: shd(model.fit(data.X, data.y).graph_, data.graph) for key, model in models.items()
-                }
-                yield {"design": name, "batch shifts": bool(spread)} | errors
+                for method, settings in methods.items():
+                    graph = GIES(data.targets, **settings).fit(data.X, data.y).graph_
+                    row = {"design": name, "batch shifts": bool(spread), "method": method}
+                    yield row | {"SHD": shd(graph, data.graph)} | tally(graph, data.dag)
 
 
 def real() -> Iterator[Row]:
@@ -134,16 +137,26 @@ def real() -> Iterator[Row]:
             yield {"design": f"{name}, {how}"} | errors | found
 
 
-def scale() -> Iterator[Row]:
-    """1,000 genes, 1,000 guides and 100,000 cells: 60 s and 6 GB."""
-    data = screen(p=1000, n_guides=1000, cells=95, controls=5000, **SCREENS["both"])
-    started = time.process_time()
-    model = fitted(data, 0, False)
-    seconds, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    yield {"design": "largest", "seconds": seconds, "GB": peak / 2**20} | tally(model.graph_, data.dag)
+def scale(as_counts: bool = False) -> Iterator[Row]:
+    """1,000 genes, 1,000 guides and 100,000 cells: 60 s and 6 GB. Memory is the whole process's peak."""
+    data = screen(SEEDS[0], p=1000, n_guides=1000, cells=95, controls=5000, **SCREENS["both"])
+    table, dag, sizes = data.X, data.dag, None
+    if as_counts:
+        table, sizes = attrgetter("X", "library_size")(sequenced(data, SEEDS[0]))
+    labels, started, clock = data.y, time.process_time(), time.perf_counter()
+    del data
+    model = GIES("labels", control=CONTROL).fit(table, labels, library_size=sizes)
+    times = {"CPU seconds": time.process_time() - started, "seconds": time.perf_counter() - clock}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    yield {"design": "largest"} | times | {"GB": peak / 2**20} | tally(model.graph_, dag)
 
 
-PARTS = {part.__name__: part for part in (directions, targets, prediction, hard, real, scale)}
+def scale_counts() -> Iterator[Row]:
+    """The largest screen as counts: 60 s and 6 GB."""
+    return scale(as_counts=True)
+
+
+PARTS = {part.__name__: part for part in (directions, targets, prediction, hard, real, scale, scale_counts)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

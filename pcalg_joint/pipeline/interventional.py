@@ -76,11 +76,12 @@ def _learnt(
         check_independent(
             cells.within, cells.scale, int(cells.freedom.sum()), groups.names, "", products, groups.means[0]
         )
-    coincidences = None
+    coincidences = pooled = None
     if plan.rank_screen:
-        values = cells.within * np.sqrt(cells.within.shape[1] / cells.freedom.sum())
-        of_rows = groups.group_of_rows
-        coincidences = Coincidences([values], Conditions(of_rows, of_rows, np.zeros_like(design.named)))
+        pooled, of_rows = groups.pooled(), groups.group_of_rows
+        coincidences = Coincidences(
+            [pooled.columns], Conditions(of_rows, of_rows, np.zeros_like(design.named))
+        )
     screen = RankScreen(groups, constraints, coincidences)
 
     def scored(own: Cells, done: Interventions, strict: bool = groups.strict) -> GaussianScore:
@@ -123,6 +124,7 @@ def _learnt(
         done=done,
         rescore=rescore,
         start=dag if plan.refine else None,
+        pooled=pooled,
         cells=cells,
         reading=reading,
     )

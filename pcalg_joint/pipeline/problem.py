@@ -25,7 +25,8 @@ class Problem:
 
     ``searched`` is the score that the search reads: ``score`` without any group too small to take part.
     ``rescore`` gives the same for a part of the rows. ``start`` is a DAG that a search has found already,
-    under so nearly the same score that reordering is all that it needs.
+    under so nearly the same score that reordering is all that it needs. ``pooled`` is the groups as one,
+    where that copy is held anyway.
     """
 
     plan: Plan
@@ -35,6 +36,7 @@ class Problem:
     screen: RankScreen
     rescore: Callable[[Groups], GaussianScore]
     start: Graph | None = None
+    pooled: Groups | None = None
 
     @property
     def penalty(self) -> float:

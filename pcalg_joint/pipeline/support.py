@@ -51,7 +51,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     does not, chains on all rows could agree on one of many wrong DAGs, so the halves' own DAGs vote as well.
     """
     plan, groups, size = problem.plan, problem.groups, len(problem.groups.names)
-    pooled = groups.pooled() if plan.shares_one_network else groups
+    pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
     condensed_rows = condensed(pooled, _MOST_VALUES)
     score = problem.score.with_rows_counted(problem.row_worth)
     with Progress("Weighing the doubt") as bar:

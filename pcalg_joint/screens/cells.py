@@ -112,8 +112,10 @@ class Cells:
     @cached_property
     def squares(self) -> Floats:
         """Each variable's sum of squares in each condition."""
-        parts = (np.square(self.within[some]) for some in batches(*self.within.shape))
-        return np.concatenate([self.by_condition(part) for part in parts])
+        squares = np.empty(self.means.T.shape)
+        for some in batches(*self.within.shape):
+            squares[some] = self.by_condition(np.square(self.within[some]))
+        return squares
 
     def scatter_of(self, condition: int) -> Floats:
         """One condition's part of ``scatter``, which is kept for the next score."""
