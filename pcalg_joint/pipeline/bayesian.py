@@ -20,13 +20,13 @@ from pcalg_joint.jesc.posterior import NEGLIGIBLE, Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
-from pcalg_joint.pipeline.support import FEW_VARIABLES, caution_for
+from pcalg_joint.pipeline.support import caution_for
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.halves import agreement, search_halves
-from pcalg_joint.support.misfit import misfits
+from pcalg_joint.support.misfit import judge_residuals
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 
@@ -52,13 +52,11 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     _warn_unless_converged(posterior, plan)
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
-    elif plan.resamples != 0 and (
-        plan.resamples != "auto"
-        or len(order) <= FEW_VARIABLES
-        or misfits(groups, *median_model(posterior)[:2], int(plan.factors))
-    ):
-        n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
-        posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits), 2 * n_splits
+    elif plan.resamples != 0:
+        fits, is_vouched = judge_residuals(groups, *median_model(posterior)[:2], int(plan.factors))
+        if plan.resamples != "auto" or not is_vouched:
+            n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
+            posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits, fits), 2 * n_splits
 
     arcs, coefficients, variances, probabilities, _ = median_model(posterior)
     networks = Networks.from_standardised(groups, arcs, coefficients, variances, probabilities)
@@ -90,7 +88,7 @@ def _left_open(vote: Support, size: int) -> csr_array:
     return one_way + one_way.T
 
 
-def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) -> Posterior:
+def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int, fits: bool) -> Posterior:
     """The vote's caution, measured by the sampler itself, since a search would not keep to the order."""
     groups, brief = problem.groups, replace(problem.plan, length=BRIEF_RUN)
 
@@ -101,7 +99,7 @@ def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int) ->
 
     splits = [search_halves(groups, search, n_splits * brief.seed + number) for number in range(n_splits)]
     n_edges, size = len(posterior.edges(0.5).arcs), len(groups.names)
-    if (caution := caution_for(agreement(splits, n_edges, size))) == 1:
+    if (caution := caution_for(agreement(splits, n_edges, size, fits))) == 1:
         return posterior
     with Progress("Weighing the doubt") as bar:
         ridge = Ridge(groups, None, bar)

@@ -17,7 +17,7 @@ from pcalg_joint.selection.sharing.fit import select_by_sharing
 from pcalg_joint.selection.sharing.model import Setting
 from pcalg_joint.support.draws import Chains, draw_dags
 from pcalg_joint.support.halves import agreement
-from pcalg_joint.support.misfit import misfits
+from pcalg_joint.support.misfit import judge_residuals
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Quorum, Voter
@@ -33,8 +33,8 @@ _STEADY_AGREEMENT = 0.62
 # The chains count each row as caution to this power. At 0 halves of a cohort reverse a few arrows, and
 # at -0.7 simulations with few rows lose most of theirs.
 _TRUST_POWER = -0.2
-# Up to this many variables, trying every pair costs next to nothing, and residuals cannot vouch for a model.
-FEW_VARIABLES = 30
+# Up to this many variables, trying every pair costs next to nothing.
+_FEW_VARIABLES = 30
 # Where residuals vouch for the model, a clear majority makes the fewest errors of direction. Elsewhere a
 # smaller quorum lets the chains alone draw arrows, nine in ten of which a second cohort does not draw again.
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
@@ -60,11 +60,10 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
             partial(select_by_sharing, condensed_rows, score.table, graph, True, problem.surcharge, setting),
             partial(first_split, problem),
         )
-        fits = not misfits(pooled, selection.fits.arcs, selection.fits.coefficients, int(plan.factors))
-        is_vouched = fits and size > FEW_VARIABLES
-        is_steady = is_vouched or agreement([first], graph.n_edges, size) >= _STEADY_AGREEMENT
+        fits, is_vouched = judge_residuals(pooled, *selection.fits[:2], int(plan.factors))
+        is_steady = is_vouched or agreement([first], graph.n_edges, size, fits) >= _STEADY_AGREEMENT
         splits = [first, *further_splits(prepared, problem, is_steady, fits)]
-        agreed = agreement(splits, graph.n_edges, size)
+        agreed = agreement(splits, graph.n_edges, size, fits)
         caution = 1.0 if is_vouched else caution_for(agreed)
 
         single = problem.screen.vetted(Graph.from_indices(groups.names, selection.fits.arcs)).arcs
@@ -72,7 +71,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         starts = [single, *(arcs for split in splits for arcs in split)]
         if setting.constraints is not None:
             starts = [arcs[setting.constraints.allows(*arcs.T)] for arcs in starts]
-        every_pair = np.transpose(np.triu_indices(size * (size <= FEW_VARIABLES), 1))
+        every_pair = np.transpose(np.triu_indices(size * (size <= _FEW_VARIABLES), 1))
         tried = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)

@@ -9,9 +9,11 @@ from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.subsamples import Subsamples
 from pcalg_joint.threads import in_threads
 
-# Half of a smaller group could not give a node three parents, so both halves get all of it.
-LEAST_ROWS_TO_SPLIT = 14
+# Half of a smaller group could not give a node a parent, so both halves get all of it.
+LEAST_ROWS_TO_SPLIT = 8
 _LEAST_ROWS_IN_A_HALF = 3
+# That of tumour cohorts.
+_USUAL_AGREEMENT = 0.3
 
 
 class Split(NamedTuple):
@@ -35,12 +37,13 @@ def _half(folds: Indices, half: int) -> Indices:
     return np.flatnonzero((folds == half) | (not is_split))
 
 
-def agreement(splits: list[Split], n_edges: int, n_variables: int) -> float:
+def agreement(splits: list[Split], n_edges: int, n_variables: int, fits: bool) -> float:
     """The edges that both halves find, as a share of those that one finds and of the ``n_edges`` of all rows.
 
-    It is the mean of the two. Halves of a weak study can agree by finding next to nothing.
+    It is the mean of the two. Halves that find next to nothing count as agreeing only if the model ``fits``.
     """
     codes = [[np.sort(arcs) @ [n_variables, 1] for arcs in split] for split in splits]
     both = np.mean([len(np.intersect1d(first, second)) for first, second in codes])
     each = np.mean([len(half) for split in codes for half in split])
-    return min(float((both + 1) / (each + 1) + (both + 1) / (n_edges + 1)), 2) / 2
+    both += 1 if fits else _USUAL_AGREEMENT
+    return min(float(both / (each + 1) + both / (n_edges + 1)), 2) / 2

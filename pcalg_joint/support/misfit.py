@@ -1,5 +1,7 @@
 """Whether a DAG's residuals are independent, which is when its posterior can be taken at its word."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
@@ -12,14 +14,23 @@ _FEWEST_VARIABLES, _MOST_VARIABLES, _MOST_VALUES = 32, 256, 10**6
 _BEYOND_CHANCE = 3.5
 # The weak edges that a fit misses add up to 0.03. Expression tables have 0.12 to 0.4.
 _FROM_MISSED_EDGES = 0.04
+# The correlation between the sizes of two genes' residuals in the cleanest of a dozen cohorts.
+_SLIGHTEST_REAL_MISFIT = 0.008
 
 
-def misfits(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int) -> bool:
-    """Whether the residuals are correlated, or large in the same samples, beyond chance."""
+class Verdict(NamedTuple):
+    """Whether the model ``fits`` as far as the residuals show, and whether they show enough to be sure."""
+
+    fits: bool
+    is_vouched: bool
+
+
+def judge_residuals(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int) -> Verdict:
+    """A model fails if its residuals are correlated, or large in the same samples, beyond chance."""
     size = len(groups.names)
     most = np.clip(_MOST_VALUES // groups.sizes.sum(), _FEWEST_VARIABLES, _MOST_VARIABLES)
     tested = groups.some_variables(int(most))
-    squares = sizes = n_pairs = 0.0
+    squares = sizes = slightest = n_pairs = 0.0
     for group, own in enumerate(coefficients):
         varying, freedom = tested[groups.scales[group, tested] > 0], groups.worth[group] - 1
         units = unit_rows(residuals_of(groups.block(group), arcs, own, varying))
@@ -28,8 +39,10 @@ def misfits(groups: Groups, arcs: Indices, coefficients: Floats, n_factors: int)
         squares += (np.square(gram).sum() - len(units)) / 2 * freedom
         units = unit_rows(np.abs(units))
         sizes += (np.square(units.sum(axis=0)).sum() - np.square(units).sum()) / 2 * np.sqrt(freedom)
-        n_pairs += len(units) * (len(units) - 1) / 2
+        n_pairs += (own_pairs := len(units) * (len(units) - 1) / 2)
+        slightest += _SLIGHTEST_REAL_MISFIT * own_pairs * np.sqrt(freedom)
     # Taking factors out takes some of the chance correlations with them.
     excess = squares / (1 - n_factors / size) ** 2 - n_pairs
     by_chance = _BEYOND_CHANCE * np.sqrt(n_pairs)
-    return bool(sizes > by_chance or excess > max(np.sqrt(2) * by_chance, _FROM_MISSED_EDGES * n_pairs))
+    fits = sizes <= by_chance and excess <= max(np.sqrt(2) * by_chance, _FROM_MISSED_EDGES * n_pairs)
+    return Verdict(bool(fits), bool(fits and max(sizes, 0) + 2 * np.sqrt(n_pairs) < slightest))

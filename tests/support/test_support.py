@@ -18,7 +18,7 @@ from pcalg_joint.selection.sharing.model import Setting, new_family_memo, walk, 
 from pcalg_joint.selection.sharing.prior import PriorLearner
 from pcalg_joint.simulate import sample, simulate_groups, simulate_interventions
 from pcalg_joint.support.halves import search_halves
-from pcalg_joint.support.misfit import misfits
+from pcalg_joint.support.misfit import judge_residuals
 from pcalg_joint.support.ridge import Ridge
 from tests.estimators.cases import TRUTH, collider_table
 
@@ -139,19 +139,19 @@ def test_halves_share_no_subject(subject):
     assert len(seen[0]) == len(seen[1]) == 20
 
 
-def misfits_given_the_truth(data, X):
+def verdict_on_the_truth(data, X):
     groups = check_groups(X)
     families = Families.of_dag(groups, data.dag)
-    return misfits(groups, families.arcs, families.least_squares(), 0)
+    return judge_residuals(groups, families.arcs, families.least_squares(), 0)
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("p", [20, 300])
+@pytest.mark.parametrize("p", [12, 300])
 def test_residuals_show_whether_the_model_holds(p, seed):
     data, rng = simulate_groups(p, [300], random_state=seed), np.random.default_rng(seed)
-    assert not misfits_given_the_truth(data, data.X)
-    assert misfits_given_the_truth(data, data.X * rng.lognormal(0, 0.3, (300, 1)))
-    assert misfits_given_the_truth(data, data.X + rng.normal(size=(300, 1)) * rng.normal(0, 0.7, p))
+    assert verdict_on_the_truth(data, data.X) == (True, p == 300)
+    assert not any(verdict_on_the_truth(data, data.X * rng.lognormal(0, 0.3, (300, 1))))
+    assert not any(verdict_on_the_truth(data, data.X + rng.normal(size=(300, 1)) * rng.normal(0, 0.7, p)))
 
 
 def test_arrows_that_rest_on_the_factors_are_not_reversed_by_a_second_study():
