@@ -66,7 +66,9 @@ def _noise_p_value(rows: Rows, version: int, child: int, parents: Sequence[int])
     for group, units in enumerate(rows.units):
         at = slice(*groups.offsets[group : group + 2])
         values, noise = rows.values[version, members, at], rows.noise[group, members]
-        seen = np.ones(values.shape[1]) if rows.seen is None else 1.0 * rows.seen[members, at].all(axis=0)
+        seen = np.ones(values.shape[1])
+        if rows.seen is not None:
+            seen *= rows.seen[members, at].all(axis=0)
         freedom = min(seen.sum(), groups.worth[group]) - len(members)
         if freedom < 2 or len(units.starts) < 2 or not groups.scales[group, child]:
             continue
