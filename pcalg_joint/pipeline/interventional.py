@@ -50,6 +50,13 @@ class ScreenProblem(Problem):
     cells: Cells | None = None
     reading: Reading | None = None
 
+    def usual_rows(self, pooled: Groups) -> Groups:
+        """Without the conditions that cut an equation or change its noise, if that leaves a control."""
+        is_usual = ~np.isin(np.arange(len(self.groups.labels)), self.done.conditions[self.done.weights != 1])
+        if is_usual.all() or not (is_usual & self.design.is_control).any():
+            return pooled
+        return pooled.take([np.flatnonzero(is_usual[self.groups.group_of_rows])])
+
 
 def pose(plan: Plan, groups: Groups, constraints: Constraints | None, readings: Groups) -> Problem:
     """The conditions' score, after learning what they do unless the plan says that they cut their targets."""

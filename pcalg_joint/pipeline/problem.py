@@ -58,6 +58,10 @@ class Problem:
         """What a row counts for in a probability: a little over 1 where hidden factors were taken out."""
         return (1 - int(self.plan.factors) / len(self.groups.names)) ** -_DEFLATION
 
+    def usual_rows(self, pooled: Groups) -> Groups:
+        """Those of the ``pooled`` rows that every equation should describe."""
+        return pooled
+
     def warn_of_cap(self, graph: Graph) -> None:
         """Say so if a small group's cap on parents has shaped a graph."""
         if not self.plan.shares_one_network:

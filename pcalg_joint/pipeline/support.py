@@ -60,7 +60,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
             partial(select_by_sharing, condensed_rows, score.table, graph, True, problem.surcharge, setting),
             partial(first_split, problem),
         )
-        fits, is_vouched = judge_residuals(pooled, *selection.fits[:2], int(plan.factors))
+        fits, is_vouched = judge_residuals(problem.usual_rows(pooled), *selection.fits[:2], int(plan.factors))
         is_steady = is_vouched or agreement([first], graph.n_edges, size, fits) >= _STEADY_AGREEMENT
         splits = [first, *further_splits(prepared, problem, is_steady, fits)]
         agreed = agreement(splits, graph.n_edges, size, fits)

@@ -13,6 +13,7 @@ from benchmarks.workloads.counts import sequenced
 from benchmarks.workloads.screens import KNOCK_DOWN, in_batches, knocked_down, screen
 from pcalg_joint import GIES, Graph, InputError, load, save
 from pcalg_joint.errors import PcalgJointWarning
+from pcalg_joint.pipeline.run import pose
 from pcalg_joint.simulate import sample, simulate_interventions
 
 small = partial(screen, p=20, n_guides=20, controls=500)
@@ -151,6 +152,13 @@ def test_guides_that_batch_shifts_hide_are_not_taken_to_cut():
     assert set(model.screen_.targets["kind"]) == {"unclear"}
     assert not model.graph_.directed_edges
     assert "assumed" in set(single(data.targets).fit(data.X, data.y).screen_.targets["kind"])
+
+
+def test_cut_conditions_are_not_held_against_the_model():
+    data = simulate_interventions(8, [300, 100, 100], [[], [0, 1, 2, 3], [4, 5, 6, 7]], random_state=0)
+    problem = pose(GIES(data.targets).prepared(data.X, data.y))
+    rows = problem.usual_rows(problem.groups.pooled()).rows
+    assert sorted(rows) == np.flatnonzero(np.asarray(data.y) == "g0").tolist()
 
 
 def test_deep_knock_downs_do_not_make_targets_of_their_children():
