@@ -40,7 +40,7 @@ _FEW_VARIABLES = 30
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
 # The search for candidates reads little but second moments, and is quick on this many values.
 _MOST_VALUES = 2**21
-# A direction that fewer of the draws take is left to follow from the others.
+# A direction that fewer of the draws take, and that has no arrow, is left to follow from the others.
 _CLEAR_MAJORITY = 0.7
 
 
@@ -96,7 +96,8 @@ def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArr
     The support comes back without the edges that turn out to be coincidences.
     """
     groups, best = problem.groups, support.probabilities.max(axis=0)
-    pairs, is_clear = support.pairs[best > 0.5], support.forward[best > 0.5] >= _CLEAR_MAJORITY
+    is_clear = (support.forward >= _CLEAR_MAJORITY) | support.arrows[0, -1]
+    pairs, is_clear = support.pairs[best > 0.5], is_clear[best > 0.5]
     pattern = Graph.from_indices(groups.names, pairs[is_clear], pairs[~is_clear])
     dag = problem.screen.vetted(nearest_dag(pattern, groups.column_ranks, problem.screen.constraints))
     if (known := problem.screen.constraints) is not None:
