@@ -24,7 +24,7 @@ from pcalg_joint import GIES, Graph
 from pcalg_joint.metrics import shd
 from pcalg_joint.simulate import Simulation
 
-SEEDS = range(8200, 8210)
+SEEDS = range(9300, 9310)
 SCREENS: dict[str, dict[str, float]] = {
     "screen": {},
     "escapers": {"escapers": 0.2},
