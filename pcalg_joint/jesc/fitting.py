@@ -41,7 +41,7 @@ def sample_posterior(
     Under a screen the prior is learned from ranks, and bars the pairs that only a few extreme rows link.
 
     With ``ceilings`` on the probability of [target, source], only the pairs that have one are sampled, and
-    they are taken as vetted. The prior is still learned from all pairs, or the graph would seem dense.
+    they are taken as vetted. The prior is learned from all pairs, and then given that a pair has one.
     """
     model = model_of(groups)
     everyone = range(len(model.order))
@@ -56,6 +56,10 @@ def sample_posterior(
         with Progress("Ranking") as bar:
             teacher = model_of(_ranked(groups, bar)) if screen.is_on else model
         prior = learn_prior(teacher, barred(), _SEED_OF_THE_PRIOR)
+        if ceilings is not None:
+            # All edges are among the open pairs. Charged twice for rarity, they would come and go by chance.
+            gain = np.log(len(everyone) ** 2 / max(ceilings.nnz, 1))
+            prior = Prior.of(prior.rewards + gain * (np.arange(len(prior.rewards)) > 0), prior.slab)
 
     def sample(positions: Sequence[int], length: RunLength, seed: int) -> Posterior:
         def task(position: int) -> NodeSample:

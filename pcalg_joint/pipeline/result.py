@@ -27,7 +27,7 @@ from pcalg_joint.selection.intervals import WeightIntervals
 from pcalg_joint.support.record import Support
 
 # In values. A copy of such a table costs next to nothing.
-SMALL_TABLE = 2 * 10**6
+SMALL_TABLE = 2**24
 # With 8 variables to a factor, halves of a study reversed one arrow in six. With 30 or more, hardly any.
 _VARIABLES_TO_FIX_A_FACTOR = 20
 
@@ -58,10 +58,19 @@ class Prepared:
         return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
 
     @property
+    def with_factors(self) -> Groups | None:
+        """The groups before any factors were taken out, if the table is small enough to be kept twice."""
+        if self.confounded is None or self.confounded.columns.size > SMALL_TABLE:
+            return None
+        return self.confounded if self.factors.n else None
+
+    @property
     def factors_are_in_doubt(self) -> bool:
         """Whether the factors rest on so few values that they could have been fitted to suit another DAG."""
-        is_small = self.confounded is not None and self.confounded.columns.size <= SMALL_TABLE
-        return is_small and len(self.groups.names) <= _VARIABLES_TO_FIX_A_FACTOR * self.factors.n
+        return (
+            self.with_factors is not None
+            and len(self.groups.names) <= _VARIABLES_TO_FIX_A_FACTOR * self.factors.n
+        )
 
     def without_factors(self, part: Groups) -> Groups:
         """A part of ``confounded``, less as many factors as all the rows have, found in that part alone."""

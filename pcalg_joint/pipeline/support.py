@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from pcalg_joint.data.groups import Groups
 from pcalg_joint.data.subsamples import places_within
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.problem import Problem
@@ -52,12 +53,19 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     """
     plan, groups, size = problem.plan, problem.groups, len(problem.groups.names)
     pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
-    condensed_rows = condensed(pooled, _MOST_VALUES)
     score = problem.score.with_rows_counted(problem.row_worth)
     with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
         selection, first = side_by_side(
-            partial(select_by_sharing, condensed_rows, score.table, graph, True, problem.surcharge, setting),
+            partial(
+                select_by_sharing,
+                condensed(pooled, _MOST_VALUES),
+                score.table,
+                graph,
+                True,
+                problem.surcharge,
+                setting,
+            ),
             partial(first_split, problem),
         )
         fits, is_vouched = judge_residuals(problem.usual_rows(pooled), *selection.fits[:2], int(plan.factors))
@@ -76,13 +84,19 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)
 
-        ridge = Ridge(condensed_rows, setting.constraints, bar) if caution > 1 else None
+        ridge = Ridge(_as_measured(prepared), setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         quorum = _QUORUM_IF_VOUCHED if is_vouched else _QUORUM
         voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
+
+
+def _as_measured(prepared: Prepared) -> Groups:
+    """A ridge allows for factors by itself, and its opinion is worth more if it does not rest on ours."""
+    groups = prepared.with_factors or prepared.groups
+    return groups.pooled() if prepared.plan.shares_one_network else groups
 
 
 def caution_for(agreed: float) -> float:

@@ -10,8 +10,8 @@ from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.progress import Progress
 
-# The ridge, for each possible parent. From a third to three times this, curated regulators rank alike.
-_RIDGE_PER_SOURCE = 1 / 25
+# The ridge, for each possible parent. Less ranks curated regulators a little better, and is less steady.
+_RIDGE_PER_SOURCE = 1 / 12
 # How many pairs are proposed in all, and at least and at most for one target.
 _PROPOSALS, _FEWEST, _MOST = 100_000, 5, 50
 _TARGETS_AT_ONCE = 256

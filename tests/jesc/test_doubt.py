@@ -72,7 +72,7 @@ def test_a_saved_fit_keeps_its_doubt(model, tmp_path):
 
 
 def test_a_sparse_graph_in_a_given_order_keeps_its_posterior():
-    data = simulate_groups(40, [40, 40], private_edges=8, random_state=0)
+    data = simulate_groups(80, [60, 60], private_edges=8, random_state=0)
     default, plain = (JESC(data.order, resamples=n).fit(data.X, data.y) for n in ("auto", 0))
     assert stacked(default).equals(stacked(plain))
 

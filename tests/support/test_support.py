@@ -174,7 +174,7 @@ def test_the_ridge_is_each_variables_regression_on_the_rest(n):
     values, stands_out = groups.columns.T, np.zeros((40, 40))
     for target in range(40):
         rest = np.delete(values, target, axis=1)
-        weights = np.linalg.solve(rest.T @ rest + n * 40 / 25 * np.eye(39), rest.T @ values[:, target])
+        weights = np.linalg.solve(rest.T @ rest + n * 40 / 12 * np.eye(39), rest.T @ values[:, target])
         stands_out[np.arange(40) != target, target] = np.abs(weights) / np.sqrt(np.mean(weights**2))
     pairs = np.array(list(combinations(range(40), 2)))
     with Progress("Regressing") as bar:

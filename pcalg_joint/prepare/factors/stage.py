@@ -19,7 +19,8 @@ from pcalg_joint.scores.small_groups import sit_out
 
 MOST_FACTORS = 20
 # Fewer variables cannot tell a factor from edges. Each further factor needs more variables, and more rows.
-_FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 4
+# At 4 rows each, factors took up chance structure of small cohorts, and most of what told groups apart.
+_FEWEST_VARIABLES, _VARIABLES_PER_FACTOR, _ROWS_PER_FACTOR = 12, 4, 6
 # Groups with fewer rows cannot each have loadings and weights of their own.
 _FEWEST_ROWS_ALONE = 20
 # The model is fitted to this many variables at most: enough to show every factor almost without error.
