@@ -71,7 +71,7 @@ print({label: blind.targets_[label] for label in ("G2_sg1", "G3_sg1", "G5_sg1")}
 # %% [markdown]
 # ## Can the network predict?
 #
-# The fit has already left each guide out once and predicted the other genes' response to it. Believe the
+# The check leaves each guide out once, and predicts the other genes' response to it. Believe the
 # network's predictions only as far as its error is below both baselines'.
 
 # %%
