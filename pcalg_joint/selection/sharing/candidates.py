@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Bits
@@ -60,37 +61,44 @@ def _promising_pairs(
     About one false pair a node passes each of the two tests.
     """
     size = len(groups.names)
+    # The matrices save time only where they are smaller than the rows.
+    stored = groups.correlations if groups.sizes.mean() > size else None
     blocks = [groups.block(group) for group in range(len(groups.labels))]
     level, most = 1 / max(size, 10), min(_MOST_FOR_A_NODE, size)
     # Every batch reads all of the data, so batches are as large as Ctrl-C and memory allow.
     step = int(np.clip(_PRODUCTS_AT_ONCE // (size * groups.sizes.max()), 1, _MOST_TARGETS_AT_ONCE))
 
+    def against_all(group: int, targets: Indices, residuals: Floats) -> Floats:
+        """The likelihood ratio statistic of each residual against each variable."""
+        if stored is None:
+            products = residuals @ blocks[group].T / groups.sizes[group]
+        else:
+            products = residuals_of(stored[group], arcs, coefficients[group], targets)
+        variances = np.einsum("ij,ij->i", residuals, residuals) / groups.sizes[group] + EXACT_FIT
+        return chi_squares(np.square(products) / variances[:, None], groups.worth[group])
+
     def from_target(first: int) -> Indices:
         some = np.arange(first, min(first + step, size))
         residuals = [
-            unit_rows(residuals_of(block, arcs, own, some))
-            for block, own in zip(blocks, coefficients, strict=True)
+            residuals_of(block, arcs, own, some) for block, own in zip(blocks, coefficients, strict=True)
         ]
-        promise = Evidence.of(map(_chi_squares, residuals, bar.over(blocks), groups.worth)).strength(level)
+        statistics = (against_all(group, some, left) for group, left in enumerate(bar.over(residuals)))
+        promise = Evidence.of(statistics).strength(level)
         is_closed = np.unpackbits(closed[some], axis=1, count=size, bitorder="little").view(bool)
         promise[is_closed] = 0
         best = np.argpartition(promise, -most, axis=1)[:, -most:]
         targets, places = np.nonzero(np.take_along_axis(promise, best, axis=1) > 1)
         pairs = np.column_stack([best[targets, places], targets])
-        robust = Evidence.of(map(partial(_robust_chi_squares, pairs), residuals, blocks, groups.worth))
+        robust = Evidence.of(
+            map(partial(_robust_chi_squares, pairs), map(unit_rows, residuals), blocks, groups.worth)
+        )
         return pairs[robust.strength(level) > 1] + [0, first]
 
     return np.concatenate(in_threads(from_target, range(0, size, step)))
 
 
-def _chi_squares(residuals: Floats, block: Floats, worth: int) -> Floats:
-    """The likelihood ratio statistic of each residual against each variable."""
-    products = residuals / np.sqrt(block.shape[1]) @ block.T
-    return chi_squares(np.square(products, out=products), worth)
-
-
 def _robust_chi_squares(pairs: Indices, residuals: Floats, block: Floats, worth: int) -> Floats:
-    """The same for some pairs of a variable and a residual, scaled down where a few samples make the link."""
+    """The statistics of some pairs of a variable and a residual, lowered where a few samples make them."""
     sums, spreads = np.empty((2, len(pairs)))
     for some in batches(len(pairs), block.shape[1]):
         products = block[pairs[some, 0]] * residuals[pairs[some, 1]]
