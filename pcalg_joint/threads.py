@@ -4,6 +4,7 @@ joblib's would idle between short rounds for longer than a round takes, and cann
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from functools import cache
 from typing import TypeVar, cast
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from pcalg_joint.progress import Progress, stopped_on_exit
 from pcalg_joint.settings import check_jobs
@@ -22,6 +24,31 @@ Result = TypeVar("Result")
 _n_threads = ContextVar("n_threads", default=1)
 # It heeds a container's or a batch job's share of the machine, and takes a while to find out.
 _n_cores = cache(cpu_count)
+
+
+class _OneBlasThread:
+    """Holds BLAS to one thread while any fit runs.
+
+    Its threads spin while they wait. Beside ours and another busy program, they slow a fit several times.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._n_inside, self._libraries = threading.Lock(), 0, cache(ThreadpoolController)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limit = self._libraries().limit(limits=1, user_api="blas")
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @contextmanager
@@ -36,7 +63,8 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         n_jobs = min(int(allowed), _n_cores()) if allowed.isdecimal() else -1
     token = _n_threads.set(max(int(n_jobs if n_jobs >= 0 else _n_cores() + 1 + n_jobs), 1))
     try:
-        yield
+        with one_blas_thread:
+            yield
     finally:
         _n_threads.reset(token)
 

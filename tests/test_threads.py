@@ -2,15 +2,17 @@
 
 import threading
 import time
+from contextlib import ExitStack
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from pcalg_joint import GIES, JointGES
 from pcalg_joint.errors import TimeLimitError
 from pcalg_joint.progress import Progress, whole_fit
 from pcalg_joint.simulate import simulate_groups, simulate_interventions
-from pcalg_joint.threads import in_threads, using_threads
+from pcalg_joint.threads import in_threads, one_blas_thread, using_threads
 
 
 def work_for_a_while(ended):
@@ -65,3 +67,17 @@ def test_the_answer_does_not_depend_on_the_threads(rows):
     for model, data in (JointGES(engine="builtin"), groups), (GIES(screen.targets), screen):
         one, four = (model.set_params(n_jobs=n).fit(data.X, data.y).edge_probabilities(0) for n in (1, 4))
         pd.testing.assert_frame_equal(one, four, check_exact=True)
+
+
+def test_blas_gets_its_threads_back_after_the_last_of_two_fits():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"), ExitStack() as first, ExitStack() as second:
+        before = blas_threads()
+        first.enter_context(one_blas_thread)
+        second.enter_context(one_blas_thread)
+        first.close()
+        assert 1 in blas_threads()
+        second.close()
+        assert blas_threads() == before

@@ -30,6 +30,7 @@ from pcalg_joint.pipeline.run import estimate, prepare
 from pcalg_joint.progress import whole_fit
 from pcalg_joint.settings import check_share, check_whole, seed_from
 from pcalg_joint.support.record import Support
+from pcalg_joint.threads import using_threads
 
 
 @within_memory()
@@ -93,7 +94,7 @@ def compare_groups(
     plan = replace(
         estimator.make_plan(), **{name: value for name, value in given.items() if value is not None}
     )
-    with whole_fit(plan.time_limit, plan.progress):
+    with whole_fit(plan.time_limit, plan.progress), using_threads(plan.n_jobs):
         checked = collect_groups(
             X, y, plan.missing, False, subject=subject, library_size=library_size, covariates=covariates
         )

@@ -26,6 +26,7 @@ from pcalg_joint.pipeline.run import estimate
 from pcalg_joint.progress import whole_fit
 from pcalg_joint.settings import check_number, check_share, check_whole
 from pcalg_joint.stored import UpgradedWhenUnpickled
+from pcalg_joint.threads import using_threads
 
 # The paper's protocol.
 FRACTION = 0.9
@@ -195,18 +196,20 @@ def stability_selection(
     check_share("fraction", fraction)
     check_share("threshold", threshold)
     multipliers, workers = _path(multipliers, estimator), Workers(n_jobs, scheduler, progress)
-    prepared = estimator.prepared(X, y, subject=subject, library_size=library_size, covariates=covariates)
-    groups, subsamples = prepared.groups, Subsamples(prepared.readings, fraction, random_state)
-    labels = groups.labels if by_group and not isinstance(estimator, GIES) else ()
-    with whole_fit(prepared.plan.time_limit, progress):
-        refits = Refits.of(prepared, multipliers, bool(labels))
-    tally = count_edges(refits, len(multipliers), subsamples, int(n_subsamples), workers)
-    selection = Stability(tally, groups.names, labels, groups.column_ranks, multipliers, threshold)
-    if not isinstance(estimator, SearchEstimator):
-        return selection
-    return replace(
-        selection, model=clone(estimator).with_result(estimate(prepared.on(groups), union=selection.graph))
-    )
+    with using_threads(estimator.get_params()["n_jobs"]):
+        prepared = estimator.prepared(X, y, subject=subject, library_size=library_size, covariates=covariates)
+        groups, subsamples = prepared.groups, Subsamples(prepared.readings, fraction, random_state)
+        labels = groups.labels if by_group and not isinstance(estimator, GIES) else ()
+        with whole_fit(prepared.plan.time_limit, progress):
+            refits = Refits.of(prepared, multipliers, bool(labels))
+        tally = count_edges(refits, len(multipliers), subsamples, int(n_subsamples), workers)
+        selection = Stability(tally, groups.names, labels, groups.column_ranks, multipliers, threshold)
+        if not isinstance(estimator, SearchEstimator):
+            return selection
+        return replace(
+            selection,
+            model=clone(estimator).with_result(estimate(prepared.on(groups), union=selection.graph)),
+        )
 
 
 def count_edges(

@@ -14,6 +14,7 @@ from pcalg_joint.compiled import entry
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.tables import ONLY_GROUP
 from pcalg_joint.errors import warn_user
+from pcalg_joint.threads import in_threads
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -197,8 +198,7 @@ class Groups:
         if 8 * shape[0] * shape[1] * shape[2] > STORED_BYTES:
             return None
         matrices = np.empty(shape)
-        for group, matrix in enumerate(matrices):
-            np.fill_diagonal(mean_products(self.block(group), out=matrix), 1)
+        in_threads(lambda k: np.fill_diagonal(mean_products(self.block(k), matrices[k]), 1), range(shape[0]))
         return matrices
 
     @cached_property
@@ -239,14 +239,16 @@ def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: fl
     size, n_samples = block.shape
     out = np.empty((size, size)) if out is None else out
     step = int(min(_LARGEST_TILE, max(1, (_PRODUCTS_PER_TILE / n_samples) ** 0.5)))
-    for top in range(0, size, step):
-        for left in range(0, top + 1, step):
-            rows, columns = slice(top, top + step), slice(left, left + step)
-            tile = block[rows] @ block[columns].T
-            tile *= 1 / (n_samples * unit)
-            out[rows, columns] = np.rint(tile, out=tile) if out.dtype.kind == "i" else tile
-            if left < top:
-                out[columns, rows] = out[rows, columns].T
+
+    def fill(corner: tuple[int, int]) -> None:
+        rows, columns = (slice(start, start + step) for start in corner)
+        tile = block[rows] @ block[columns].T
+        tile *= 1 / (n_samples * unit)
+        out[rows, columns] = np.rint(tile, out=tile) if out.dtype.kind == "i" else tile
+        if rows != columns:
+            out[columns, rows] = out[rows, columns].T
+
+    in_threads(fill, [(top, left) for top in range(0, size, step) for left in range(0, top + 1, step)])
     return out
 
 

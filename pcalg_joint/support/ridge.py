@@ -9,6 +9,7 @@ import numpy as np
 from pcalg_joint.data.groups import Floats, Groups, Indices, batches
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.progress import Progress
+from pcalg_joint.threads import counted_in_threads
 
 # The ridge, for each possible parent. Less ranks curated regulators a little better, and is less steady.
 _RIDGE_PER_SOURCE = 1 / 12
@@ -36,13 +37,16 @@ class Ridge:
         self._blocks = [groups.block(group) for group in range(len(groups.labels))]
         self._influences = [_influence(block, sources) for block in self._blocks]
         self._spreads = np.empty(groups.scales.shape)
-        count, proposals = min(int(np.clip(_PROPOSALS // size, _FEWEST, _MOST)), len(sources)), []
-        for targets in np.array_split(np.arange(size), 1 + size // _TARGETS_AT_ONCE):
+        count = min(int(np.clip(_PROPOSALS // size, _FEWEST, _MOST)), len(sources))
+
+        def propose(targets: Indices) -> Indices:
             squares = self._squares(sources, targets)
             best = np.argpartition(squares, -count, axis=1)[:, len(sources) - count :]
-            proposals.append(np.column_stack([sources[best.ravel()], np.repeat(targets, count)]))
-            bar.advance()
-        pairs = np.concatenate(proposals)
+            return np.column_stack([sources[best.ravel()], np.repeat(targets, count)])
+
+        pairs = np.concatenate(
+            counted_in_threads(propose, np.array_split(np.arange(size), 1 + size // _TARGETS_AT_ONCE), bar)
+        )
         self.proposals = pairs[pairs[:, 0] != pairs[:, 1]]
         # A unit short of what the largest of so many weights reaches by chance, about as many edges are
         # gained as lost.
