@@ -1,7 +1,7 @@
 """Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
 
-The parts are halves, others, row, calibration, jesc (its calibration), ranking and unaided. The real data are
-read from the folder that PCALG_JOINT_DATA names, and from Bioconductor's ALL.
+The parts are halves, others, small, row, calibration, jesc (its calibration), ranking and unaided. The real
+data are read from the folder that PCALG_JOINT_DATA names, and from Bioconductor and CRAN.
 """
 
 import sys
@@ -17,6 +17,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks import reliability, workloads
 from benchmarks.accuracy import mean_shd
 from benchmarks.bioconductor import bladder, leukaemia
+from benchmarks.cran_cohorts import COHORTS
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real, read_subtilis
 from benchmarks.workloads.factors import confounded
@@ -84,6 +85,11 @@ def other_halves(card: Scorecard) -> None:
     judge_halves(card, "biopsies", np.log(shapes + 0.01), is_benign.to_numpy(), 6, "JointGES")
     X, samples = bladder(200)
     judge_halves(card, "bladder", X, np.zeros(len(samples)), 6, "JointGES")
+
+
+def small_cohorts(card: Scorecard) -> None:
+    for name, cohort in COHORTS.items():
+        judge_halves(card, name, *cohort.read(150), 0, "JointGES")
 
 
 def row(card: Scorecard, method: str = "JointGES") -> None:
@@ -179,6 +185,7 @@ if __name__ == "__main__":
     parts = {
         "halves": halves,
         "others": other_halves,
+        "small": small_cohorts,
         "row": row,
         "calibration": calibration,
         "jesc": lambda card: calibration(card, "JESC"),
