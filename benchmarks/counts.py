@@ -1,4 +1,4 @@
-"""Networks from counts: accuracy, independent genes and differences. `atlas` measures speed."""
+"""Networks from counts: accuracy, factors, independent genes and differences. `atlas` measures speed."""
 
 import warnings
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Scorecard
-from benchmarks.workloads.counts import Counts, bulk, cells
+from benchmarks.workloads.counts import Counts, bulk, cells, confounded_cells, hub_cells
 from pcalg_joint import JointGES, differential_edges
 
 SEEDS, TEST_SEEDS = range(1000, 1010), range(1000, 1020)
@@ -60,6 +60,21 @@ def accuracy(card: Scorecard) -> None:
             card.note(f"    {name}: false", false)
 
 
+def factors_and_hubs(card: Scorecard) -> None:
+    fewest, most = TARGETS[2000]
+    true, false = true_and_false(partial(confounded_cells, 2000))
+    card.at_least("two strong factors: true edges of 50", true, fewest)
+    card.at_most("two strong factors: false edges", false, most)
+    others = {
+        "two strong factors, log mean -1": partial(confounded_cells, 2000, log_mean=(-1, 0.8)),
+        **{f"a hub of 20, log mean {m}": partial(hub_cells, 2000, log_mean=(m, 0.8)) for m in (1, 0, -1)},
+    }
+    for name, make in others.items():
+        true, false = true_and_false(make)
+        card.note(f"{name}: true", true)
+        card.note(f"{name}: false", false)
+
+
 def independent_genes(card: Scorecard) -> None:
     designs = {
         "cells": partial(cells, 2000, n_edges=0),
@@ -89,5 +104,5 @@ def differences(card: Scorecard) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with Scorecard("Counts") as scorecard:
-        for part in (accuracy, independent_genes, differences):
+        for part in (accuracy, factors_and_hubs, independent_genes, differences):
             part(scorecard)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from benchmarks.workloads.factors import confounded
 from pcalg_joint.simulate import Simulation, random_arcs, sample
 
 NOISE_VARIANCE = 0.25
@@ -71,6 +72,17 @@ def cells(
 ) -> Counts:
     """Two groups of n cells, with about 3 counts a gene. Further keywords go to `sequenced`."""
     return sequenced(latent(p, [n, n], seed, n_edges=n_edges, changed=changed), seed, **sequencing)
+
+
+def confounded_cells(n: int, seed: int = 0, *, q: int = 2, changed: int = 0, **sequencing) -> Counts:
+    """`cells` under q factors on every gene, which take some from zero to thousands of counts."""
+    return sequenced(confounded(latent(50, [n, n], seed, changed=changed), q, seed=seed), seed, **sequencing)
+
+
+def hub_cells(n: int, seed: int = 0, **sequencing) -> Counts:
+    """Two groups of n cells on 60 genes, of which X0 regulates 20."""
+    arcs = [(0, target) for target in range(1, 21)]
+    return sequenced(sample(60, [n, n], arcs, 0.7, NOISE_VARIANCE, random_state=seed), seed, **sequencing)
 
 
 def bulk(

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.workloads.counts import bulk, cells, latent, sequenced
+from benchmarks.workloads.counts import bulk, cells, confounded_cells, hub_cells, latent, sequenced
 from pcalg_joint import JESC, JointGES, adjust_covariates
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.errors import InputError, PcalgJointWarning
@@ -224,6 +224,45 @@ def test_a_programme_of_genes_without_variance_of_their_own_is_a_factor():
     fitted = fit(data, X, factors="auto")
     assert fitted.plan_.factors == 1
     assert true_and_false(fitted, data)[1] <= 3
+
+
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_strong_factors_leave_no_products_of_their_scores(has_gaps):
+    data = confounded_cells(2000, 1)
+    X = data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.01) if has_gaps else data.X
+    fitted = fit(data, X, factors="auto")
+    true, false = true_and_false(fitted, data)
+    assert fitted.plan_.factors == 2
+    assert true >= 47
+    assert false <= 3
+
+
+def test_readings_under_strong_factors_do_not_depend_on_the_layout():
+    data, rng = confounded_cells(1200, 2), np.random.default_rng(0)
+    rows, genes = rng.permutation(2400), rng.permutation(50)
+    tables = []
+    for X, kept in ((data.X, np.arange(2400)), (data.X.iloc[rows, genes], rows)):
+        groups = collect_groups(X, np.asarray(data.y)[kept], library_size=data.library_size[kept])
+        readings, _ = latent_levels(groups, True, False)
+        tables.append(pd.DataFrame(readings.columns.T, kept[readings.rows], readings.names))
+    pd.testing.assert_frame_equal(*tables, check_like=True, atol=1e-6)
+
+
+def test_a_gene_that_follows_a_factor_closely_is_no_hub_at_low_counts():
+    data = confounded_cells(2000, 3, q=1, log_mean=(-1, 0.8))
+    fitted = fit(data, data.X, factors="auto")
+    assert fitted.plan_.factors == 1
+    assert true_and_false(fitted, data)[1] <= 8
+
+
+@pytest.mark.parametrize(("seed", "log_mean"), [(0, 1), (3, 1), (4, 0)])
+def test_a_counted_hub_keeps_its_edges_and_is_no_factor(seed, log_mean):
+    data = hub_cells(2000, seed, log_mean=(log_mean, 0.8))
+    fitted = fit(data, data.X, factors="auto")
+    true, false = true_and_false(fitted, data)
+    assert fitted.plan_.factors == 0
+    assert true >= 19
+    assert false <= 1
 
 
 def test_adjusted_counts_are_still_counts():

@@ -16,6 +16,7 @@ from pcalg_joint.errors import InputError, listed
 from pcalg_joint.prepare.counts.common_level import with_common_level
 from pcalg_joint.prepare.counts.forms import form_of, genes_among, restore_counts
 from pcalg_joint.prepare.counts.readings import depth_trends, read_counts
+from pcalg_joint.prepare.counts.swings import find_swings
 from pcalg_joint.prepare.counts.tails import FEWEST_DETECTED, lighten_tails
 from pcalg_joint.prepare.usable import without_samples
 
@@ -109,7 +110,7 @@ def _levels(groups: Groups, form: Form, shared: bool, overwrite: bool) -> tuple[
     for pool, (first, last) in enumerate(pools):
         offsets = groups.offsets[first : last + 1]
         rows = slice(offsets[0], offsets[-1])
-        read = _read_pool(values[:, rows], sizes[rows], offsets - offsets[0])
+        read = _read_pool(values[:, rows], sizes[rows], offsets - offsets[0], groups.column_ranks)
         mean_counts[pool], noise[first:last], log_rates[first:last] = read
     groups = groups.with_values(values).with_facts(means=log_rates, noise=noise, library_sizes=sizes)
     if are_own:
@@ -123,16 +124,19 @@ def _levels(groups: Groups, form: Form, shared: bool, overwrite: bool) -> tuple[
     return groups, CountModel(groups.names, labels, mean_counts, (1 - shares).clip(0))
 
 
-def _read_pool(values: Floats, sizes: Floats, offsets: Indices) -> tuple[Floats, Floats, Floats]:
+def _read_pool(
+    values: Floats, sizes: Floats, offsets: Indices, ranks: Indices
+) -> tuple[Floats, Floats, Floats]:
     """Turn counts into readings in place. Returns the mean counts, the noise and each group's log rates."""
     means, noise = np.zeros((2, len(values)))
     log_rates = np.zeros((len(offsets) - 1, len(values)))
     trends, order = depth_trends(sizes, offsets), _row_order(values, sizes)
+    swings = find_swings(values, sizes, offsets, trends, order, ranks)
     for genes in batches(*values.shape):
         counts = values[genes]
         observed = np.maximum((~np.isnan(counts)).sum(axis=1), 1)
         means[genes] = np.nansum(counts, axis=1) / observed
-        readings = read_counts(counts, sizes, offsets, trends)
+        readings = read_counts(counts, sizes, offsets, trends, swings.of(genes) if swings else None)
         is_usable = (counts > 0).sum(axis=1) >= np.minimum(FEWEST_DETECTED, observed / 2)
         noise[genes] = is_usable * (readings.noise + lighten_tails(readings.deviations, counts, order))
         values[genes] = np.where(is_usable[:, None], readings.deviations, 0)

@@ -4,16 +4,20 @@ No gene's own counts tell it from biology, but a chain a - j - b does: there the
 cov(a, j) cov(j, b) / cov(a, b), and whatever else its readings have is noise.
 """
 
-from itertools import combinations
+from functools import cache
+from itertools import combinations, filterfalse, starmap
 
 import numpy as np
 
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.prepare.counts.curvature import straightened
+from pcalg_joint.prepare.counts.networks import least_signals
 from pcalg_joint.prepare.pilot import Pilot
 
 # A hub would otherwise cast a vote for every two of its neighbours.
 _NEIGHBOURS = 3
+# A poorly measured regulator is far down among its targets' neighbours, and missing from some.
+_RIVALS = 12
 # A chain must predict this many standard errors of correlation between its ends.
 _CLEAR = 2.0
 # The middle genes must agree that there is noise, by this many standard errors of a sign test.
@@ -25,7 +29,7 @@ _STEADIEST = 0.05
 def overdispersion(groups: Groups, curvatures: Floats, pilot: Pilot) -> float:
     """The variance, on the log scale, that the chains of a pilot show beyond ``groups.noise``."""
     assert groups.noise is not None
-    triples = _triples(pilot)
+    triples = _triples(groups, pilot)
     triples = triples[np.asarray(groups.noise.any(axis=0))[triples].all(axis=1)]
     levels = groups.scales**2 - groups.noise
     votes = [
@@ -39,8 +43,11 @@ def overdispersion(groups: Groups, curvatures: Floats, pilot: Pilot) -> float:
     return float(np.clip(np.quantile(levels[is_measured], _STEADIEST), 0, np.median(by_gene)))
 
 
-def _triples(pilot: Pilot) -> Indices:
-    """Each gene with two of its strongest neighbours."""
+def _triples(groups: Groups, pilot: Pilot) -> Indices:
+    """Each gene with two of its strongest neighbours, unless a fourth is closer to them than they are.
+
+    Three targets of one regulator look like a chain whose middle has variance to spare.
+    """
     neighbours: dict[int, list[int]] = {}
     for source, target in pilot.arcs[np.argsort(-np.abs(pilot.coefficients).mean(axis=0))].tolist():
         neighbours.setdefault(source, []).append(target)
@@ -50,7 +57,22 @@ def _triples(pilot: Pilot) -> Indices:
         for gene, own in neighbours.items()
         for pair in combinations(own[:_NEIGHBOURS], 2)
     }
-    return np.array(sorted(found), np.int64).reshape(-1, 3)
+    assert groups.noise is not None
+    signal = np.maximum(1 - groups.noise / np.maximum(groups.scales**2, 1e-12), least_signals(groups))
+    signal = np.average(signal, axis=0, weights=groups.sizes)
+
+    @cache
+    def closeness(a: int, b: int) -> float:
+        return float(abs(groups.columns[a] @ groups.columns[b]) / np.sqrt(signal[a] * signal[b]))
+
+    def has_regulator(triple: tuple[int, ...]) -> bool:
+        others = {other for gene in triple for other in neighbours[gene][:_RIVALS]}.difference(triple)
+        return any(
+            sum(closeness(other, gene) for gene in triple) > sum(starmap(closeness, combinations(triple, 2)))
+            for other in others
+        )
+
+    return np.array(sorted(filterfalse(has_regulator, found)), np.int64).reshape(-1, 3)
 
 
 def _votes(

@@ -7,6 +7,7 @@ r, E[r g(y)] = E[y g(y - 1)], so the slope and the noise of any function of y ar
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
 
@@ -36,8 +37,13 @@ def depth_trends(sizes: Floats, offsets: Indices) -> Floats:
     return directions[lengths > 1e-6 * np.sqrt(len(sizes))]
 
 
-def read_counts(counts: Floats, sizes: Floats, offsets: Indices, trends: Floats) -> Readings:
-    """Read counts (genes x rows, NaN where missing) of groups that share their slope, noise and `trends`."""
+def read_counts(
+    counts: Floats, sizes: Floats, offsets: Indices, trends: Floats, swings: Floats | None = None
+) -> Readings:
+    """Read counts (genes x rows, NaN where missing) of groups that share their slope, noise and `trends`.
+
+    ``swings`` is the part of each level that is known beforehand. The count is then read for the rest.
+    """
     is_missing = np.isnan(counts)
     has_gaps = is_missing.any()
     counts = np.nan_to_num(counts) if has_gaps else counts
@@ -47,6 +53,8 @@ def read_counts(counts: Floats, sizes: Floats, offsets: Indices, trends: Floats)
     pooled = (found.sum(axis=1, keepdims=True) + 0.5) / exposure.sum(axis=1, keepdims=True)
     rates = (found + _POOLED_COUNTS) / (exposure + _POOLED_COUNTS / pooled)
     expected = np.repeat(rates, np.diff(offsets), axis=1) * sizes
+    if swings is not None:
+        expected = _rescaled(expected * np.exp(swings), counts, ~is_missing)
 
     # The weights give shallow and deep rows the same variance.
     shifted, centre = counts + PSEUDOCOUNT, expected + PSEUDOCOUNT
@@ -66,6 +74,8 @@ def read_counts(counts: Floats, sizes: Floats, offsets: Indices, trends: Floats)
     slope[slope == 0] = 1
     noise = np.einsum("ij,ij->i", variances, squared_weights) / observed / slope**2
     values /= slope[:, None]
+    if swings is not None:
+        values += swings
     if has_gaps:
         values[is_missing] = 0
         totals = np.add.reduceat(np.stack([values, ~is_missing]), offsets[:-1], axis=2)
@@ -75,6 +85,15 @@ def read_counts(counts: Floats, sizes: Floats, offsets: Indices, trends: Floats)
     if has_gaps:
         values[is_missing] = np.nan
     return Readings(values, noise, np.log((found + 0.5) / exposure))
+
+
+def _rescaled(expected: Floats, counts: Floats, is_seen: NDArray[np.bool_]) -> Floats:
+    """Expected counts brought to the counts' scale, with no more say for a row of hundreds than of ten."""
+    for _ in range(2):
+        shares = is_seen / (expected + PSEUDOCOUNT)
+        found, due = (np.einsum("ij,ij->i", own, shares) + 0.5 for own in (counts, expected))
+        expected *= (found / due)[:, None]
+    return expected
 
 
 def centred(values: Floats, offsets: Indices) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.prepare.factors.equations import outer
 from pcalg_joint.prepare.factors.model import DROP_MARGIN, Model, Solution
 from pcalg_joint.prepare.factors.refill import Refill, first_guesses
 
@@ -18,6 +19,8 @@ _TEMPERATURE, _LEAST_WEIGHT = 0.5, 0.02
 _KEPT_A_STEP, _DEEPEST_DIP = 7 / 8, 0.5
 # A group in which the variable tells less than this does not hold it as a factor.
 _LEAST_TOLD = 0.2
+# A counted hub has under this share of its targets' own variance, by this many standard errors.
+_HUBS_SHARE, _SURE = 0.5, 3.0
 # More rows than this show every error of guessed loadings as edges, which are slow to find and of no use.
 _ROWS_FOR_A_GUESS = 3000
 # At this multiple of their cost only the strong edges enter.
@@ -137,9 +140,11 @@ def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
         trial = model.settle(_with_loadings(model, best, _without_factor_of(model, best, variable)))
         # A hub of very many children pays more for its edges than a factor does for its loadings.
         excess = (trial.arcs == variable).sum() * model.score.table.cost[1] - model.prices.sum() / 2
-        # A count shows its hub through noise, which the factor is free of and the edges are not.
-        allowance = np.inf if model.noise[:, variable].any() else max(excess, 0)
-        if _wins(model, trial, best) or (told > _IS_MEASURED and trial.value + allowance > best.value):
+        if told > _IS_MEASURED and _is_counted_hub(model, best)[variable]:
+            # A count shows its hub through noise, so that factor would always win its way back.
+            model.ceiling = trial.counts
+            return trial
+        if _wins(model, trial, best) or (told > _IS_MEASURED and trial.value + max(excess, 0) > best.value):
             return trial
     trials = (model.settle(start, to_beat=best.value) for start in _neighbours(model, best, most))
     return next((own for own in trials if _wins(model, own, best) and _is_hidden(model, own, best)), None)
@@ -147,7 +152,8 @@ def _better(model: Model, best: Solution, most: Indices) -> Solution | None:
 
 def _wins(model: Model, trial: Solution, best: Solution) -> bool:
     margin = DROP_MARGIN * model.prices.mean() * (trial.counts < best.counts).any()
-    return trial.value > best.value + max(margin, model.least_gain(best.arcs))
+    is_allowed = bool((trial.counts <= model.ceiling).all())
+    return is_allowed and trial.value > best.value + max(margin, model.least_gain(best.arcs))
 
 
 def _with_loadings(model: Model, best: Solution, loadings: Floats) -> Solution:
@@ -198,11 +204,26 @@ def _telling(model: Model, solution: Solution) -> Floats:
     """
     explained = np.square(model.correlations @ solution.filters)
     error = (explained / solution.strengths[:, None]).sum(axis=2)
-    own = 1 - explained.sum(axis=2)
-    # Many genes of one programme vary by little else than counting noise. They cannot each be its factor.
-    claims = (error > _IS_MEASURED * (own - model.noise)).sum(axis=1)
-    own -= model.noise * (claims <= solution.counts)[:, None]
+    own = 1 - explained.sum(axis=2) - model.noise * _is_counted_hub(model, solution)
     return np.minimum(error / np.maximum(own, 1e-12), _MOST_TOLD)
+
+
+def _is_counted_hub(model: Model, solution: Solution) -> NDArray[np.bool_]:
+    """The genes whose level clearly varies less apart from the factors than those of the genes it moves with.
+
+    A hub's targets have variance of their own, and the hub has none. Where more genes than there are
+    factors seem so, they are a programme's steady genes, and cannot each be its factor.
+    """
+    if not model.noise.any():
+        return model.noise[0] > 0
+    loadings, variances = solution.loadings, model.scales[:, :, 0] ** 2
+    rest = 1 - np.square(loadings).sum(axis=2)
+    own, rows = (rest - model.noise) * variances, model.worth * (solution.counts > 0)
+    likeness = np.square(outer(loadings, loadings)) * ~np.eye(len(model.ranks), dtype=bool)
+    usual = (likeness @ own[:, :, None])[:, :, 0] / np.maximum(likeness.sum(axis=2), 1e-12)
+    error = np.sqrt(2 * rows @ np.square(rest * variances))
+    is_hub = ((rows @ own).clip(0) + _SURE * error < _HUBS_SHARE * rows @ usual) & model.noise.any(axis=0)
+    return is_hub & (is_hub.sum() <= solution.counts.max())
 
 
 def _without_factor_of(model: Model, solution: Solution, variable: int) -> Floats:

@@ -89,6 +89,7 @@ class Model:
             self.noise = np.minimum(self.noise, 1 - least_signals(groups))
         self.is_small = len(self.ranks) <= _MOST_REORDERED
         self.tried: list[Solution] = []
+        self.ceiling: Indices = np.full(len(self.worth), len(self.ranks))  # No rival may have more factors
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.surcharge = np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
         self.is_priced = is_priced
