@@ -43,7 +43,7 @@ def corrections(rows: Rows, family: Indices, version: Indices, neighbours: Indic
     """
     groups, d = rows.groups, family.shape[1] - 1
     witnesses = np.hstack([neighbours[family[:, 0]], neighbours[family[:, d]]])
-    is_plain = _are_plain(rows)[family].all(axis=1)
+    is_plain = np.asarray(_are_plain(rows)[family].all(axis=1))
     is_used = is_plain[:, None] & (witnesses >= 0) & (witnesses[..., None] != family[:, None]).all(axis=2)
     chosen = np.hstack([family, witnesses])
     blocks = np.split(rows.values[version[:, None], chosen], groups.offsets[1:-1], axis=2)

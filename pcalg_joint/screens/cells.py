@@ -34,7 +34,7 @@ class Uneven(NamedTuple):
     def undone(self) -> Self:
         """What gives the cells back what they lost."""
         kept = np.eye(len(self.filters)) - self.filters @ self.loadings.T
-        return self._replace(filters=-np.linalg.solve(kept, self.filters))
+        return self._replace(filters=-np.asarray(np.linalg.solve(kept, self.filters), np.float64))
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,4 +119,4 @@ def _noise_root(white: Floats, noise: Floats, bends: Floats) -> Floats:
     bends = np.minimum(bends, np.sqrt(np.log1p(noise / (1 - noise)) / (1 - noise)))
     covariance = excess(loadings @ loadings.T, np.outer(bends, bends))
     np.fill_diagonal(covariance, noise)
-    return np.linalg.cholesky(covariance)
+    return np.asarray(np.linalg.cholesky(covariance), np.float64)
