@@ -15,7 +15,8 @@ from pathlib import Path
 
 import pcalg_joint
 
-_SECONDS_OF_REPEATS, _MOST_REPEATS = 1, 10
+# A first run pays for fresh memory. So a job of a second is repeated too, like the quicker one beside it.
+_SECONDS_OF_REPEATS, _MOST_REPEATS = 4, 10
 
 
 def seconds_of(path: str, call: str, limit: int) -> float:

@@ -26,15 +26,14 @@ class Subsamples:
         self._groups, self._fraction, self._entropy = replace(groups), fraction, seed_from(random_state)
         self.n_variables = len(groups.names)
         stratum, units = groups.group_of_rows, np.arange(groups.offsets[-1])
-        self._row_ranks = numbered_by_content(groups, units)
+        self._units = self._row_ranks = numbered_by_content(groups, units)
         if groups.subjects is not None:
             subjects = len(groups.labels) + groups.subjects
             links = coo_array((np.ones(len(units)), (stratum, subjects)), (subjects.max() + 1,) * 2)
             linked = connected_components(links.tocsr(), directed=False)[1]
             are_few = (np.bincount(linked[np.unique(subjects)]) < _LEAST_SUBJECTS)[linked[stratum]]
-            units = np.where(are_few, -1 - units, subjects)
+            self._units = numbered_by_content(groups, np.where(are_few, -1 - units, subjects))
             stratum = np.where(are_few, -1 - stratum, linked[stratum])
-        self._units = numbered_by_content(groups, units)
         self._strata = np.empty(self._units.max() + 1, np.int64)
         self._strata[self._units] = np.unique(stratum, return_inverse=True)[1]
 
