@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.linalg import null_space
 from scipy.stats import f_oneway, multivariate_normal, pearsonr
+from sklearn.datasets import load_breast_cancer
 
 from benchmarks import workloads
 from benchmarks.accuracy import mean_shd
@@ -100,6 +101,11 @@ def test_a_number_fixes_how_many():
     assert [removed(HIDDEN, n)[1].n for n in (0, 1, 4)] == [0, 1, 4]
     with pytest.raises(InputError, match="factors=31 is too many"):
         removed(HIDDEN, 31)
+
+
+def test_a_number_holds_where_edges_could_take_the_factors_place():
+    shapes = np.log(load_breast_cancer().data[:60] + 0.01)
+    assert remove_factors(collect_groups(shapes), 12)[1].n == 12
 
 
 def test_conditions_share_the_factors_and_keep_their_means():

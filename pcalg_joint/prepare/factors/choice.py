@@ -66,7 +66,7 @@ def _first(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solut
     else:
         arcs = model.search(start, refill, model.score.max_parents, _dearness(model) if start.size else 1)
     if is_fixed or model.lost.size:
-        return model.settle(model.fit(arcs, start, refill, afresh=True))
+        return model.settle(model.fit(arcs, start, refill, afresh=not is_fixed))
     plain = model.fit(arcs, nothing, refill)
     if (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
