@@ -213,33 +213,32 @@ def kinds_of_data(seeds: range) -> None:
         judge("counts in 2,000 cells", [(data, {"library_size": data.library_size}) for data in tables])
 
 
+def tumour_cohorts() -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
+    X, annotations = leukaemia(200)
+    cohorts = {"ovarian": read_real("ovarian"), "ALL": (X, annotations["lineage"].to_numpy())}
+    return {name: cohort for name, cohort in cohorts.items() if cohort}
+
+
 def halves() -> None:
     with Scorecard("JESC on halves of a cohort") as card:
         confidence.halves(card, "JESC")
-        X, annotations = leukaemia(200)
-        cohorts = {"ovarian": read_real("ovarian"), "ALL": (X, annotations["lineage"].to_numpy())}
-        for name, cohort in cohorts.items():
-            if cohort:
-                confidence.ESTIMATORS["JESC in the columns' order"] = partial(JESC, list(cohort[0]))
-                confidence.judge_halves(card, name, *cohort, 1, "JESC in the columns' order")
+        for name, cohort in tumour_cohorts().items():
+            confidence.ESTIMATORS["JESC in the columns' order"] = partial(JESC, list(cohort[0]))
+            confidence.judge_halves(card, name, *cohort, 1, "JESC in the columns' order")
 
 
 def steadiness() -> None:
     with Scorecard("JESC less a row, and under other seeds") as card:
         confidence.row(card, "JESC")
-        X, annotations = leukaemia(200)
-        cohorts = {"ovarian": read_real("ovarian"), "ALL": (X, annotations["lineage"].to_numpy())}
-        for name, cohort in cohorts.items():
-            if cohort:
-                fits = (JESC(random_state=seed).fit(*cohort) for seed in range(5))
-                pairs = list(permutations((confidence.best_probabilities(fit.edges_) for fit in fits), 2))
-                shared = min(len(own.keys() & other.keys()) / len(own) for own, other in pairs)
-                lost = max(
-                    sum(own[pair] > confidence.SURE for pair in own.keys() - other.keys())
-                    for own, other in pairs
-                )
-                card.at_least(f"{name}: a seed's edges that another keeps, at worst", shared, 0.8)
-                card.at_most(f"{name}: its edges above 0.9 that another lacks, at worst", lost, 0)
+        for name, cohort in tumour_cohorts().items():
+            fits = (JESC(random_state=seed).fit(*cohort) for seed in range(5))
+            pairs = list(permutations((confidence.best_probabilities(fit.edges_) for fit in fits), 2))
+            shared = min(len(own.keys() & other.keys()) / len(own) for own, other in pairs)
+            lost = max(
+                sum(own[pair] > confidence.SURE for pair in own.keys() - other.keys()) for own, other in pairs
+            )
+            card.at_least(f"{name}: a seed's edges that another keeps, at worst", shared, 0.8)
+            card.at_most(f"{name}: its edges above 0.9 that another lacks, at worst", lost, 0)
 
 
 def scale() -> None:

@@ -84,7 +84,7 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
         dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)
 
-        ridge = Ridge(_as_measured(prepared), setting.constraints, bar) if caution > 1 else None
+        ridge = Ridge(_as_measured(prepared) or pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         quorum = _QUORUM_IF_VOUCHED if is_vouched else _QUORUM
         voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)
@@ -93,10 +93,10 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
 
 
-def _as_measured(prepared: Prepared) -> Groups:
+def _as_measured(prepared: Prepared) -> Groups | None:
     """A ridge allows for factors by itself, and its opinion is worth more if it does not rest on ours."""
-    groups = prepared.with_factors or prepared.groups
-    return groups.pooled() if prepared.plan.shares_one_network else groups
+    groups = prepared.with_factors
+    return groups.pooled() if groups and prepared.plan.shares_one_network else groups
 
 
 def caution_for(agreed: float) -> float:

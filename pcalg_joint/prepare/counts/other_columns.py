@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import pdtrc
 
+from pcalg_joint.data.count_forms import Form
 from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.library_sizes import LARGEST_LOG
 
@@ -46,7 +47,7 @@ def _has_shape_of_counts(groups: Groups, column: int, base: float | None) -> boo
     values = groups.columns[column] * groups.scales[group, column] + groups.means[group, column]
     values = values[~np.isnan(values)]
     if base is not None:
-        values = np.expm1(np.minimum(values, LARGEST_LOG) * np.log(base))
+        values = Form(base).unlogged(np.minimum(values, LARGEST_LOG))
         if np.median(np.abs(values - np.rint(values))) > 0.05:
             return False
     mean, variance = values.mean(), values.var()
