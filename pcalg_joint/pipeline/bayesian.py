@@ -106,7 +106,8 @@ def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int, fi
 
     def ceilings(arcs: Indices, probabilities: Floats) -> Floats:
         blend = Blend.of(caution, n_edges / size, ridge, arcs)
-        return blend.probabilities(blend.log_odds(logit(probabilities.clip(1 - _SUREST, _SUREST))))
+        log_odds = blend.log_odds(logit(probabilities.clip(1 - _SUREST, _SUREST)))
+        return blend.probabilities(log_odds, probabilities)
 
     return posterior.at_most(ceilings)
 

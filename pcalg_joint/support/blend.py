@@ -12,9 +12,9 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.support.ridge import Ridge
 
 # The ridge's weight against the DAG's, at the greatest caution. Less ranks curated regulators worse.
-_MOST_SAY = 3.7
+_MOST_SAY = 6.0
 # Log odds for each unit by which a ridge weight stands out. With more, the surest edges come back less often.
-_RIDGE_ODDS = 3.0
+_RIDGE_ODDS = 2.8
 # The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
 _SPARSE = 0.1
 # A ridge also joins two parents of one child. Below these log odds, a DAG overrules it.
@@ -41,6 +41,9 @@ class Blend(NamedTuple):
         mean = (1 - self.share) * beside_a_dag / self.caution + self.share * _RIDGE_ODDS * self.excess
         return np.where(beside_a_dag > _VETO, mean, -np.logaddexp(0, -mean)) if self.share else mean
 
-    def probabilities(self, log_odds: Floats) -> Floats:
-        """From blended log odds. Caution lowers a high probability, and does not raise a low one."""
-        return expit(np.minimum(log_odds, self.caution * log_odds))
+    def probabilities(self, log_odds: Floats, held: Floats) -> Floats:
+        """From blended log odds, and the share of the drawn DAGs that hold each pair.
+
+        The ridge makes an edge sure only as far as the DAGs hold it. Caution does not raise a low probability.
+        """
+        return expit(log_odds * np.where(log_odds > 0, 1 - self.share * (1 - held), self.caution))

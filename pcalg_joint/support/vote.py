@@ -77,15 +77,15 @@ class Voter:
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
         log_odds = blend._replace(excess=blend.excess[is_open]).log_odds(log_odds)
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
-        probabilities = blend.probabilities(evidence)
+        frequencies = np.zeros(len(pairs))
+        frequencies[is_open] = is_held.mean(axis=0)
+        probabilities = blend.probabilities(evidence, frequencies)
         evidence[:, is_open] = log_odds.mean(axis=0)
 
         forward, is_arrow = np.full(len(pairs), 0.5), np.zeros((2, len(evidence) + 1, len(pairs)), bool)
         # Within a class only the prior prefers a direction, and caution doubts that as well.
         leans = (is_forward - 0.5) * is_held / np.where(arrows[:, -1] > 1, 1, caution)
         forward[is_open] += leans.sum(axis=0) / (is_held.sum(axis=0) + 0.5)
-        frequencies = np.zeros(len(pairs))
-        frequencies[is_open] = is_held.mean(axis=0)
         needed = np.maximum(self.quorum.of_holders * (arrows > 0).sum(axis=0), self.quorum.of_all * len(dags))
         is_arrow[:, :, is_open] = [(arrows == way).sum(axis=0) >= needed for way in (2, 3)]
         if (known := self.setting.constraints) is not None:
