@@ -14,7 +14,7 @@ from pcalg_joint.support.ridge import Ridge
 # The ridge's weight against the DAG's, at the greatest caution. Less ranks curated regulators worse.
 _MOST_SAY = 6.0
 # Log odds for each unit by which a ridge weight stands out. With more, the surest edges come back less often.
-_RIDGE_ODDS = 2.8
+_RIDGE_ODDS = 2.6
 # The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
 _SPARSE = 0.1
 # A ridge also joins two parents of one child. Below these log odds, a DAG overrules it.

@@ -14,8 +14,9 @@ from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.progress import Progress
 from pcalg_joint.threads import counted_in_threads
 
-# The ridge, for each possible parent. Less ranks curated regulators a little better, and is less steady.
-_RIDGE_PER_SOURCE = 1 / 12
+# What each possible parent adds to the ridge, in rows. Less ranks curated regulators a little better, and is
+# less steady.
+_ROWS_PER_SOURCE = 6
 # How many pairs are proposed in all, and at least and at most for one target.
 _PROPOSALS, _FEWEST, _MOST = 100_000, 5, 50
 _TARGETS_AT_ONCE = 256
@@ -40,7 +41,8 @@ class Ridge:
             self._is_source = np.unpackbits(always_banned, count=size, bitorder="little") == 0
         sources, self._shares = np.flatnonzero(self._is_source), groups.worth / groups.worth.sum()
         self._blocks = [groups.block(group) for group in range(len(groups.labels))]
-        self._influences = [_influence(block, sources) for block in self._blocks]
+        ridge = max(_ROWS_PER_SOURCE * len(sources) / groups.worth.sum(), 1)
+        self._influences = [_influence(block, sources, ridge * block.shape[1]) for block in self._blocks]
         self._spreads, self._mean_squares = np.empty(groups.scales.shape), np.empty(size)
         count = min(int(np.clip(_PROPOSALS // size, _FEWEST, _MOST)), len(sources))
 
@@ -100,10 +102,9 @@ def _mean_of_others(squares: Floats) -> Floats:
     return squares.sum(axis=1) / max(squares.shape[1] - 1, 1) + np.finfo(float).tiny
 
 
-def _influence(block: Floats, sources: Indices) -> Floats:
+def _influence(block: Floats, sources: Indices, ridge: float) -> Floats:
     """For each source, the row whose product with a target's samples is its weight. Zero for others."""
     own, influence = block[sources], np.zeros(block.shape)
-    ridge = own.shape[1] * max(_RIDGE_PER_SOURCE * len(own), 1)
     if len(own) <= own.shape[1]:
         influence[sources] = np.linalg.solve(own @ own.T + ridge * np.eye(len(own)), own)
     else:
