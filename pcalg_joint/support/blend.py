@@ -1,6 +1,6 @@
 """How far the sparse model is believed beside the ridge, where halves of the rows disagree.
 
-The constants were chosen on halves of the ovarian data, curated regulators, and simulations with few rows.
+The constants were chosen on halves of two dozen cohorts, curated regulators, and simulations with few rows.
 """
 
 from typing import NamedTuple, Self
@@ -11,9 +11,9 @@ from scipy.special import expit
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.support.ridge import Ridge
 
-# The ridge's weight against the DAG's, at the greatest caution. Less ranks curated regulators worse.
+# The ridge's weight against the DAG's, at the greatest caution. With less, sure edges come back less often.
 _MOST_SAY = 6.0
-# Log odds for each unit by which a ridge weight stands out. With more, the surest edges come back less often.
+# Log odds for each unit by which a ridge weight stands out. With more, sure edges come back less often.
 _RIDGE_ODDS = 2.6
 # The edges for each variable at which the ridge has half of its say. Noise has a tenth as many, or fewer.
 _SPARSE = 0.1
@@ -44,6 +44,6 @@ class Blend(NamedTuple):
     def probabilities(self, log_odds: Floats, held: Floats) -> Floats:
         """From blended log odds, and the share of the drawn DAGs that hold each pair.
 
-        The ridge makes an edge sure only as far as the DAGs hold it. Caution does not raise a low probability.
+        The ridge makes an edge sure only as far as DAGs hold it. Caution does not raise a low probability.
         """
         return expit(log_odds * np.where(log_odds > 0, 1 - self.share * (1 - held), self.caution))

@@ -56,8 +56,8 @@ class Ridge:
             counted_in_threads(propose, np.array_split(np.arange(size), 1 + size // _TARGETS_AT_ONCE), bar)
         )
         self.proposals = pairs[pairs[:, 0] != pairs[:, 1]]
-        # A unit short of what the largest of so many weights reaches by chance, about as many edges are
-        # gained as lost.
+        # A unit short of what the largest of so many weights reaches by chance. Any higher, and a second
+        # cohort drops more of the sure edges.
         self._neutral = np.sqrt(2 * np.log(max(len(sources) - 1, 1))) - 1
 
     def excess(self, pairs: Indices) -> Floats:

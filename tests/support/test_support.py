@@ -174,13 +174,33 @@ def test_the_ridge_is_each_variables_regression_on_the_rest(n):
     values, stands_out = groups.columns.T, np.zeros((40, 40))
     for target in range(40):
         rest = np.delete(values, target, axis=1)
-        weights = np.linalg.solve(rest.T @ rest + n * 40 / 12 * np.eye(39), rest.T @ values[:, target])
+        weights = np.linalg.solve(rest.T @ rest + 6 * 40 * np.eye(39), rest.T @ values[:, target])
         stands_out[np.arange(40) != target, target] = np.abs(weights) / np.sqrt(np.mean(weights**2))
     pairs = np.array(list(combinations(range(40), 2)))
     with Progress("Regressing") as bar:
         found = Ridge(groups, None, bar).excess(pairs)
     expected = (stands_out + stands_out.T)[tuple(pairs.T)] / 2
     np.testing.assert_allclose(found - found.mean(), expected - expected.mean(), atol=1e-8)
+
+
+def ridge_excess(X, y, pairs):
+    with Progress("Regressing") as bar:
+        return Ridge(check_groups(X, y), None, bar).excess(pairs)
+
+
+def test_noise_stands_out_as_far_however_the_rows_are_grouped():
+    X = np.random.default_rng(0).standard_normal((240, 60))
+    pairs = np.array(list(combinations(range(60), 2)))
+    tops = [np.quantile(ridge_excess(X, np.arange(240) % k, pairs), 0.99) for k in (1, 2, 8)]
+    assert np.ptp(tops) < 0.25
+
+
+def test_a_weight_of_opposite_signs_in_two_groups_stands_out():
+    X, y = np.random.default_rng(0).standard_normal((200, 40)), np.arange(200) % 2
+    X[:, 1] += np.where(y, 1, -1) * X[:, 0]
+    pairs = np.array(list(combinations(range(40), 2)))
+    found = ridge_excess(X, y, pairs)
+    assert found[0] > 1 + found[1:].max()
 
 
 @pytest.mark.needs_pcalg
