@@ -1,8 +1,10 @@
 """Variables that do not vary."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import in_group
+from pcalg_joint.data.dependence import EXACT_FIT, SPARE_FREEDOM
 from pcalg_joint.data.groups import Groups
 from pcalg_joint.errors import InputError, listed
 
@@ -17,9 +19,12 @@ def without_constants(groups: Groups, shared: bool) -> Groups:
     # A subsample keeps the variables of the whole.
     if not groups.strict:
         return groups
-    is_constant = groups.scales == 0
     # The count model makes a constant of a gene that has a count in only a few rows.
     fault = "constant" if groups.noise is None else "too rarely detected"
+    if not shared and (is_lone := _vary_in_one_sample(groups)).any():
+        groups = groups.with_columns(groups.columns * ~is_lone.T[:, groups.group_of_rows])
+        fault += " (or varying in one sample only)"
+    is_constant = groups.scales == 0
     if (everywhere := is_constant.all(axis=0)).all():
         raise InputError(f"Every column is {fault} within each group, so there is nothing to fit.")
     if everywhere.any():
@@ -38,3 +43,16 @@ def without_constants(groups: Groups, shared: bool) -> Groups:
     return groups.noted(
         f"{fault.capitalize()}, and so without edges there: {'; '.join(places)}{more}.", warn=True
     )
+
+
+def _vary_in_one_sample(groups: Groups) -> NDArray[np.bool_]:
+    """Groups by variables, such as a gene at the floor of all arrays but one.
+
+    Its edges would rest on that sample, and two such variables are often exact copies by chance.
+    """
+    highest, lowest = (
+        end.reduceat(groups.columns, groups.offsets[:-1], axis=1).T for end in (np.fmax, np.fmin)
+    )
+    # No other standardised values reach so far.
+    freedom = groups.sizes[:, None] - 1
+    return (np.fmax(highest, -lowest) ** 2 > freedom * (1 - EXACT_FIT)) & (freedom > SPARE_FREEDOM)

@@ -50,6 +50,17 @@ def test_a_column_constant_in_one_group_has_no_edges_there(settings, engine):
     assert model.graphs_["two"].degree().to_dict() == {"A": 1, "B": 0, "C": 2, "D": 1}
 
 
+def test_columns_that_leave_their_floor_in_the_same_one_sample_are_not_refused_as_copies():
+    X, y = collider_table()
+    rng, lone = np.random.default_rng(0), np.arange(len(y)) == np.flatnonzero(y == "two")[7]
+    for name, height in ("E", 2.0), ("F", -0.3):
+        X[name] = np.where(y == "two", 4 + height * lone, rng.standard_normal(len(y)))
+    with pytest.warns(PcalgJointWarning, match="'E', 'F' in group 'two'"):
+        model = JointGES(engine="builtin").fit(X, y)
+    assert set(model.graphs_["two"].directed_edges) == set(TRUTH.directed_edges)
+    assert np.isfinite(model.score(X, y))
+
+
 def test_a_column_constant_everywhere_is_left_out(make):
     X, y = collider_table()
     knowledge = Knowledge(forbidden_pairs=[("A", "E")])
@@ -135,7 +146,7 @@ def test_yes_no_and_ordered_variables():
     assert_same_networks(model, JointGES(engine="builtin").fit(numbers, y))
     assert "'A' counts 'no' as 0, 'yes' as 1." in model.notes_
     apart = {"one": words[words.A == "no"][:90], "two": words[200:][words.A[200:] == "yes"]}
-    apart["one"] = pd.concat([apart["one"], words[:200][words.A[:200] == "yes"][:1]])
+    apart["one"] = pd.concat([apart["one"], words[:200][words.A[:200] == "yes"][:2]])
     with pytest.warns(PcalgJointWarning, match="'A' in group 'two'"):
         assert JointGES(engine="builtin").prepared(apart).groups.means[1, 0] == 1
 
