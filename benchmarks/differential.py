@@ -15,7 +15,7 @@ import typer
 from benchmarks.bioconductor import leukaemia
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real
-from benchmarks.workloads.counts import cells
+from benchmarks.workloads.counts import cells, confounded_cells
 from benchmarks.workloads.differences import diffuse, few_noises, shifted, uneven_noise
 from benchmarks.workloads.factors import confounded, purity
 from benchmarks.workloads.samples import Study, donors, gaps, mutation, paired
@@ -44,6 +44,7 @@ def outcome(data: Simulation | Study, fdr: float, **settings: Any) -> dict[str, 
         "any": bool(calls),
         "variables_fdr": len(variables - set(arcs.ravel())) / max(len(variables), 1),
         "variables_power": len(variables & set(arcs[:, 1])) / max(len(set(arcs[:, 1])), 1),
+        "programme": (result.programmes["verdict"] == "differs").any(),
         "network": result.network_p_value <= 0.05,
     }
 
@@ -77,7 +78,11 @@ def plain(card: Scorecard, seeds: range) -> None:
 
 
 def factors(card: Scorecard, seeds: range) -> None:
-    card.at_most("purity: any call", mean(purity, seeds, 0.05)["any"], 0.1)
+    found = mean(purity, seeds, 0.05)
+    card.at_most("purity: any call", found["any"], 0.1)
+    card.at_least("purity: its programme is called", found.programme, 0.9)
+    found = mean(partial(confounded_cells, 2000, depth=[1, 3]), seeds, 0.05)
+    card.at_most("2 factors in cells, 3 times the depth: any programme", found.programme, 0.1)
     free = mean(partial(shifted, [300] * 2), seeds)
     found = mean(lambda seed: confounded(shifted([300] * 2, seed), 3, seed=seed), seeds)
     card.at_most("3 factors: FDR at 0.1", found.fdr, 0.12)
@@ -120,7 +125,7 @@ def shuffled(card: Scorecard, seeds: range) -> None:
         labels = y[np.unique(units, return_index=True)[1]]
         each = [y, *(np.random.default_rng(seed).permutation(labels)[units] for seed in seeds)]
         true, *results = (compare_groups(JointGES(engine="builtin"), X, own, subject=subject) for own in each)
-        for table in ("edges", "variables"):
+        for table in ("edges", "variables", "programmes"):
             card.note(f"{name}: {table} that differ", (getattr(true, table)["verdict"] == "differs").sum())
             calls = [(getattr(result, table)["verdict"] == "differs").any() for result in results]
             card.at_most(
@@ -136,10 +141,16 @@ def steadiness(card: Scorecard, seeds: range) -> None:
     for top, n_factors in product((200, 2000), ("auto", 0)):
         (X, annotations), name = leukaemia(top), f"ALL, {top} probes, factors={n_factors}"
         models = (JointGES(factors=n_factors, random_state=seed) for seed in seeds[:5])
-        calls = [called(compare_groups(model, X, annotations["lineage"]).edges) for model in models]
-        shared = min(1 - len(a ^ b) / max(len(a | b), 1) for a, b in combinations(calls, 2))
-        card.note(f"{name}: fewest calls of five seeds", min(map(len, calls)))
-        card.at_least(f"{name}: calls that any two share", shared, 0.8)
+        results = [compare_groups(model, X, annotations["lineage"]) for model in models]
+        programmes = [set(own.programmes.query("verdict == 'differs'")["leading"]) for own in results]
+        for kind, calls in {
+            "edges": [called(own.edges) for own in results],
+            "programmes": programmes,
+        }.items():
+            card.note(f"{name}: fewest {kind} called by five seeds", min(map(len, calls)))
+            if any(calls):
+                shared = min(1 - len(a ^ b) / max(len(a | b), 1) for a, b in combinations(calls, 2))
+                card.at_least(f"{name}: {kind} that any two share", shared, 0.8)
 
 
 def real_cohorts() -> dict[str, tuple[pd.DataFrame, np.ndarray, np.ndarray | None]]:

@@ -56,6 +56,10 @@ class GroupComparison(UpgradedWhenUnpickled):
     variables : DataFrame
         Whether each variable's regulation differs, smallest p-value first: node; n_edges, the edges that may
         point into it; p_value, q_value, and verdict ("differs" or "undetermined").
+    programmes : DataFrame
+        Whether each hidden factor of all groups together varies more in one of them, smallest p-value first:
+        programme; leading, its variables; group and versus, where it varies most and least; the ratio of its
+        standard deviations there; p_value, q_value and verdict. It is empty if the fit has no factors.
     network_p_value : float
         The test that every edge has the same weight in all groups.
     notes : tuple of str
@@ -70,6 +74,7 @@ class GroupComparison(UpgradedWhenUnpickled):
     edges: pd.DataFrame
     weights: pd.DataFrame
     variables: pd.DataFrame
+    programmes: pd.DataFrame
     network_p_value: float
     notes: tuple[str, ...]
     settings: dict[str, float]

@@ -11,13 +11,14 @@ from sklearn.base import clone
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison, long_table
 from pcalg_joint.analysis.invariance import plausible_readings
+from pcalg_joint.analysis.programmes import programme_table
 from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge, open_families, read_edges
 from pcalg_joint.analysis.regressions import regress
 from pcalg_joint.analysis.rows import Rows, rows_of, versions_of
 from pcalg_joint.analysis.sums import blind_search, edges_into, summed_tests, with_single_edges
 from pcalg_joint.analysis.verdicts import are_alike, growth_needed, rounded_up
 from pcalg_joint.data.checks import collect_groups
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import within_memory
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError, listed, warn_user
@@ -104,9 +105,7 @@ def compare_groups(
                 "Comparing edges takes two groups or more. Give a group label for each row as y."
             )
         model = clone(estimator).with_result(estimate(prepared))
-        return _compared(
-            model, prepared, rows_of(versions_of(prepared), checked), fdr, confidence, negligible
-        )
+        return _compared(model, prepared, checked, fdr, confidence, negligible)
 
 
 def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: Any) -> pd.DataFrame:
@@ -129,8 +128,10 @@ def differential_edges(estimator: JointGES, X: Any, y: Any = None, **settings: A
 
 
 def _compared(
-    model: JointGES, prepared: Prepared, rows: Rows, fdr: float, confidence: float, negligible: float
+    model: JointGES, prepared: Prepared, checked: Groups, fdr: float, confidence: float, negligible: float
 ) -> GroupComparison:
+    versions, shared_factors = versions_of(prepared)
+    rows = rows_of(versions, checked)
     groups, names, support = prepared.groups, name_index(prepared.groups.names), model.result_.support
     constraints, dag = prepared.constraints() or Knowledge().resolve(groups.names), model.dag_
     if support is not None and prepared.plan.revise:
@@ -187,6 +188,7 @@ def _compared(
         edges=edges,
         weights=long_table(edges, {"group": name_index(groups.labels)}, by_group),
         variables=_variable_table(names, np.diff(into.indptr), of_variables, groups.column_ranks, fdr),
+        programmes=programme_table(prepared.confounded, shared_factors, fdr),
         network_p_value=min(1.0, 2 * float(q_values.min(initial=sums.of_network))),
         notes=_notes(rows, needed, prepared.factors.n),
         settings={"fdr": fdr, "confidence": confidence, "negligible": negligible},
@@ -230,8 +232,8 @@ def _notes(rows: Rows, needed: Floats, n_factors: int) -> tuple[str, ...]:
             warn_user(notes[-1])
     if n_factors:
         notes.append(
-            "Differences that lie in the hidden factors, such as a programme that varies in one group only, "
-            "are not among these. To test them too, compare with factors=0."
+            "Edges were compared with the hidden factors taken out. To compare all co-expression, including "
+            "what batch or purity causes, use factors=0."
         )
     if len(open_edges := needed[~np.isnan(needed)]):
         middle = np.quantile(open_edges, 0.5, method="lower")

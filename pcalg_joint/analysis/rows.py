@@ -12,7 +12,7 @@ from pcalg_joint.data.subsamples import numbered_by_content
 from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.prepare.counts.curvature import curvatures
 from pcalg_joint.prepare.counts.networks import least_signals
-from pcalg_joint.prepare.factors import remove_factors
+from pcalg_joint.prepare.factors import Factors, remove_factors
 
 # Sign flips give the mean and the spread of a sum of tests. This many pin the spread to a twentieth.
 N_FLIPS = 200
@@ -57,15 +57,16 @@ class Rows(NamedTuple):
         return np.isin(np.arange(len(self.groups.names)), list(self.levels))
 
 
-def versions_of(prepared: Prepared) -> list[Groups]:
-    """The prepared rows with any counting noise still in, and the same less factors that all groups share.
+def versions_of(prepared: Prepared) -> tuple[list[Groups], Factors]:
+    """The prepared rows with any counting noise still in; the same less factors that all groups share; those.
 
     Each group loses factors of its own, and two random halves of a cohort lose different ones. That alone
     makes weights differ. So a difference must also be there when all groups are treated alike.
     """
     if not prepared.factors.n or prepared.confounded is None:
-        return [prepared.readings]
-    return [prepared.readings, remove_factors(prepared.confounded, prepared.factors.n, shared=True)[0]]
+        return [prepared.readings], prepared.factors
+    alike, shared = remove_factors(prepared.confounded, prepared.factors.n, shared=True)
+    return [prepared.readings, alike], shared
 
 
 def rows_of(versions: list[Groups], checked: Groups) -> Rows:

@@ -26,6 +26,7 @@ def conclusion_of(contents: Contents) -> list[str]:
         paragraphs = [
             _differences(contents, tests),
             _pooled_tests(contents),
+            _programmes(contents),
             _data(networks),
             _edges(contents),
         ]
@@ -166,6 +167,20 @@ def _pooled_tests(contents: Contents) -> str:
         return "No single variable was shown to be regulated differently."
     found = f"{counted(len(names), 'variable')} {_were(len(names))}"
     return f"{found} shown to be regulated differently: {in_words(names)}."
+
+
+def _programmes(contents: Contents) -> str:
+    if (tests := contents.tables.get("programme_tests.csv")) is None:
+        return ""
+    called, kind = tests[tests["verdict"] == "differs"], "of variables that move together"
+    if not len(called):
+        return f"No programme {kind} was shown to vary more in one group."
+    first = called.iloc[0]
+    return (
+        f"{len(called):,} of {counted(len(tests), 'programme')} {kind} {_were(len(called))} shown to vary "
+        f"more in one group. The clearest is led by {first['leading']}, and is {first['ratio']:.1f} times as "
+        f"wide in {shortened(str(first['group']))} as in {shortened(str(first['versus']))}."
+    )
 
 
 def _targets(targets: pd.DataFrame) -> str:

@@ -167,6 +167,8 @@ def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:
     contents.tables |= {"differences.csv": comparison.edges, "intervals.csv": comparison.weights}
     if len(comparison.variables):
         contents.tables["variable_tests.csv"] = comparison.variables
+    if len(comparison.programmes):
+        contents.tables["programme_tests.csv"] = comparison.programmes
     contents.settings |= comparison.settings
     contents.notes += comparison.notes
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:

@@ -26,6 +26,7 @@ RESULT_FILES = (
     "factor_scores.csv",
     "counting_noise.csv",
     "variable_tests.csv",
+    "programme_tests.csv",
     "target_effects.csv",
     "condition_summary.csv",
     "held_out_check.csv",

@@ -31,6 +31,12 @@ TABLES = {
         "show a difference that no single edge does.",
         True,
     ),
+    "programme_tests.csv": Table(
+        "Tests of each programme",
+        "Whether variables that move together vary more in one group. Programmes are the hidden factors of "
+        "all groups together. The cause may be biology, or the groups' batches or purity.",
+        True,
+    ),
     "target_effects.csv": Table(
         "Conditions and their targets",
         "What each condition did to its target: moved its level (shift), changed its spread (noise), or "
@@ -125,6 +131,8 @@ _COLUMNS = {
     "factor": Column("choice", "numbered from the strongest"),
     "share": Column("share", "of the variance within groups"),
     "leading": Column("text", "variables that follow it most closely"),
+    "programme": Column("text", "numbered from the strongest"),
+    "ratio": Column("number", "of its standard deviations in those two"),
     "goes_with": Column("text", "sheet columns that clearly explain it, and by how much"),
     "column": Column("choice", "of the sample sheet"),
     "explained": Column("share", "share of the factor's variance"),
@@ -140,6 +148,9 @@ _OWN_COLUMNS = {
     ("target_effects.csv", "target"): Column("variable", "what it acts on directly"),
     ("target_effects.csv", "probability"): Column("share", "confidence that it acts on the target"),
     ("variable_tests.csv", "verdict"): Column("choice", "differs, or too few samples to tell"),
+    ("programme_tests.csv", "group"): Column("group", "where it varies most"),
+    ("programme_tests.csv", "versus"): Column("group", "where it varies least"),
+    ("programme_tests.csv", "verdict"): Column("choice", "differs, or too few samples to tell"),
     ("hidden_factors.csv", "factor"): Column("text", "numbered from the strongest"),
     ("factor_associations.csv", "p_value"): Column("p_value", "chance of so close a match if there is none"),
     ("groups", "confident"): Column("number", "probability 0.9 or more"),

@@ -126,6 +126,7 @@ def _comparison(comparison: GroupComparison) -> Object:
         "edges": frame(comparison.edges, "pcalgjoint_differences"),
         "weights": frame(comparison.weights),
         "variables": frame(comparison.variables),
+        "programmes": frame(comparison.programmes),
         "network_p_value": comparison.network_p_value,
         "model": for_r(comparison.model),
     }

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csc_array, identity
 from scipy.sparse.linalg import splu
 
+from pcalg_joint.analysis import programmes
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison
 from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.data.groups import Floats, Groups, batches
@@ -40,6 +41,7 @@ def _comparison(state: State) -> State:
     names = ("_labels", "_confidence", "_estimates", "_spare", "_edge", "_untestable")
     return {name: state[name] for name in ("model", "edges", "weights")} | {
         "variables": pd.DataFrame(columns=["node", "n_edges", "p_value", "q_value", "verdict"]),
+        "programmes": pd.DataFrame(columns=programmes.COLUMNS),
         "network_p_value": float(state["edges"]["q_value"].to_numpy().min(initial=1.0)),
         "notes": (),
         "settings": {"confidence": state["_confidence"]},

@@ -18,6 +18,7 @@
 #'   `frequency`, `samples_needed` to settle it, and each group's weight, interval and status.
 #' * `weights`: the same weights, with a row per edge and group.
 #' * `variables`: the test of each variable. `network_p_value`: that of the whole network.
+#' * `programmes`: whether each set of variables that move together varies more in one group.
 #' * `model`: the fit. `conclusion` and `notes`: the result in sentences.
 #' @examplesIf has_python()
 #' comparison <- compare_groups(iris, "Species")

@@ -86,7 +86,7 @@ def test_tiny_noise_gives_empty_tables():
 
 def test_a_weight_that_rests_on_one_row_is_not_called():
     X, y = collider()
-    X.loc[y == "g1", "A"] = np.eye(200)[0]
+    X.loc[y == "g1", "A"] = np.eye(200)[0] + 1e-3 * np.eye(200)[1]
     table = differential_edges(JointGES(), X, y).set_index("source")
     assert table["p_value"].between(0, 1).all()
     assert table.loc["A", "status_g1"] == "undetermined"

@@ -24,6 +24,7 @@ test_that("analyses of a fit take its settings and its data", {
   expect_equal(comparison$model$edges, fit$edges)
   expect_equal(with(comparison$variables, node[verdict == "differs"]), "D")
   expect_lt(comparison$network_p_value, 0.001)
+  expect_true(all(c("leading", "ratio", "verdict") %in% names(comparison$programmes)))
   expect_equal(with(group_contrasts(comparison, "one"), difference[target == "D"]), 1, tolerance = 0.2)
   expect_equal(comparison$model$penalty, 9)
   known <- joint_ges(x, halves, knowledge = knowledge(forbidden_pairs = c("A", "C")))
