@@ -13,7 +13,15 @@ from sklearn.linear_model import LinearRegression
 from benchmarks import bioconductor, workloads
 from benchmarks.accuracy import OTHER_SHARING, mean_shd
 from benchmarks.harness import Scorecard, best_time
-from benchmarks.workloads.factors import KINDS, adjusted, confounded, few_variables, purity, regulators
+from benchmarks.workloads.factors import (
+    KINDS,
+    adjusted,
+    confounded,
+    few_variables,
+    modules,
+    purity,
+    regulators,
+)
 from pcalg_joint import JointGES
 from pcalg_joint.simulate import Simulation
 
@@ -61,6 +69,9 @@ def with_factors(card: Scorecard, seeds: range) -> None:
     card.at_most(
         f"SHD, 10,000 rows, 5 shared, density 0.3 (floor {floor:.1f})", np.mean(found), 2.5 * floor + 3
     )
+    floor = np.mean([error(modules(seed, loading=0)) for seed in seeds])
+    found = [error(modules(seed, sizes=(10, 20, 30))) for seed in seeds]
+    card.at_most(f"SHD, three tight modules (floor {floor:.1f})", np.mean(found), round(1.5 * floor + 3, 1))
     card.at_most("purity: edges", np.mean([fit(purity(seed)).graph_.n_edges for seed in seeds]), 1)
 
 

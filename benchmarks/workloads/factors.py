@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import csc_array, eye_array
 from scipy.sparse.linalg import splu
 
+from benchmarks.workloads import paper
 from pcalg_joint.simulate import Simulation, random_weights, sample, simulate_groups
 
 _LOADING_SPREAD = 0.7
@@ -69,3 +70,16 @@ def adjusted(data: Simulation, how: str, count: int = 3) -> Simulation:
     else:
         covariates = values.iloc[:, :20].mean(axis=1).to_numpy()[:, None]
     return replace(data, X=data.X - covariates @ np.linalg.lstsq(covariates, values, rcond=None)[0])
+
+
+def modules(
+    seed: int = 0, p: int = 100, n: int = 600, sizes: tuple[int, ...] = (20,), loading: float = 3.0
+) -> Simulation:
+    """paper(p, 2, n, 0), with sets of genes that each follow a hidden score closely, as ribosomal genes do.
+
+    The ``loading`` is in the genes' standard deviations.
+    """
+    data, rng = paper(p, 2, n, 0, seed), np.random.default_rng([seed, 5])
+    member = rng.permutation(np.repeat(np.eye(len(sizes) + 1)[:, :-1], [*sizes, p - sum(sizes)], axis=0))
+    loadings = member * rng.normal(loading, loading / 5, (p, 1)) * data.X.std().to_numpy()[:, None]
+    return replace(data, X=data.X + rng.standard_normal((n, len(sizes))) @ loadings.T)

@@ -80,6 +80,14 @@ def test_measured_regulators_keep_their_edges_beside_factors():
     assert mean_shd(model.graphs_, data) < 4
 
 
+@pytest.mark.parametrize("n_rows", [120, 2000])
+def test_a_tight_module_is_a_factor_and_not_a_clique(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n_rows, 40)) + rng.standard_normal((n_rows, 1)) * 3.5 * (np.arange(40) < 15)
+    model = JointGES(engine="builtin").fit(X, np.arange(n_rows) % 2)
+    assert (model.n_factors_, model.graph_.n_edges) == (1, 0)
+
+
 def test_a_factor_may_act_in_one_group_only():
     data = purity(0)
     model = fit(data.X, data.y)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.prepare.factors.equations import outer
-from pcalg_joint.prepare.factors.model import DROP_MARGIN, Model, Solution
+from pcalg_joint.prepare.factors.model import DROP_MARGIN, Model, Solution, are_tight
 from pcalg_joint.prepare.factors.refill import Refill, first_guesses
 
 # A variable that tells this much about a factor, beside what all variables tell, may be that factor, or is.
@@ -45,7 +45,9 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
         probe = model.fit(rival.arcs, best.loadings, rival.refill, afresh=True)
         # A sparse graph is quick to search again, so there even a losing factor is followed up.
         has_trace = probe.loadings.size and (probe.value > rival.value or not best.is_dense)
-        if not has_trace and rival.value > best.value + best.counts @ model.prices[:, 0] / 2:
+        # A tight factor may be losing only for the false ones beside it.
+        is_tight = not best.is_dense and are_tight(best.strengths, best.loadings).any()
+        if not (has_trace or is_tight) and rival.value > best.value + best.counts @ model.prices[:, 0] / 2:
             return rival
         rival = max(rival, probe, key=_value)
     best = _descend(model, model.settle(best, afresh=True), most)
@@ -64,6 +66,7 @@ def _first(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solut
         # What the components took is put back generously, and no candidate may take it out again.
         arcs = model.search(nothing, refill, _FIRST_PARENTS, 1)
     else:
+        start = model.sharpened(start, refill) if start.size else start
         arcs = model.search(start, refill, model.score.max_parents, _dearness(model) if start.size else 1)
     if is_fixed or model.lost.size:
         return model.settle(model.fit(arcs, start, refill, afresh=not is_fixed))

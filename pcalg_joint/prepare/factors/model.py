@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.members import member_dag
@@ -28,6 +29,10 @@ _MOST_EM_STEPS, _SEARCHES = 15, 6
 _CONVERGED = 0.1
 # By then true factors have most of their strength, and false ones have not yet dug in.
 _STEPS_BEFORE_COUNTING = 2
+# One step is too few for the tightest modules. After more, false factors close in on single genes.
+_STEPS_TO_SHARPEN = 2
+# A sparse DAG's modules keep more of their variance, or one variable gives more of their strength.
+_LITTLE_NOISE, _MOST_FROM_ONE = 0.17, 0.25
 # Two searches of nearly the same data differ in value by what this share of their edges costs.
 _SEARCH_NOISE = 0.03
 # Gains fall off quickly, so a trial that is this many of its last gain behind will not catch up.
@@ -143,6 +148,17 @@ class Model:
             arcs = self.search(loadings, last.refill, most_parents, dearness)
         return self.fit(arcs, loadings, last.refill, afresh)
 
+    def sharpened(self, components: Floats, refill: Refill) -> Floats:
+        """Principal components, refitted with a noise variance for each variable if one of them is tight.
+
+        Where a factor leaves its variables little noise, a slight error in it is a clique of false edges.
+        """
+        equations, loadings = Equations(self.correlations, np.empty((0, 2), np.int64)), components
+        for _ in range(_STEPS_TO_SHARPEN):
+            whitener = equations.whitener(*_taken(loadings, refill))[0]
+            strengths, _, loadings = self._factors(whitener, loadings, refill)
+        return loadings if are_tight(strengths, loadings).any() else components
+
     def search(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> Indices:
         """The arcs of a DAG for what the factors leave."""
         score = self._score(loadings, refill, most_parents, dearness)
@@ -217,6 +233,14 @@ class Model:
         strengths = strengths[:, ::-1].clip(1)
         rotation = rotation[:, :, ::-1] / np.sqrt(strengths)[:, None]
         return strengths, filters @ rotation, covariances @ rotation * np.sqrt(1 - 1 / strengths)[:, None]
+
+
+def are_tight(strengths: Floats, loadings: Floats) -> NDArray[np.bool_]:
+    """Whether each factor (K x q) leaves many variables little noise, and none so little as a hub has."""
+    squares = np.square(loadings)
+    told = squares / (1 - squares.sum(axis=2, keepdims=True)).clip(EXACT_FIT)
+    is_spread = told.max(axis=1) < _MOST_FROM_ONE * told.sum(axis=1)
+    return is_spread & (squares.sum(axis=1) < _LITTLE_NOISE * strengths)
 
 
 def _kept(columns: Floats, is_kept: NDArray[np.bool_]) -> Floats:
