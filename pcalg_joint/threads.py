@@ -21,7 +21,8 @@ from pcalg_joint.settings import check_jobs
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_n_threads = ContextVar("n_threads", default=1)
+# How many threads may work at once, and a turn for each that is not yet working.
+_allowance = ContextVar("allowance", default=(1, threading.Semaphore(0)))
 # It heeds a container's or a batch job's share of the machine, and takes a while to find out.
 _n_cores = cache(cpu_count)
 
@@ -61,12 +62,13 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is None:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         n_jobs = min(int(allowed), _n_cores()) if allowed.isdecimal() else -1
-    token = _n_threads.set(max(int(n_jobs if n_jobs >= 0 else _n_cores() + 1 + n_jobs), 1))
+    count = max(int(n_jobs if n_jobs >= 0 else _n_cores() + 1 + n_jobs), 1)
+    token = _allowance.set((count, threading.Semaphore(count - 1)))
     try:
         with one_blas_thread:
             yield
     finally:
-        _n_threads.reset(token)
+        _allowance.reset(token)
 
 
 def in_threads(
@@ -75,18 +77,27 @@ def in_threads(
     """The task's result for each item, in order, with at ``most`` so many running at once.
 
     Tasks share the caller's time limit. After an error or Ctrl-C they stop at their next step of progress.
+    A caller gives up its turn while it waits, so tasks within tasks take whichever core falls idle.
     """
-    items = list(items)
-    count = min(_n_threads.get(), len(items), most or len(items))
+    items, (n_threads, turns) = list(items), _allowance.get()
+    count = min(n_threads, len(items), most or len(items))
     if count <= 1:
         return [task(item) for item in items]
+
+    def in_turn(item: Item) -> Result:
+        with turns:
+            return task(item)
+
     pool = ThreadPoolExecutor(count)
+    turns.release()
     try:
-        with stopped_on_exit(), using_threads(_n_threads.get() // count):
-            futures = [pool.submit(copy_context().run, task, item) for item in items]
-            return [_result(future) for future in futures]
+        with stopped_on_exit():
+            futures = [pool.submit(copy_context().run, in_turn, item) for item in items]
+            results = [_result(future) for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+    turns.acquire()
+    return results
 
 
 def counted_in_threads(task: Callable[[Item], Result], items: Iterable[Item], bar: Progress) -> list[Result]:

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from pcalg_joint.data.dataset import Dataset
 from pcalg_joint.data.dependence import check_independent, freedom_of
-from pcalg_joint.data.groups import Floats, Groups, Indices, standardise
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches, gathered, standardise
 from pcalg_joint.data.identifiers import plain_identifiers
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.data.mistaken import check_no_shared_rows, check_not_a_matrix
@@ -18,6 +18,7 @@ from pcalg_joint.data.tables import ONLY_GROUP, LabelledRows, coding_notes, labe
 from pcalg_joint.data.targets import resolve_targets
 from pcalg_joint.errors import InputError, counted, listed, warn_user
 from pcalg_joint.settings import check_choice
+from pcalg_joint.threads import in_threads
 
 _ROWS_IN_CACHE = 256
 # The variance of a larger one would overflow.
@@ -170,10 +171,13 @@ def check_sizes(sizes: Indices, labels: tuple[Hashable, ...]) -> None:
 
 def _transposed(values: NDArray[Any], rows: Indices) -> Floats:
     if values.flags.f_contiguous:
-        return values.T.take(rows, axis=1).astype(np.float64, copy=False)
+        return gathered(values.T, rows)
     columns = np.empty((values.shape[1], len(rows)))
-    for start in range(0, len(rows), _ROWS_IN_CACHE):
+
+    def fill(start: int) -> None:
         columns[:, start : start + _ROWS_IN_CACHE] = values[rows[start : start + _ROWS_IN_CACHE]].T
+
+    in_threads(fill, range(0, len(rows), _ROWS_IN_CACHE), most=1 + len(batches(*values.shape)) // 2)
     return columns
 
 

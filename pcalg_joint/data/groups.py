@@ -1,10 +1,10 @@
 """Grouped samples in the one form that every method reads."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,14 @@ from pcalg_joint.threads import in_threads
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Result = TypeVar("Result")
 
 # Full covariance matrices are kept in memory up to this size.
 STORED_BYTES = 1_200_000_000
 # Variation this small beside the mean is rounding.
 _ROUNDING = 1e-14
 _VALUES_AT_ONCE = 2**18
-_LARGEST_TILE = 512
-_PRODUCTS_PER_TILE = 8e9
+_TILE, _SAMPLES_PER_TILE = 512, 2**14
 _ROW_FIELDS = ("rows", "subjects", "library_sizes", "covariates", "sample_names")
 
 
@@ -140,7 +140,7 @@ class Groups:
         chosen = np.concatenate([start + within for start, within in zip(self.offsets, rows, strict=False)])
         offsets = np.cumsum([0, *map(len, rows)])
         part = replace(self, offsets=offsets, strict=False, **self._row_fields(chosen))
-        return part.with_columns(self.columns.take(chosen, axis=1), self.worth * part.sizes / self.sizes)
+        return part.with_columns(gathered(self.columns, chosen), self.worth * part.sizes / self.sizes)
 
     def take_variables(self, kept: Indices) -> "Groups":
         """Some of the variables, by position."""
@@ -160,7 +160,7 @@ class Groups:
         return replace(
             self,
             labels=tuple(self.labels[group] for group in kept),
-            columns=self.columns.take(chosen, axis=1),
+            columns=gathered(self.columns, chosen),
             offsets=np.cumsum([0, *self.sizes[kept]]),
             means=self.means[kept],
             scales=self.scales[kept],
@@ -173,19 +173,40 @@ class Groups:
         """One group of all the samples, each less its own group's mean, which costs a row of worth."""
         scales = self.pooled_scales
         relative = np.divide(self.scales, scales, out=np.zeros_like(self.scales), where=scales > 0)
-        columns = np.empty_like(self.columns)
-        for group, block in enumerate(np.split(columns, self.offsets[1:-1], axis=1)):
-            np.multiply(self.block(group), relative[group, :, None], out=block)
-        return replace(
+        whole = replace(
             self,
             labels=(ONLY_GROUP,),
-            columns=columns,
+            columns=self.rescaled(relative),
             offsets=self.offsets[[0, -1]],
             means=np.average(self.means, axis=0, weights=self.sizes)[None],
             scales=scales[None],
             noise=None if self.noise is None else np.average(self.noise, axis=0, weights=self.sizes)[None],
             worth=np.array([(self.worth - 1).sum() + 1]),
         )
+        if "pooled_correlations" in vars(self):
+            vars(whole)["correlations"] = self.pooled_correlations
+        return whole
+
+    def rescaled(self, factors: Floats, overwrite: bool = False) -> Floats:
+        """The columns times a factor for each group and variable."""
+        out, sizes = self.columns if overwrite else np.empty(self.columns.shape), self.sizes
+        in_batches(
+            lambda some: np.multiply(
+                self.columns[some], factors.T[some].repeat(sizes, axis=1), out=out[some]
+            ),
+            *out.shape,
+        )
+        return out
+
+    @cached_property
+    def pooled_correlations(self) -> Floats | None:
+        """The `correlations` of `pooled`, which then need not compute them."""
+        return self.pooled().correlations
+
+    def keep_correlations_of(self, pooled: "Groups") -> None:
+        """Remember any that the result of `pooled` has computed."""
+        if "correlations" in vars(pooled):
+            vars(self)["pooled_correlations"] = pooled.correlations
 
     def _row_fields(self, chosen: Indices) -> dict[str, Any]:
         held = {name: getattr(self, name) for name in _ROW_FIELDS}
@@ -207,8 +228,12 @@ class Groups:
 
         It settles choices that the data leave open. Variables are ranked by kurtosis, then by name.
         """
-        squares = (np.fmax(np.square(self.columns[some]), 0) for some in batches(*self.columns.shape))
-        kurtosis = np.concatenate([np.einsum("ij,ij->i", part, part) for part in squares]) / self.offsets[-1]
+
+        def fourth_powers(some: slice) -> Floats:
+            squares = np.square(self.columns[some])
+            return np.einsum("ij,ij->i", np.fmax(squares, 0, out=squares), squares)
+
+        kurtosis = np.concatenate(in_batches(fourth_powers, *self.columns.shape)) / self.offsets[-1]
         order = np.lexsort(([str(name) for name in self.names], kurtosis.round(6)))
         return np.argsort(order)
 
@@ -238,17 +263,17 @@ def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: fl
     """
     size, n_samples = block.shape
     out = np.empty((size, size)) if out is None else out
-    step = int(min(_LARGEST_TILE, max(1, (_PRODUCTS_PER_TILE / n_samples) ** 0.5)))
+    spans = [slice(start, start + _SAMPLES_PER_TILE) for start in range(0, n_samples, _SAMPLES_PER_TILE)]
 
     def fill(corner: tuple[int, int]) -> None:
-        rows, columns = (slice(start, start + step) for start in corner)
-        tile = block[rows] @ block[columns].T
+        rows, columns = (slice(start, start + _TILE) for start in corner)
+        tile = reduce(np.add, in_threads(lambda span: block[rows, span] @ block[columns, span].T, spans))
         tile *= 1 / (n_samples * unit)
         out[rows, columns] = np.rint(tile, out=tile) if out.dtype.kind == "i" else tile
         if rows != columns:
             out[columns, rows] = out[rows, columns].T
 
-    in_threads(fill, [(top, left) for top in range(0, size, step) for left in range(0, top + 1, step)])
+    in_threads(fill, [(top, left) for top in range(0, size, _TILE) for left in range(0, top + 1, _TILE)])
     return out
 
 
@@ -259,8 +284,9 @@ def standardise(columns: Floats, offsets: Indices) -> tuple[Floats, Floats]:
     """
     means = np.empty((len(offsets) - 1, len(columns)))
     scales = np.empty_like(means)
-    for some in batches(*columns.shape):
-        _standardise(columns, offsets, some.start, some.stop, means, scales)
+    in_batches(
+        lambda some: _standardise(columns, offsets, some.start, some.stop, means, scales), *columns.shape
+    )
     return means, scales
 
 
@@ -301,3 +327,15 @@ def batches(n_items: int, values_in_each: int) -> list[slice]:
     """Slices of items that are small enough for the processor's cache, and for Ctrl-C to be heard."""
     step = max(1, _VALUES_AT_ONCE // max(values_in_each, 1))
     return [slice(start, min(start + step, n_items)) for start in range(0, n_items, step)]
+
+
+def in_batches(task: Callable[[slice], Result], n_items: int, values_in_each: int) -> list[Result]:
+    """A task's result for each of the `batches`, in threads."""
+    return in_threads(task, batches(n_items, values_in_each))
+
+
+def gathered(columns: NDArray[Any], samples: Indices) -> Floats:
+    """A copy of some samples of every variable."""
+    out = np.empty((len(columns), len(samples)))
+    in_batches(lambda some: np.copyto(out[some], columns[some].take(samples, axis=1)), *out.shape)
+    return out

@@ -101,7 +101,7 @@ def _learnt(
         return screen.vetted(found)
 
     def rescore(part: Groups) -> GaussianScore:
-        own = Cells.of(part, readings).evened(uneven)
+        own = Cells.of(part, readings, overwrite=True).evened(uneven)
         return scored(own.with_batch_doubt(cells, done.batch), done, strict=False)
 
     # A hidden factor is shrunk by as much in the controls, which then understate the noise along it.

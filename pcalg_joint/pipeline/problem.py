@@ -24,9 +24,9 @@ class Problem:
     """Prepared groups with their score.
 
     ``searched`` is the score that the search reads: ``score`` without any group too small to take part.
-    ``rescore`` gives the same for a part of the rows. ``start`` is a DAG that a search has found already,
-    under so nearly the same score that reordering is all that it needs. ``pooled`` is the groups as one,
-    where that copy is held anyway.
+    ``rescore`` gives the same for a part of the rows, which it spends. ``start`` is a DAG that a search has
+    found already, under so nearly the same score that reordering is all that it needs. ``pooled`` is the
+    groups as one, where that copy is held anyway.
     """
 
     plan: Plan

@@ -12,6 +12,7 @@ from pcalg_joint.data.groups import (
     Groups,
     Indices,
     batches,
+    in_batches,
     mean_products,
     root_sum_of_squares,
 )
@@ -71,8 +72,11 @@ class Cells:
     _scatters: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, groups: Groups, readings: Groups) -> Self:
-        """Of prepared groups, or a subsample of them. ``readings`` are all rows, with any counting noise."""
+    def of(cls, groups: Groups, readings: Groups, overwrite: bool = False) -> Self:
+        """Of prepared groups, or a subsample of them. ``readings`` are all rows, with any counting noise.
+
+        With ``overwrite`` the groups are spent.
+        """
         sizes, worth = groups.sizes, np.asarray(groups.worth, np.float64)
         per_row = worth / sizes
         freedom = per_row * (sizes - 1)
@@ -81,13 +85,15 @@ class Cells:
         scale = root_sum_of_squares(groups.scales, worth / freedom.sum())
         # A variable that varies only between conditions has no equation to fit.
         inverse = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-        factors = (groups.scales * inverse * np.sqrt(per_row)[:, None]).T
-        within = np.empty(groups.columns.shape)
-        for some in batches(len(within), int(sizes.sum())):
-            np.multiply(groups.columns[some], np.repeat(factors[some], sizes, axis=1), out=within[some])
+        # Where all rows weigh alike they are the pooled rows, whose correlations other stages need too.
+        are_pooled = not (overwrite or np.ptp(per_row)) and sizes.sum() > len(scale)
+        pooled = groups.pooled_correlations if are_pooled else None
+        scatter = None if pooled is None else pooled[0] * (freedom.sum() * (scale > 0))
+        within = groups.rescaled(groups.scales * inverse * np.sqrt(per_row)[:, None], overwrite)
+        if scatter is None and 8 * len(within) ** 2 <= STORED_BYTES:
+            scatter = mean_products(within, unit=1 / sizes.sum())
         centre = np.median(groups.means, axis=0)
         means = (groups.means - centre) * inverse
-        scatter = mean_products(within) * float(sizes.sum()) if 8 * len(within) ** 2 <= STORED_BYTES else None
         noise = 0.0 if readings.noise is None else np.average(readings.noise, axis=0, weights=readings.sizes)
         of_means = readings.worth * sizes / readings.sizes, noise * inverse * inverse
         return cls(within, groups.offsets, worth, freedom, means, centre, scale, *of_means, scatter)
@@ -112,10 +118,9 @@ class Cells:
     @cached_property
     def squares(self) -> Floats:
         """Each variable's sum of squares in each condition."""
-        squares = np.empty(self.means.T.shape)
-        for some in batches(*self.within.shape):
-            squares[some] = self.by_condition(np.square(self.within[some]))
-        return squares
+        return np.vstack(
+            in_batches(lambda some: self.by_condition(np.square(self.within[some])), *self.within.shape)
+        )
 
     def scatter_of(self, condition: int) -> Floats:
         """One condition's part of ``scatter``, which is kept for the next score."""

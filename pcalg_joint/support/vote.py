@@ -127,8 +127,9 @@ class Voter:
         log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
 
         kept = is_held & (chances > 0.5)
-        arrows = np.array([self._arrows(ends, own, is_forward) for own in [*kept, kept.any(axis=0)]])
-        return Ballot(log_odds, is_held, is_forward, arrows)
+        union = self._arrows(ends, in_any := kept.any(axis=0), is_forward)
+        arrows = [union if (own == in_any).all() else self._arrows(ends, own, is_forward) for own in kept]
+        return Ballot(log_odds, is_held, is_forward, np.array([*arrows, union]))
 
     def _arrows(
         self, ends: Indices, is_kept: NDArray[np.bool_], is_forward: NDArray[np.bool_]

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.dependence import lost_directions, spanned_rows
-from pcalg_joint.data.groups import Floats, Groups, Indices, batches
+from pcalg_joint.data.groups import Floats, Groups, Indices, in_batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, counted
 from pcalg_joint.prepare.condensed import condensed
@@ -57,6 +57,8 @@ def remove_factors(
     part = whole if (worth == whole.worth).all() else whole.with_facts(worth=worth)
     removal = _plan(condensed(part if len(fitted) == len(worth) else part.take_groups(fitted)), n)
     if removal is None:
+        if is_pooled:
+            groups.keep_correlations_of(part)
         return groups if is_pooled else part, Factors.none(groups)
 
     columns, size = (
@@ -70,7 +72,9 @@ def remove_factors(
     parts = zip(fitted.tolist(), *removal[1:-1], *removal.refill[:2], strict=True)
     for k, filters, axes, cuts, directions, reading in parts:
         rows = slice(*whole.offsets[k : k + 2])
-        values = columns[removal.panel, rows].T @ np.hstack([filters, axes])
+        on_all = np.zeros((len(columns), size + len(cuts)))
+        on_all[removal.panel] = np.hstack([filters, axes])
+        values = (on_all.T @ columns[:, rows]).T
         scores[rows], along = np.hsplit(values, [size])
         loadings[k], slopes = np.hsplit(columns[:, rows] @ values / len(values), [size])
         counts[k] = filters.any(axis=0).sum()
@@ -78,8 +82,7 @@ def remove_factors(
         distances = _fresh_noise(whole, k, reading.shape[1]) - columns[:, rows].T @ reading
         distances += along @ ((slopes * cuts).T @ reading)
         weights, samples = np.hstack([-slopes * cuts, directions]), np.hstack([along, distances])
-        for some in batches(len(columns), whole.sizes[k]):
-            columns[some, rows] += weights[some] @ samples.T
+        _add_product(columns[:, rows], weights, samples)
 
     if is_pooled:
         columns *= whole.scales.T
@@ -92,6 +95,12 @@ def remove_factors(
     return _noted(
         cleaned.with_facts(means=groups.means), factors, removal.refill.directions.shape[2]
     ), factors
+
+
+def _add_product(block: Floats, weights: Floats, samples: Floats) -> None:
+    in_batches(
+        lambda some: np.add(block[:, some], weights @ samples[some].T, out=block[:, some]), *block.T.shape
+    )
 
 
 def _plan(groups: Groups, n: int | str) -> _Removal | None:

@@ -177,6 +177,10 @@ def _weigh(
         pooled, pooled_freedom = pooled + left * root, pooled_freedom + left
         log_factor, knot, past = _look_up(prior, group, math.sqrt(left * effect))
         own.knot = knot + (past > 0.5)
+        if len(groups) == 1:
+            # In a lone group every edge is alike, and the sum over kinds and forms is this one factor.
+            log_odds = prior.log_odds + (log_factor if matrix[parent, parent] < 0 else math.log(_IMPOSSIBLE))
+            return log_odds - gain, 0.0, 1.0 if is_required else 1 / (1 + math.exp(-log_odds))
         for form in range(N_FORMS):
             below, above = prior.leanings[group, knot, form], prior.leanings[group, knot + 1, form]
             # Neighbouring forms differ in sign alone.
