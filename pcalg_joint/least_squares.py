@@ -71,11 +71,21 @@ def fit_rows(parents: _Floats, child: _Floats, noise: _Floats | None = None) -> 
 
 
 def residuals_of(rows: _Floats, arcs: _Indices, weights: _Floats, children: _Indices) -> _Floats:
-    """What weighted arcs (parent, child) leave of some variables, each of which has a row of samples."""
-    matrix = csr_array((weights, arcs.T[::-1]), shape=(len(rows), len(rows)))[children]
-    # SciPy would copy all the rows, if they are not contiguous.
-    parents = np.unique(matrix.indices)
-    return np.asarray(rows[children] - matrix[:, parents] @ rows[parents])
+    """What weighted arcs (parent, child) leave of distinct variables, each of which has a row of samples."""
+    places = np.full(len(rows), -1)
+    places[children] = np.arange(len(children))
+    is_used = places[arcs[:, 1]] >= 0
+    sources, targets = arcs[is_used, 0], places[arcs[is_used, 1]]
+    read = rows
+    if not rows.flags.c_contiguous:
+        # SciPy would copy them all.
+        parents, sources = np.unique(sources, return_inverse=True)
+        read = rows[parents]
+    residuals = np.asarray(
+        csr_array((-weights[is_used], (targets, sources)), (len(children), len(read))) @ read
+    )
+    residuals += rows[children]
+    return residuals
 
 
 def _invertible(gram: _Floats) -> _Floats:

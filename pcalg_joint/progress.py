@@ -51,12 +51,15 @@ def whole_fit(time_limit: float | None, show: bool | None) -> Iterator[None]:
 
 
 @contextmanager
-def stopped_on_exit() -> Iterator[None]:
-    """Work that took a copy of this context into a thread ends at its next step, once the block is left."""
+def stopped_on_exit() -> Iterator[threading.Event]:
+    """Work in this context, or a thread's copy of it, ends at its next step once the block is left.
+
+    Setting the event ends it sooner.
+    """
     stop = threading.Event()
     token = _stops.set((*_stops.get(), stop))
     try:
-        yield
+        yield stop
     finally:
         stop.set()
         _stops.reset(token)

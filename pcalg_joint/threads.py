@@ -5,8 +5,9 @@ joblib's would idle between short rounds for longer than a round takes, and cann
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -21,8 +22,8 @@ from pcalg_joint.settings import check_jobs
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# How many threads may work at once, and a turn for each that is not yet working.
-_allowance = ContextVar("allowance", default=(1, threading.Semaphore(0)))
+# The threads that may yet be started, if the work may have more than one.
+_spare_threads: ContextVar[threading.Semaphore | None] = ContextVar("spare_threads", default=None)
 # It heeds a container's or a batch job's share of the machine, and takes a while to find out.
 _n_cores = cache(cpu_count)
 
@@ -63,12 +64,12 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         n_jobs = min(int(allowed), _n_cores()) if allowed.isdecimal() else -1
     count = max(int(n_jobs if n_jobs >= 0 else _n_cores() + 1 + n_jobs), 1)
-    token = _allowance.set((count, threading.Semaphore(count - 1)))
+    token = _spare_threads.set(threading.Semaphore(count - 1) if count > 1 else None)
     try:
         with one_blas_thread:
             yield
     finally:
-        _allowance.reset(token)
+        _spare_threads.reset(token)
 
 
 def in_threads(
@@ -77,30 +78,48 @@ def in_threads(
     """The task's result for each item, in order, with at ``most`` so many running at once.
 
     Tasks share the caller's time limit. After an error or Ctrl-C they stop at their next step of progress.
-    A caller gives up its turn while it waits, so tasks within tasks take whichever core falls idle.
+    The caller works too, and is joined whenever a thread is to spare, so calls within tasks cost little.
     """
-    items, (n_threads, turns) = list(items), _allowance.get()
-    count = min(n_threads, len(items), most or len(items))
-    if count <= 1:
+    items, spare = list(items), _spare_threads.get()
+    most_helpers = min(len(items), most or len(items)) - 1
+    if spare is None or most_helpers < 1:
         return [task(item) for item in items]
+    waiting, helpers = enumerate(items), list[threading.Thread]()
+    results: dict[int, Result] = {}
+    errors: list[BaseException] = []
 
-    def in_turn(item: Item) -> Result:
-        with turns:
-            return task(item)
+    def help_out() -> None:
+        try:
+            for place, item in waiting:
+                results[place] = task(item)
+        except BaseException as error:
+            errors.append(error)
+            stop.set()
+            deque(waiting, 0)
+        finally:
+            spare.release()
 
-    pool = ThreadPoolExecutor(count)
-    turns.release()
     try:
-        with stopped_on_exit():
-            futures = [pool.submit(copy_context().run, in_turn, item) for item in items]
-            results = [_result(future) for future in futures]
+        with stopped_on_exit() as stop:
+            for place, item in waiting:
+                while len(helpers) < min(most_helpers, len(items) - 1 - place) and spare.acquire(False):
+                    helpers.append(threading.Thread(target=copy_context().run, args=(help_out,)))
+                    helpers[-1].start()
+                results[place] = task(item)
+            _wait_for(helpers, spare)
+    except CancelledError:
+        if not errors:
+            raise
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    turns.acquire()
-    return results
+        deque(waiting, 0)
+    if errors:
+        raise errors[0]
+    return [results[place] for place in range(len(items))]
 
 
-def counted_in_threads(task: Callable[[Item], Result], items: Iterable[Item], bar: Progress) -> list[Result]:
+def counted_in_threads(
+    task: Callable[[Item], Result], items: Iterable[Item], bar: Progress, most: int | None = None
+) -> list[Result]:
     """`in_threads`, with each finished task as a step of the bar."""
 
     def counted(item: Item) -> Result:
@@ -108,7 +127,7 @@ def counted_in_threads(task: Callable[[Item], Result], items: Iterable[Item], ba
         bar.advance()
         return result
 
-    return in_threads(counted, items)
+    return in_threads(counted, items, most)
 
 
 def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
@@ -117,8 +136,12 @@ def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tup
     return cast(Item, one), cast(Result, other)
 
 
-def _result(future: Future[Result]) -> Result:
-    # An endless wait would not hear an interrupt from a notebook, or on Windows.
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
+def _wait_for(helpers: list[threading.Thread], spare: threading.Semaphore) -> None:
+    """Meanwhile their tasks may start a thread in this one's place."""
+    if helpers:
+        spare.release()
+        for helper in helpers:
+            # An endless wait would not hear an interrupt from a notebook, or on Windows.
+            while helper.is_alive():
+                helper.join(0.1)
+        spare.acquire()

@@ -231,7 +231,8 @@ class Groups:
 
         def fourth_powers(some: slice) -> Floats:
             squares = np.square(self.columns[some])
-            return np.einsum("ij,ij->i", np.fmax(squares, 0, out=squares), squares)
+            sums = np.einsum("ij,ij->i", squares, squares)
+            return np.nansum(squares**2, axis=1) if np.isnan(sums).any() else sums
 
         kurtosis = np.concatenate(in_batches(fourth_powers, *self.columns.shape)) / self.offsets[-1]
         order = np.lexsort(([str(name) for name in self.names], kurtosis.round(6)))
@@ -263,11 +264,10 @@ def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: fl
     """
     size, n_samples = block.shape
     out = np.empty((size, size)) if out is None else out
-    spans = [slice(start, start + _SAMPLES_PER_TILE) for start in range(0, n_samples, _SAMPLES_PER_TILE)]
 
     def fill(corner: tuple[int, int]) -> None:
         rows, columns = (slice(start, start + _TILE) for start in corner)
-        tile = reduce(np.add, in_threads(lambda span: block[rows, span] @ block[columns, span].T, spans))
+        tile = summed_products(block[rows], block[columns])
         tile *= 1 / (n_samples * unit)
         out[rows, columns] = np.rint(tile, out=tile) if out.dtype.kind == "i" else tile
         if rows != columns:
@@ -275,6 +275,12 @@ def mean_products(block: NDArray[Any], out: NDArray[Any] | None = None, unit: fl
 
     in_threads(fill, [(top, left) for top in range(0, size, _TILE) for left in range(0, top + 1, _TILE)])
     return out
+
+
+def summed_products(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    """``first @ second.T``, in threads if the rows are long."""
+    spans = batches(first.shape[1], _VALUES_AT_ONCE // _SAMPLES_PER_TILE)
+    return reduce(np.add, in_threads(lambda span: first[:, span] @ second[:, span].T, spans))
 
 
 def standardise(columns: Floats, offsets: Indices) -> tuple[Floats, Floats]:

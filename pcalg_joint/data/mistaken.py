@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.data.tables import LabelledRows
 from pcalg_joint.errors import InputError
 
@@ -15,12 +15,18 @@ _SURPRISE = 7
 def check_not_a_matrix(table: LabelledRows, groups: Groups) -> None:
     """Refuse a correlation or covariance matrix that is given as a group's samples."""
     for group in np.flatnonzero(groups.sizes == len(groups.names)):
-        square = table.values[groups.rows[groups.offsets[group] : groups.offsets[group + 1]]].astype(float)
-        if np.allclose(square, square.T, rtol=1e-4, atol=0, equal_nan=True):
+        rows = groups.rows[groups.offsets[group] : groups.offsets[group + 1]]
+        # Samples fail on the first row, and are not copied.
+        if _is_mirrored(table, rows, slice(1)) and _is_mirrored(table, rows, slice(None)):
             raise InputError(
                 "X is square and symmetric: a correlation or covariance matrix, not samples. Give the "
                 "samples, or use ges(JointBIC.from_covariances(matrices, sizes))."
             )
+
+
+def _is_mirrored(table: LabelledRows, rows: Indices, some: slice) -> bool:
+    across, down = table.values[rows[some]].astype(float), table.values[rows, some].astype(float)
+    return np.allclose(across, down.T, rtol=1e-4, atol=0, equal_nan=True)
 
 
 def check_no_shared_rows(table: LabelledRows, groups: Groups) -> None:

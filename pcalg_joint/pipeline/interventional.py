@@ -27,7 +27,7 @@ from pcalg_joint.scores.ranks import unit_rows
 from pcalg_joint.screens.cells import Cells
 from pcalg_joint.screens.conditions import ConditionEquations
 from pcalg_joint.screens.design import Design, Mask, read_design
-from pcalg_joint.screens.holdout import folds_of, held_out_check
+from pcalg_joint.screens.holdout import N_FOLDS, folds_of, held_out_check
 from pcalg_joint.screens.learning import learn_interventions
 from pcalg_joint.screens.prediction import Predictor, errors_on_counts, fitted_weights
 from pcalg_joint.screens.reading import Reading
@@ -110,9 +110,13 @@ def _learnt(
         # This DAG only has to show the foremost targets, which repays neither reordering nor vetting.
         nothing = Interventions.none(*design.named.shape)
         first = _best_dag(scored(cells, nothing), groups.column_ranks, screen.constraints, False, "builtin")
-        learnt = learn_interventions(cells, design, is_calm, first, best_dag, constraints, bar)
-    done, reading, cells, uneven, dag = learnt
+        done, reading, cells, uneven, dag = learn_interventions(
+            cells, design, is_calm, first, best_dag, constraints, bar
+        )
     score = scored(cells, done)
+    if cells.scatter is not None and len(groups.labels) < N_FOLDS:
+        # Only the held-out check would read this copy of the rows again.
+        cells = replace(cells, within=np.empty((len(cells.within), 0)))
     if dag is not None and np.bincount(dag.arcs[:, 1]).max(initial=0) > score.max_parents:
         dag = None
     if len(everywhere := np.flatnonzero(design.named.all(axis=0))):
@@ -160,7 +164,7 @@ def _best_dag(
 ) -> Graph:
     graph = search(score, SearchOptions(constraints=constraints, time_limit=time_left()), engine).graph
     if refine:
-        graph = reorder(score, graph, constraints=constraints, ranks=ranks)
+        graph = reorder(score, graph, constraints=constraints, ranks=ranks, rough=True)
     return member_dag(graph, ranks)
 
 

@@ -81,7 +81,8 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
 
     if union is None:
         graph, engine = search_union(problem)
-        graph = reorder_union(problem, graph) if plan.refine else graph
+        # A start has been reordered once already.
+        graph = reorder_union(problem, graph, rough=problem.start is not None) if plan.refine else graph
         problem.warn_of_cap(graph)
     else:
         graph, engine = given_union(problem, union, prepared.left_out), None

@@ -41,7 +41,7 @@ def _split(problem: Problem, number: int, refine: bool, afresh: Prepared | None 
         score, screen = problem.rescore(half), RankScreen(half, problem.screen.constraints, None)
         own = Problem(plan, problem.groups, score, score, screen, problem.rescore)
         found = search_union(own).graph
-        return own.member_of(reorder_union(own, found) if refine else found).arcs
+        return own.member_of(reorder_union(own, found, rough=True) if refine else found).arcs
 
     groups = (afresh and afresh.confounded) or problem.groups
     # Where covariances are only sketched, memory is scarcer than time.

@@ -1,5 +1,6 @@
 """The last stage: how sure the data are of each edge and arrow, and the graph that follows."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -13,16 +14,17 @@ from pcalg_joint.pipeline.result import Prepared
 from pcalg_joint.pipeline.splits import first_split, further_splits
 from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.progress import Progress
+from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.selection.members import nearest_dag
-from pcalg_joint.selection.sharing.fit import select_by_sharing
-from pcalg_joint.selection.sharing.model import Setting
+from pcalg_joint.selection.sharing.fit import Selection, select_by_sharing
+from pcalg_joint.selection.sharing.model import Setting, freedom_of
 from pcalg_joint.support.draws import Chains, draw_dags
 from pcalg_joint.support.halves import agreement
-from pcalg_joint.support.misfit import judge_residuals
+from pcalg_joint.support.misfit import Verdict, judge_residuals
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
 from pcalg_joint.support.vote import Quorum, Voter
-from pcalg_joint.threads import side_by_side
+from pcalg_joint.threads import side_by_side, using_threads
 
 # Where rows suffice, halves agree at least this well and the posterior is calibrated.
 AGREEMENT_OF_A_SOUND_FIT = 0.75
@@ -41,6 +43,8 @@ _FEW_VARIABLES = 30
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
 # The search for candidates reads little but second moments, and is quick on this many values.
 _MOST_VALUES = 2**21
+# With fewer edges over all networks, and values, the work is mostly Python's, which threads only slow down.
+_FEW_EDGES, _FEW_VALUES = 250, 2**18
 # A direction that fewer of the draws take, and that has no arrow, is left to follow from the others.
 _CLEAR_MAJORITY = 0.7
 
@@ -52,23 +56,14 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     does not, chains on all rows could agree on one of many wrong DAGs, so the halves' own DAGs vote as well.
     """
     plan, groups, size = problem.plan, problem.groups, len(problem.groups.names)
-    pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
     score = problem.score.with_rows_counted(problem.row_worth)
-    with Progress("Weighing the doubt") as bar:
+    is_small = graph.n_edges * len(freedom_of(score.table)) < _FEW_EDGES and groups.columns.size < _FEW_VALUES
+    with Progress("Weighing the doubt") as bar, using_threads(1) if is_small else nullcontext():
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
-        selection, first = side_by_side(
-            partial(
-                select_by_sharing,
-                condensed(pooled, _MOST_VALUES),
-                score.table,
-                graph,
-                True,
-                problem.surcharge,
-                setting,
-            ),
-            partial(first_split, problem),
+        on_all_rows = partial(_select_and_judge, problem, score, graph, setting)
+        (pooled, selection, (fits, is_vouched)), first = side_by_side(
+            on_all_rows, partial(first_split, problem)
         )
-        fits, is_vouched = judge_residuals(problem.usual_rows(pooled), *selection.fits[:2], int(plan.factors))
         is_steady = is_vouched or agreement([first], graph.n_edges, size, fits) >= _STEADY_AGREEMENT
         splits = [first, *further_splits(prepared, problem, is_steady, fits)]
         agreed = agreement(splits, graph.n_edges, size, fits)
@@ -91,6 +86,18 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
         support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
+
+
+def _select_and_judge(
+    problem: Problem, score: GaussianScore, graph: Graph, setting: Setting
+) -> tuple[Groups, Selection, Verdict]:
+    """The rows of each network, the single fit to them, and what its residuals say of the model."""
+    plan, groups = problem.plan, problem.groups
+    pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
+    fewer = condensed(pooled, _MOST_VALUES)
+    selection = select_by_sharing(fewer, score.table, graph, True, problem.surcharge, setting)
+    verdict = judge_residuals(problem.usual_rows(pooled), *selection.fits[:2], int(plan.factors))
+    return pooled, selection, verdict
 
 
 def _as_measured(prepared: Prepared) -> Groups | None:

@@ -26,7 +26,7 @@ def search_union(problem: Problem) -> Found:
     return found if kept is None else found._replace(graph=problem.class_of(kept))
 
 
-def reorder_union(problem: Problem, graph: Graph) -> Graph:
+def reorder_union(problem: Problem, graph: Graph, rough: bool = False) -> Graph:
     """A better class, by moving nodes within a causal order."""
     return reorder(
         problem.searched,
@@ -35,6 +35,7 @@ def reorder_union(problem: Problem, graph: Graph) -> Graph:
         ranks=problem.groups.column_ranks,
         restarts=problem.plan.restarts,
         random_state=problem.plan.seed,
+        rough=rough,
     )
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from pcalg_joint.data.groups import Floats, Groups, Indices, batches
+from pcalg_joint.data.groups import Floats, Groups, Indices, batches, in_batches
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.prepare.counts.forms import form_of
@@ -70,8 +70,7 @@ def _mostly_observed(groups: Groups, shared: bool) -> Groups:
 
 def _without_broken_samples(groups: Groups) -> Groups:
     """Without the few samples that are far from all others in many variables."""
-    # A deep library is far from the rest, and the count model allows for that.
-    if len(groups.names) < _FEWEST_VARIABLES or form_of(groups, insist=False) is not None:
+    if len(groups.names) < _FEWEST_VARIABLES:
         return groups
     sizes, counts = np.zeros((2, groups.offsets[-1]))
     read = groups.some_variables(max(_MOST_VALUES // len(sizes), _ENOUGH_VARIABLES))
@@ -83,6 +82,9 @@ def _without_broken_samples(groups: Groups) -> Groups:
     usual = np.add.reduceat(sizes, groups.offsets[:-1]) / groups.sizes
     # Medians are slow, and only a group with some row far beyond the usual needs them.
     is_suspect = np.maximum.reduceat(sizes, groups.offsets[:-1]) > 2 * usual
+    # A deep library is far from the rest, and the count model allows for that.
+    if not is_suspect.any() or form_of(groups, insist=False) is not None:
+        return groups
     is_broken = np.zeros(len(sizes), bool)
     for group in np.flatnonzero(is_suspect & (groups.sizes >= _FEWEST_ROWS)).tolist():
         is_broken[slice(*groups.offsets[group : group + 2])] = _broken_rows(groups, group, read)
@@ -103,21 +105,24 @@ def _broken_rows(groups: Groups, group: int, read: Indices) -> Mask:
 
 def _distances(block: Floats) -> Floats:
     """The upper quartile of each sample's distances from the medians, in robust standard deviations."""
-    departures, spreads = np.empty(block.shape), np.empty(len(block))
-    for some in batches(*block.shape):
-        # Sorting is quicker than NumPy's medians and quantiles that skip gaps.
+
+    def departures(some: slice) -> Floats:
+        # Sorting is quicker than NumPy's medians and quantiles that skip gaps. It puts the gaps last.
         rising, rows = np.sort(block[some]), np.arange(len(block[some]))
         last = np.count_nonzero(~np.isnan(rising), axis=1) - 1
         medians = (rising[rows, last // 2] + rising[rows, (last + 1) // 2]) / 2
-        np.abs(block[some] - medians[:, None], out=departures[some])
-        spreads[some] = np.sort(departures[some])[rows, (_BULK * last).astype(int)] / ndtri((1 + _BULK) / 2)
-    varies = spreads > 0
-    if varies.sum() < _FEWEST_VARIABLES:
+        away = np.abs(block[some] - medians[:, None])
+        spreads = np.sort(away)[rows, (_BULK * last).astype(int)] / ndtri((1 + _BULK) / 2)
+        return away[spreads > 0] / spreads[spreads > 0, None]
+
+    def quartiles(some: slice) -> Floats:
+        rising = np.sort(np.vstack([part[:, some] for part in parts]).T.copy())
+        return rising[np.arange(len(rising)), 3 * (np.isfinite(rising).sum(axis=1) - 1) // 4]
+
+    parts = in_batches(departures, *block.shape)
+    if sum(map(len, parts)) < _FEWEST_VARIABLES:
         return np.zeros(block.shape[1])
-    # Sorting puts the gaps last.
-    rising = np.sort(departures[varies] / spreads[varies, None], axis=0)
-    places = 3 * (np.isfinite(rising).sum(axis=0) - 1) // 4
-    return np.nan_to_num(rising[places, np.arange(len(places))])
+    return np.nan_to_num(np.concatenate(in_batches(quartiles, *block.T.shape)))
 
 
 def _without_variables(groups: Groups, is_scarce: Mask, is_lost: Mask) -> Groups:

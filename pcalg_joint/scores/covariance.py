@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcalg_joint.compiled import entry, inner
+from pcalg_joint.compiled import entry, inlined, inner
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.scores.table import SKETCH_ERROR, SKETCH_UNIT, ScoreTable
 
@@ -11,12 +11,13 @@ TRIANGLE, RECTANGLE = np.array([True, False])
 _ROUNDING_ERROR = 1e-14
 
 
-@inner
-def _mean_product(first: Floats, second: Floats) -> float:
+@inlined
+def _mean_product(columns: Floats, first: int, second: int, start: int, stop: int) -> float:
+    """A range is often one sample long, and a slice would then cost several times as much as the product."""
     total = 0.0
-    for sample in range(len(first)):
-        total += first[sample] * second[sample]
-    return total / len(first)
+    for sample in range(np.uint64(start), np.uint64(stop)):
+        total += columns[np.uint64(first), sample] * columns[np.uint64(second), sample]
+    return total * (1 / (stop - start))
 
 
 @inner
@@ -33,18 +34,18 @@ def covariances(
         factor, matrix = part.factor, part.matrix
         for i in range(len(variables)):
             variable, count = variables[i], i if is_triangle else len(others)
-            if matrix >= 0 and not is_added:
-                row = table.matrices[matrix, variable]
+            if matrix < 0:
+                for j in range(count):
+                    value = _mean_product(table.columns, variable, others[j], part.start, part.stop)
+                    out[i, j] = factor * value + (out[i, j] if is_added else 0.0)
+                continue
+            row = table.matrices[matrix, variable]
+            if is_added:
+                for j in range(count):
+                    out[i, j] += factor * row[np.uint64(others[j])]
+            else:
                 for j in range(count):
                     out[i, j] = factor * row[np.uint64(others[j])]
-                continue
-            for j in range(count):
-                if matrix >= 0:
-                    value = table.matrices[matrix, variable, others[j]]
-                else:
-                    samples = slice(part.start, part.stop)
-                    value = _mean_product(table.columns[variable, samples], table.columns[others[j], samples])
-                out[i, j] = factor * value + (out[i, j] if is_added else 0.0)
 
 
 @inner
@@ -66,9 +67,8 @@ def covariance_row(table: ScoreTable, term: int, variable: int, out: Floats) -> 
                 out[other] += factor * SKETCH_UNIT * sketch[other]
             error += SKETCH_ERROR
         else:
-            samples = table.columns[variable, part.start : part.stop]
             for other in range(len(out)):
-                out[other] += factor * _mean_product(samples, table.columns[other, part.start : part.stop])
+                out[other] += factor * _mean_product(table.columns, variable, other, part.start, part.stop)
     return error
 
 

@@ -35,6 +35,10 @@ class Expected(NamedTuple):
     profiles: Floats  # The baseline and the shared responses, a row for each.
     inflation: Floats
 
+    def of(self, conditions: slice) -> Self:
+        """Some conditions' entries."""
+        return self._replace(**{name: getattr(self, name)[conditions] for name in self._fields[:3]})
+
     def log_density(self, wildness: Floats) -> Floats:
         """The density of the excess if nothing acts. A few extreme rows give it heavy tails too."""
         return log_student(

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.data.groups import Floats, Indices, in_batches
 from pcalg_joint.screens.background import SHIFT_SCALE, Background, Expected, log_student
 from pcalg_joint.screens.design import Design
 from pcalg_joint.screens.equations import Departures
@@ -112,27 +112,33 @@ class Model(NamedTuple):
         return self._weigh(seen, nodes, self.shifts.expect(*shifts, usual), self.noise.expect(*noise, usual))
 
     def _weigh(self, seen: Departures, nodes: Indices, shifts: Expected, noise: Expected) -> Changes:
-        bend = _BEND * self.shifts.not_shared(seen.passed_on)
+        bend, priors = _BEND * self.shifts.not_shared(seen.passed_on), self._priors(nodes)
         bent = shifts._replace(variance=shifts.variance + bend**2)
-        still, quiet = bent.log_density(seen.wildness / 2), noise.log_density(seen.wildness)
-        moved = _log_real_change(bent, SHIFT_SCALE)
-        either = np.logaddexp(still + np.log(self.still), moved + np.log1p(-self.still))
-        # A cut variable is better described without its parents. Tempering keeps a constant's gain finite.
-        gain = np.log((seen.noise + noise.variance) / (seen.own + noise.variance)) / noise.variance
-        own = noise.excess + _normalised(seen.own) - _normalised(seen.noise)
-        evidence = np.stack(
-            [
-                still + quiet,
-                moved + quiet,
-                either + _log_real_change(noise, _NOISE_SCALE),
-                either + log_student(own, noise.variance + _NOISE_SCALE**2, _TAILS) + gain,
-            ]
-        )
-        top = evidence.max(axis=0)
-        probabilities = np.exp(np.maximum(evidence - top, -600)) * self._priors(nodes)
-        total = probabilities.sum(axis=0)
-        stayed, fit = self.still * np.exp(still - either), (np.log(total) + top).sum(axis=0)
-        return Changes(probabilities / total, evidence, stayed, fit, shifts, noise)
+        probabilities, evidence = np.empty(priors.shape), np.empty(priors.shape)
+        stayed, fit = np.empty(bend.shape), np.empty(bend.shape)
+
+        def fill(some: slice) -> None:
+            mean, spread, left, own = bent.of(some), noise.of(some), seen.noise[some], seen.own[some]
+            still, quiet = mean.log_density(seen.wildness / 2), spread.log_density(seen.wildness)
+            moved = _log_real_change(mean, SHIFT_SCALE)
+            first, second = still + np.log(self.still), moved + np.log1p(-self.still)
+            either = np.maximum(first, second) + np.log1p(np.exp(-np.abs(first - second)))
+            # A cut variable is better described without its parents. Tempering keeps the gain finite.
+            gain = np.log((left + spread.variance) / (own + spread.variance)) / spread.variance
+            alone = spread.excess + _normalised(own) - _normalised(left)
+            logs = evidence[:, some]
+            logs[FAILED], logs[SHIFT] = still + quiet, moved + quiet
+            logs[NOISE] = either + _log_real_change(spread, _NOISE_SCALE)
+            logs[CUT] = either + log_student(alone, spread.variance + _NOISE_SCALE**2, _TAILS) + gain
+            top = logs.max(axis=0)
+            odds = np.exp(np.maximum(logs - top, -600)) * priors[:, some]
+            total = odds.sum(axis=0)
+            np.divide(odds, total, out=probabilities[:, some])
+            stayed[some], fit[some] = np.exp(first - either), np.log(total) + top
+
+        # The batches are small, since a dozen arrays are in use at once.
+        in_batches(fill, len(bend), 12 * len(nodes))
+        return Changes(probabilities, evidence, stayed, fit.sum(axis=0), shifts, noise)
 
     def _priors(self, nodes: Indices) -> Floats:
         named = self.design.named

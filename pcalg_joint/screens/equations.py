@@ -75,7 +75,8 @@ def fit_equations(
 
     by_size = [list(alike) for _, alike in groupby(sorted(families, key=len), len)]
     parts = [alike[some] for alike in by_size for some in batches(len(alike), cells.within.shape[1])]
-    found = {(*own.parents, own.node): own for own in chain(*counted_in_threads(fitted, parts, bar))}
+    most = len(batches(len(families), cells.within.shape[1]))
+    found = {(*own.parents, own.node): own for own in chain(*counted_in_threads(fitted, parts, bar, most))}
     return [found[family] for family in families]
 
 
@@ -117,4 +118,4 @@ def _fit_alike(cells: Cells, families: Indices, is_suspect: Mask) -> tuple[Float
 
 def side_by_side(equations: Sequence[Equation]) -> Departures:
     fields = zip(*(equation.departures for equation in equations), strict=True)
-    return Departures(*(np.array(field).T for field in fields))
+    return Departures(*(np.array(field).T.copy() for field in fields))

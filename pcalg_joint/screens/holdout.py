@@ -11,7 +11,7 @@ from pcalg_joint.screens.design import Mask
 from pcalg_joint.screens.prediction import Predictor
 from pcalg_joint.threads import in_threads
 
-_FOLDS = 5
+N_FOLDS = 5
 # For the covariances of folds that are fitted at the same time.
 _SPARE_BYTES = 2**28
 _PREDICTIONS = ("network", "no change", "mean response")
@@ -25,10 +25,10 @@ def folds_of(cells: Cells, is_target: Mask, is_control: Mask, ranks: Indices) ->
     is_perturbed = is_target.any(axis=1) & ~is_target.all(axis=1)
     sets = [tuple(sorted(ranks[own].tolist())) for own in is_target[is_perturbed]]
     numbers = {own: number for number, own in enumerate(sorted(set(sets)))}
-    if len(numbers) < _FOLDS or not is_control.any() or cells.scatter is None:
+    if len(numbers) < N_FOLDS or not is_control.any() or cells.scatter is None:
         return None
     folds = np.full(len(is_target), -1)
-    folds[is_perturbed] = [numbers[own] % _FOLDS for own in sets]
+    folds[is_perturbed] = [numbers[own] % N_FOLDS for own in sets]
     return folds
 
 
@@ -49,7 +49,7 @@ def held_out_check(
 
     predicted = np.zeros((len(_PREDICTIONS), *observed.shape))
     for fold, passed_on in enumerate(
-        in_threads(without, range(_FOLDS), 1 + _SPARE_BYTES // cells.scatter.nbytes)
+        in_threads(without, range(N_FOLDS), 1 + _SPARE_BYTES // cells.scatter.nbytes)
     ):
         is_held = folds == fold
         weights = cells.worth[perturbed, None] * (~is_held[:, None] & ~is_target)

@@ -84,7 +84,7 @@ class Screen:
 
     def notes(self) -> tuple[str, ...]:
         """What was found of the conditions, in sentences."""
-        unnamed = self.targets.loc[~self.targets["named"], "condition"].drop_duplicates().tolist()
+        unnamed = self._conditions_with(False, "named")
         findings = {
             "No effect on a named target, so that it directs no edge": self.failed,
             "Too little evidence of an effect on a named target to direct edges": self._conditions_with(
@@ -99,39 +99,44 @@ class Screen:
             notes.append(f"Allowed for {counted(count, 'response')} that many conditions share.")
         return tuple(notes)
 
-    def _conditions_with(self, kind: str) -> list[Hashable]:
-        return self.targets.loc[self.targets["kind"] == kind, "condition"].drop_duplicates().tolist()
+    def _conditions_with(self, value: object, column: str = "kind") -> list[Hashable]:
+        rows = zip(self.targets["condition"].tolist(), self.targets[column].tolist(), strict=True)
+        return list(dict.fromkeys(label for label, own in rows if own == value))
 
 
 def target_table(groups: Groups, design: Design, reading: Reading | None, scale: Floats) -> pd.DataFrame:
     """The targets, by condition and then likeliest first. Without a ``reading`` the named ones are cut."""
     at = np.nonzero(design.named if reading is None else design.named | (reading.kinds != FAILED))
-    table = pd.DataFrame({"condition": at[0], "target": name_index(groups.names).take(at[1])})
-    table["named"] = design.named[at]
+    found: dict[str, Any] = dict.fromkeys(
+        ("kind", "probability", "effect", "effect_error", "escaped"), np.nan
+    )
     if reading is None:
-        table = table.assign(
-            kind="cut", probability=np.nan, effect=np.nan, effect_error=np.nan, escaped=np.nan
-        )
+        found["kind"] = "cut"
     else:
-        kinds, probability, shifts = reading.kinds[at], 1 - reading.changes.usual[at], reading.changes.shifts
+        probability, shifts = 1 - reading.changes.usual, reading.changes.shifts
+        order = np.lexsort((-np.abs(shifts.excess[at]), -probability[at].round(3), at[0]))
+        at = at[0][order], at[1][order]
+        kinds = reading.kinds[at]
         doubts = [
-            (kinds == FAILED) & ((probability >= 0.5) | (shifts.variance[at] > BLIND**2)),
+            (kinds == FAILED) & ((probability[at] >= 0.5) | (shifts.variance[at] > BLIND**2)),
             (kinds == CUT) & reading.is_blind[at],
         ]
         unit = (reading.seen.sd * scale)[at[1]] / (1 - reading.escaped[at])
-        table = table.assign(
+        found.update(
             kind=np.select(doubts, ["unclear", "assumed"], np.array(KINDS)[reading.described()[at]]),
-            probability=probability,
+            probability=probability[at],
             effect=shifts.excess[at] * unit,
             effect_error=np.sqrt(shifts.variance[at]) * unit,
             escaped=reading.escaped[at],
         )
-        table = table.iloc[np.lexsort((-np.abs(shifts.excess[at]), -probability.round(3), at[0]))]
+    targets = name_index(groups.names).take(at[1])
+    table = pd.DataFrame({"condition": at[0], "target": targets, "named": design.named[at], **found})
     if design.unmeasured:
         absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
         table = pd.concat([table, absent.assign(named=True, kind="not measured")])
-    table = table.sort_values("condition", kind="stable", ignore_index=True)
-    return table.assign(condition=name_index(groups.labels).take(table["condition"].to_numpy()))
+        table = table.sort_values("condition", kind="stable", ignore_index=True)
+    table["condition"] = name_index(groups.labels).take(table["condition"].to_numpy())
+    return table
 
 
 def response_table(groups: Groups, reading: Reading | None, scale: Floats) -> pd.DataFrame:

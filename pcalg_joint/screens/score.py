@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pcalg_joint.data.groups import Floats, Indices, batches
+from pcalg_joint.data.groups import Floats, Indices, in_batches
 from pcalg_joint.scores.base import GaussianScore, capped, parent_cap
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.table import Part, ScoreTable, no_matrices, sketch_matrices, term_records
@@ -171,22 +171,26 @@ def _parts(
     is_tall = (cells.sizes[reweighted] >= len(norm)) & (cells.scatter is not None)
     stored = {condition: place for place, condition in enumerate(reweighted[is_tall].tolist(), 1)}
     held = np.arange(n_conditions) if cells.scatter is None else reweighted[~is_tall]
-    columns = np.hstack([*map(cells.block, held), extra]) / norm[:, None]
+    columns = np.hstack([*map(cells.block, held), extra])
+    columns /= norm[:, None]
     edges = np.cumsum([0, *cells.sizes[held]]).tolist()
     ranges, first_mean = dict(zip(held.tolist(), pairwise(edges), strict=True)), edges[-1]
     n_rows = first_mean + n_conditions
-    if cells.scatter is None:
+    if (scatter := cells.scatter) is None:
         matrices = no_matrices()
         # The sketch is of mean products, which four digits hold only if they are near 1.
         columns *= np.sqrt(n_rows)
         sketches, size = sketch_matrices([columns[:, :n_rows]]), 1 / n_rows
         whole = Part(0, n_rows, sketch=len(sketches) - 1)
     else:
-        matrices = np.empty((1 + len(stored), *cells.scatter.shape))
+        matrices = np.empty((1 + len(stored), *scatter.shape))
         means = columns[:, first_mean:n_rows]
-        np.matmul(means, means.T, out=matrices[0])
-        for some in batches(*cells.scatter.shape):
-            matrices[0, some] += cells.scatter[some] / np.outer(norm[some], norm)
+
+        def fill(some: slice) -> None:
+            np.matmul(means[some], means.T, out=matrices[0, some])
+            matrices[0, some] += scatter[some] / np.outer(norm[some], norm)
+
+        in_batches(fill, *scatter.shape)
         for condition, place in stored.items():
             matrices[place] = cells.scatter_of(condition) / np.outer(norm, norm)
         whole, sketches, size = Part(0, n_rows, matrix=0), no_matrices(np.int16), 1.0

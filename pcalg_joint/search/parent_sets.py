@@ -7,6 +7,7 @@ import numpy as np
 from pcalg_joint.compiled import inlined
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.graphs.knowledge import Bits, Constraints
+from pcalg_joint.graphs.pairs import are_among
 from pcalg_joint.hashing import distinct
 
 # Joining all the neighbours of a larger hub would take quadratic time.
@@ -30,8 +31,9 @@ class ParentSets(NamedTuple):
     ) -> Self:
         """The sets of a DAG, with room for at least ``width`` parents, in the order of their ranks."""
         n_nodes = len(ranks)
-        required = arcs[:0] if constraints is None else constraints.required
-        is_required = np.isin(arcs @ [n_nodes, 1], required @ [n_nodes, 1])
+        is_required = np.zeros(len(arcs), bool)
+        if constraints is not None:
+            is_required = are_among(arcs, constraints.required, n_nodes)
         sources, targets = arcs[np.lexsort((ranks[arcs[:, 0]], ~is_required, arcs[:, 1]))].T
         sizes = np.bincount(targets, minlength=n_nodes + n_scratch)
         members = np.zeros((len(sizes), max(width, int(sizes.max())) + 1), np.int64)

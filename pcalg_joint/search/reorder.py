@@ -24,6 +24,10 @@ from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_fa
 
 # A node rests after this many visits in which nothing near it improved. Ties move it within the class.
 _PATIENCE = 3
+# Two searches of nearly the same data differ by what this share of their edges costs.
+SEARCH_NOISE = 0.03
+# Refitting a family of this size takes about as long as a whole slide among usual ones.
+_MANY_PARENTS = 30
 _MOST_SWEEPS = 500
 _FAMILIES_PER_PAIR = 32
 
@@ -38,6 +42,7 @@ def reorder(
     random_state: int | np.random.Generator | None = 0,
     time_limit: float | None = None,
     progress: bool | None = None,
+    rough: bool = False,
 ) -> Graph:
     """A class that scores higher than ``graph``, or ``graph`` itself if none is found.
 
@@ -57,6 +62,9 @@ def reorder(
     time_limit : float, optional
         Seconds after which TimeLimitError is raised.
     progress : bool, optional
+    rough : bool, default False
+        Stop once three sweeps together gain less than two searches differ by, and seldom refit very large
+        families. That will do for a start, and spares most of the time on a dense graph.
     """
     if graph.n_edges == 0:
         return graph
@@ -67,12 +75,12 @@ def reorder(
         with Progress("Reordering", show=progress, time_limit=time_limit) as bar:
             best = _Descent(score, arcs, places, constraints, bar)
             to_beat = best.total() + TIE
-            best.settle(np.random.default_rng(0))
+            best.settle(np.random.default_rng(0), rough)
             rng = np.random.default_rng(random_state)
             for _ in range(restarts):
                 trial = _Descent(score, best.sets.arcs(), best.order.places, constraints, bar)
                 trial.shake(rng)
-                trial.settle(rng)
+                trial.settle(rng, rough)
                 if trial.total() > best.total() + TIE:
                     best = trial
     except TimeLimitError as error:
@@ -110,6 +118,7 @@ class _Descent:
             new_memo(_FAMILIES_PER_PAIR * len(nearby)),
             candidates=np.empty(size, np.int64),
             gains=np.empty(size),
+            many_parents=size,
         )
         for some in Pacer(bar).slices(size):
             score_families(self.table, self.sets, np.arange(size)[some], self.order.scores, self.work)
@@ -124,16 +133,21 @@ class _Descent:
         self.order.idle[:] = _PATIENCE
         self._move(rng.permutation(joined)[: 2 + int(math.log(len(in_order)))], rng, 1e3 * self.table.cost[1])
 
-    def settle(self, rng: np.random.Generator) -> None:
-        """Sweep through the nodes until all rest."""
-        size = len(self.order.places)
+    def settle(self, rng: np.random.Generator, rough: bool) -> None:
+        """Sweep through the nodes until all rest, or if ``rough`` until they gain little."""
+        size, totals = len(self.order.places), [-np.inf] * _PATIENCE + [self.total()]
+        least_gain = -np.inf
+        if rough:
+            least_gain = SEARCH_NOISE * self.table.cost[1] * len(self.first_arcs)
+            self.order = self.order._replace(many_parents=_MANY_PARENTS)
         for _ in range(_MOST_SWEEPS):
             in_order = np.argsort(self.order.places)
             self.order.places[in_order] = np.arange(size)
             awake = in_order[self.order.idle[in_order] < _PATIENCE]
-            if not len(awake):
+            if not len(awake) or totals[-1] - totals[-1 - _PATIENCE] < least_gain:
                 return
             self._move(rng.permutation(awake), rng, TIE)
+            totals.append(self.total())
 
     def _move(self, nodes: Indices, rng: np.random.Generator, noise: float) -> None:
         draws, size = rng.random(len(nodes)), len(self.order.places)

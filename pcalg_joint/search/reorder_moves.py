@@ -26,7 +26,8 @@ class Ordering(NamedTuple):
     """An order, with a score for each row of parents, and the nodes near each node.
 
     ``idle`` counts a node's visits since anything near it improved. ``memo`` has families' scores, since most
-    are met many times. ``candidates`` and ``gains`` are scratch.
+    are met many times. ``candidates`` and ``gains`` are scratch. A family with more than ``many_parents`` is
+    slow to refit, and is passed that much less often.
     """
 
     places: Floats
@@ -37,6 +38,7 @@ class Ordering(NamedTuple):
     memo: Records
     candidates: Indices
     gains: Floats
+    many_parents: int
 
 
 @entry
@@ -72,6 +74,8 @@ def move_nodes(
                     _climb(table, sets, order, node, work)
                 else:
                     passed = nearby[slot - (step > 0)]
+                    if draw * sets.sizes[passed] ** 2 > order.many_parents**2:
+                        break
                     copy_row(sets, passed, n_nodes + passed)
                     order.scores[n_nodes + passed] = order.scores[passed]
                     early, late = (passed, node) if step > 0 else (node, passed)

@@ -123,7 +123,7 @@ class Voter:
         slots[is_tried] = len(arcs) + widths.cumsum() - 1
         families = np.concatenate([arcs, trials]), np.append(sizes, widths)
         chances = weigh(table, self.learner, *families, sets.n_required, self.pacer)[1].probabilities
-        chances = np.where(slots >= 0, np.pad(chances, ((0, 0), (0, 1)))[:, slots], 0)
+        chances = np.column_stack([chances, np.zeros(len(chances))])[:, slots]
         log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
 
         kept = is_held & (chances > 0.5)

@@ -105,9 +105,10 @@ def close_rivals(model: Model, best: Solution) -> list[tuple[float, Solution]]:
 
 
 def _is_beyond_doubt(model: Model, solution: Solution) -> bool:
-    """Whether there are factors, all strong and all shown by many variables."""
-    is_strong = solution.loadings.size and not model.is_weak(solution.strengths).any()
-    return bool(is_strong and _most_telling(model, solution)[1] < _MAY_BE_MEASURED)
+    """Whether each group has factors that no edges could replace: strong, and shown by many variables."""
+    is_strong = (solution.strengths > 1) & ~model.is_weak(solution.strengths)
+    strong = solution._replace(filters=solution.filters * is_strong[:, None])
+    return bool(is_strong.any(axis=1).all() and _most_telling(model, strong)[1] < _MAY_BE_MEASURED)
 
 
 def _descend(model: Model, best: Solution, most: Indices) -> Solution:

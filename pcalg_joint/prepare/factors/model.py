@@ -22,7 +22,7 @@ from pcalg_joint.prepare.factors.spectrum import leading_directions
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.builtin.engine import search
 from pcalg_joint.search.options import SearchOptions
-from pcalg_joint.search.reorder import reorder
+from pcalg_joint.search.reorder import SEARCH_NOISE, reorder
 
 _MOST_EM_STEPS, _SEARCHES = 15, 6
 # EM ends when a step gains this share of what a search must gain.
@@ -33,8 +33,6 @@ _STEPS_BEFORE_COUNTING = 2
 _STEPS_TO_SHARPEN = 2
 # A sparse DAG's modules keep more of their variance, or one variable gives more of their strength.
 _LITTLE_NOISE, _MOST_FROM_ONE = 0.17, 0.25
-# Two searches of nearly the same data differ in value by what this share of their edges costs.
-_SEARCH_NOISE = 0.03
 # Gains fall off quickly, so a trial that is this many of its last gain behind will not catch up.
 _HOPELESS = 4
 # A loading costs half of BIC's half log n: at the full price, false edges are cheaper than a factor on a
@@ -107,7 +105,7 @@ class Model:
 
     def least_gain(self, arcs: Indices) -> float:
         """A smaller gain on this DAG may be the luck of one search."""
-        return float(self.score.table.cost[1] * max(_SEARCH_NOISE * len(arcs), 1))
+        return float(self.score.table.cost[1] * max(SEARCH_NOISE * len(arcs), 1))
 
     def is_weak(self, strengths: Floats) -> NDArray[np.bool_]:
         """Whether edges might make up for each factor. More rows pay for edges too, so make none safer."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalg_joint.data.checks import check_each_group_independent
 from pcalg_joint.data.dependence import lost_directions, spanned_rows
-from pcalg_joint.data.groups import Floats, Groups, Indices, in_batches
+from pcalg_joint.data.groups import Floats, Groups, Indices, in_batches, summed_products
 from pcalg_joint.data.limits import MIN_GROUP_ROWS
 from pcalg_joint.errors import InputError, counted
 from pcalg_joint.prepare.condensed import condensed
@@ -74,9 +74,9 @@ def remove_factors(
         rows = slice(*whole.offsets[k : k + 2])
         on_all = np.zeros((len(columns), size + len(cuts)))
         on_all[removal.panel] = np.hstack([filters, axes])
-        values = (on_all.T @ columns[:, rows]).T
+        values = _weighted_sums(columns[:, rows], on_all)
         scores[rows], along = np.hsplit(values, [size])
-        loadings[k], slopes = np.hsplit(columns[:, rows] @ values / len(values), [size])
+        loadings[k], slopes = np.hsplit(summed_products(columns[:, rows], values.T) / len(values), [size])
         counts[k] = filters.any(axis=0).sum()
         effects[k] = slopes * np.sqrt(cuts * (2 - cuts)) * whole.scales[k, :, None]
         distances = _fresh_noise(whole, k, reading.shape[1]) - columns[:, rows].T @ reading
@@ -95,6 +95,10 @@ def remove_factors(
     return _noted(
         cleaned.with_facts(means=groups.means), factors, removal.refill.directions.shape[2]
     ), factors
+
+
+def _weighted_sums(block: Floats, weights: Floats) -> Floats:
+    return np.vstack(in_batches(lambda some: block[:, some].T @ weights, *block.T.shape))
 
 
 def _add_product(block: Floats, weights: Floats, samples: Floats) -> None:

@@ -21,6 +21,9 @@ from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior
 _HOPELESS = -15.0
 # That prior at most doubles the odds of a new edge at each of its ends.
 _MOST_FOR_AN_EDGE = math.log(4)
+# Past this many parents, the time to weigh a family grows with their square or faster. Its moves are tried
+# that much less often, or the few large families of a model that misfits would take nearly all of the time.
+_LARGE_FAMILY = 12
 
 
 class Chain(NamedTuple):
@@ -73,7 +76,8 @@ def make_moves(
         n_changed = _propose(
             sets, chain, tail, head, len(table.cost) - 2, keeps_class, bits >> 1 & 0x7FFFFFFF
         )
-        if n_changed == 0:
+        largest = max(sets.sizes[head], sets.sizes[tail] if n_changed == 2 else 0)
+        if n_changed == 0 or (largest > _LARGE_FAMILY and scramble(bits) % largest**2 >= _LARGE_FAMILY**2):
             continue
         changed = (head, tail)
         gain = 0.0
