@@ -60,13 +60,24 @@ def best_solution(model: Model, start: Floats, most: Indices, is_fixed: bool) ->
     return _descend(model, rival, most)
 
 
-def _first(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solution:
+def _first(model: Model, components: Floats, refill: Refill, is_fixed: bool) -> Solution:
+    """From the components as they are, or sharpened if that is clearly the better start."""
+    found = _started_from(model, components, refill, is_fixed)
+    if components.size and not refill.is_projection:
+        strengths, loadings = model.sharpened(components, refill)
+        # Where a factor leaves its variables little noise, a slight error in it is a clique of false edges.
+        if are_tight(strengths, loadings).any():
+            rival = _started_from(model, loadings, refill, is_fixed)
+            return rival if rival.value > found.value + model.least_gain(found.arcs) else found
+    return found
+
+
+def _started_from(model: Model, start: Floats, refill: Refill, is_fixed: bool) -> Solution:
     nothing = start[:, :, :0]
     if refill.is_projection:
         # What the components took is put back generously, and no candidate may take it out again.
         arcs = model.search(nothing, refill, _FIRST_PARENTS, 1)
     else:
-        start = model.sharpened(start, refill) if start.size else start
         arcs = model.search(start, refill, model.score.max_parents, _dearness(model) if start.size else 1)
     if is_fixed or model.lost.size:
         return model.settle(model.fit(arcs, start, refill, afresh=not is_fixed))

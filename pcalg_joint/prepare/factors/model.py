@@ -146,16 +146,13 @@ class Model:
             arcs = self.search(loadings, last.refill, most_parents, dearness)
         return self.fit(arcs, loadings, last.refill, afresh)
 
-    def sharpened(self, components: Floats, refill: Refill) -> Floats:
-        """Principal components, refitted with a noise variance for each variable if one of them is tight.
-
-        Where a factor leaves its variables little noise, a slight error in it is a clique of false edges.
-        """
+    def sharpened(self, components: Floats, refill: Refill) -> tuple[Floats, Floats]:
+        """The strengths and loadings of components, refitted with a noise variance for each variable."""
         equations, loadings = Equations(self.correlations, np.empty((0, 2), np.int64)), components
         for _ in range(_STEPS_TO_SHARPEN):
             whitener = equations.whitener(*_taken(loadings, refill))[0]
             strengths, _, loadings = self._factors(whitener, loadings, refill)
-        return loadings if are_tight(strengths, loadings).any() else components
+        return strengths, loadings
 
     def search(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> Indices:
         """The arcs of a DAG for what the factors leave."""
