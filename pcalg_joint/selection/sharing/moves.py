@@ -76,10 +76,12 @@ def make_moves(
         n_changed = _propose(
             sets, chain, tail, head, len(table.cost) - 2, keeps_class, bits >> 1 & 0x7FFFFFFF
         )
-        largest = max(sets.sizes[head], sets.sizes[tail] if n_changed == 2 else 0)
+        changed, largest = (head, tail), 0
+        for index in range(n_changed):
+            # Counting the size before and after slows a move and its reverse alike.
+            largest = max(largest, sets.sizes[changed[index]], sets.sizes[len(chain.keys) + index])
         if n_changed == 0 or (largest > _LARGE_FAMILY and scramble(bits) % largest**2 >= _LARGE_FAMILY**2):
             continue
-        changed = (head, tail)
         gain = 0.0
         for term in range(2 * n_changed):
             node, is_new = changed[term >> 1], term & 1
