@@ -45,7 +45,7 @@ def form_in(seen: Floats) -> Form | None:
         return Form()
     if base := logged_counts_base(seen):
         return Form(base)
-    if (seen < 0).any() or not (np.abs(seen - np.rint(seen)) > 0).any():
+    if ((seen < 0) | np.isinf(seen)).any() or not (np.abs(seen - np.rint(seen)) > 0).any():
         return None
     for base in (None, np.e, 2.0) if np.nanmax(seen) < LARGEST_LOG else (None,):
         if units_of(Form(base).unlogged(seen[:: 1 + len(seen) // _ROWS_TRIED]))[1].mean() < 0.5:
