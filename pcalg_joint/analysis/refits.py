@@ -74,7 +74,7 @@ class Refits:
         problem, names, path = pose(prepared), prepared.groups.names, []
         table, arcs = problem.score.table, problem.member_of(search_union(problem).graph).arcs
         learner, candidates = copy(selection.learner), selection.candidates
-        prior = learner.prior_for(freedom_of(table))
+        prior = learner.for_groups_of(freedom_of(table)).prior
         with Progress("Fitting each group") as bar:
             setting = Setting(prepared.groups.column_ranks, problem.screen.constraints, bar)
             for multiple in self.multipliers:

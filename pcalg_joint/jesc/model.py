@@ -37,7 +37,7 @@ class Model(GroupScore):
     """
 
     def __init__(
-        self, groups: Groups, order: Indices, constants: Hyperparameters, row_worth: float = 1.0
+        self, groups: Groups, order: Indices, constants: Hyperparameters, row_worth: float | Floats = 1.0
     ) -> None:
         self.order, self.constants, self.sizes = order, constants, groups.worth
         n_groups, is_separate = len(self.sizes), constants.support == "separate"

@@ -20,12 +20,14 @@ from pcalg_joint.jesc.posterior import NEGLIGIBLE, Posterior
 from pcalg_joint.jesc.sampling import BRIEF_RUN, RunLength
 from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.pipeline.problem import Problem
+from pcalg_joint.pipeline.result import Prepared
+from pcalg_joint.pipeline.splits import Source
 from pcalg_joint.pipeline.support import caution_for
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.jesc import Hyperparameters
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.support.blend import Blend
-from pcalg_joint.support.halves import agreement, search_halves
+from pcalg_joint.support.halves import agreement
 from pcalg_joint.support.misfit import judge_residuals
 from pcalg_joint.support.record import Support
 from pcalg_joint.support.ridge import Ridge
@@ -44,19 +46,25 @@ class Sampled(NamedTuple):
     n_resamples: int
 
 
-def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> Sampled:
+def sample_networks(prepared: Prepared, problem: Problem, order: Indices, vote: Support | None) -> Sampled:
     """An order from the user directs every edge. Ours directs none, and the ``vote`` has doubted it."""
     plan, groups = problem.plan, problem.groups
     ceilings = None if vote is None else _left_open(vote, len(order))
-    posterior, n_resamples = _sample(problem, order, ceilings), 0
+    # Counts are worth fewer rows only for their pilot's edges, and the vote has allowed for that.
+    posterior, n_resamples = _sample(problem, order, ceilings, 1 if vote is None else prepared.inflation), 0
     _warn_unless_converged(posterior, plan)
     if vote is not None:
         posterior, n_resamples = posterior.at_most(lambda arcs, _: vote.read(arcs)[0]), vote.n_resamples
     elif plan.resamples != 0:
-        fits, is_vouched = judge_residuals(groups, *median_model(posterior)[:2], int(plan.factors))
+        fits, is_vouched = judge_residuals(
+            groups, *median_model(posterior)[:2], int(plan.factors), prepared.inflation
+        )
         if plan.resamples != "auto" or not is_vouched:
             n_splits = _SPLITS if plan.resamples == "auto" else -(-int(plan.resamples) // 2)
-            posterior, n_resamples = _doubted_by_halves(problem, posterior, n_splits, fits), 2 * n_splits
+            posterior, n_resamples = (
+                _doubted_by_halves(prepared, problem, posterior, n_splits, fits),
+                2 * n_splits,
+            )
 
     arcs, coefficients, variances, probabilities, _ = median_model(posterior)
     networks = Networks.from_standardised(groups, arcs, coefficients, variances, probabilities)
@@ -71,10 +79,12 @@ def sample_networks(problem: Problem, order: Indices, vote: Support | None) -> S
     return Sampled(posterior, networks, graph, n_resamples)
 
 
-def _sample(problem: Problem, order: Indices, ceilings: csr_array | None) -> Posterior:
+def _sample(
+    problem: Problem, order: Indices, ceilings: csr_array | None, inflation: float | Floats = 1
+) -> Posterior:
     plan = problem.plan
     constants, length = cast(Hyperparameters, plan.constants), cast(RunLength, plan.length)
-    model_of = partial(Model, order=order, constants=constants, row_worth=problem.row_worth)
+    model_of = partial(Model, order=order, constants=constants, row_worth=problem.row_worth * inflation)
     return sample_posterior(problem.groups, model_of, problem.screen, length, plan.seed, ceilings)
 
 
@@ -88,7 +98,9 @@ def _left_open(vote: Support, size: int) -> csr_array:
     return one_way + one_way.T
 
 
-def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int, fits: bool) -> Posterior:
+def _doubted_by_halves(
+    prepared: Prepared, problem: Problem, posterior: Posterior, n_splits: int, fits: bool
+) -> Posterior:
     """The vote's caution, measured by the sampler itself, since a search would not keep to the order."""
     groups, brief = problem.groups, replace(problem.plan, length=BRIEF_RUN)
 
@@ -97,12 +109,13 @@ def _doubted_by_halves(problem: Problem, posterior: Posterior, n_splits: int, fi
         own = replace(problem, plan=brief, groups=half, screen=screen)
         return _sample(own, posterior.model.order, None).edges(0.5).arcs
 
-    splits = [search_halves(groups, search, n_splits * brief.seed + number) for number in range(n_splits)]
+    source = Source.of(prepared, fits)
+    splits = [source.split(search, n_splits * brief.seed + number) for number in range(n_splits)]
     n_edges, size = len(posterior.edges(0.5).arcs), len(groups.names)
     if (caution := caution_for(agreement(splits, n_edges, size, fits))) == 1:
         return posterior
     with Progress("Weighing the doubt") as bar:
-        ridge = Ridge(groups, None, bar)
+        ridge = Ridge(prepared.as_measured() or groups, None, bar)
 
     def ceilings(arcs: Indices, probabilities: Floats) -> Floats:
         blend = Blend.of(caution, n_edges / size, ridge, arcs)

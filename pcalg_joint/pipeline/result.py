@@ -18,6 +18,7 @@ from pcalg_joint.jesc.posterior import Posterior
 from pcalg_joint.jesc.ranking import ranked_edges
 from pcalg_joint.lookup import NameIndex
 from pcalg_joint.pipeline.plan import Plan
+from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.prepare.counts.levels import CountModel
 from pcalg_joint.prepare.counts.noise import remove_noise
 from pcalg_joint.prepare.factors import Factors, remove_factors
@@ -58,11 +59,27 @@ class Prepared:
         return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
 
     @property
+    def is_pulled(self) -> bool:
+        """Whether counting noise was taken out, which pulls the rows towards a pilot's DAG."""
+        return self.readings.noise is not None
+
+    @property
+    def inflation(self) -> Floats:
+        """For each network, how many rows it takes to make up for counting noise. It is 1 without counts."""
+        before, after = self.readings.worth, self.groups.worth
+        return np.atleast_1d(before.sum() / after.sum() if self.plan.shares_one_network else before / after)
+
+    @property
     def with_factors(self) -> Groups | None:
         """The groups before any factors were taken out, if the table is small enough to be kept twice."""
         if self.confounded is None or self.confounded.columns.size > SMALL_TABLE:
             return None
         return self.confounded if self.factors.n else None
+
+    def as_measured(self) -> Groups | None:
+        """Rows that rest neither on our factors nor on a pilot of the counts, if ``groups`` do."""
+        groups = self.with_factors or (condensed(self.readings) if self.is_pulled else None)
+        return groups.pooled() if groups and self.plan.shares_one_network else groups
 
     @property
     def factors_are_in_doubt(self) -> bool:

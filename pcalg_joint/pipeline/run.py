@@ -138,7 +138,7 @@ def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None, vote: Supp
         order = check_order(plan.order, groups.names, prepared.left_out)
     else:
         order = topological_order(dag, groups.column_ranks)
-    posterior, networks, graph, n_resamples = bayesian.sample_networks(problem, order, vote)
+    posterior, networks, graph, n_resamples = bayesian.sample_networks(prepared, problem, order, vote)
     if dag is None:
         problem.warn_of_cap(graph)
     found = {"posterior": posterior, "support": vote, "intervals": _intervals(problem, networks)}

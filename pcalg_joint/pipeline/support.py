@@ -11,7 +11,7 @@ from pcalg_joint.data.subsamples import places_within
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.pipeline.problem import Problem
 from pcalg_joint.pipeline.result import Prepared
-from pcalg_joint.pipeline.splits import first_split, further_splits
+from pcalg_joint.pipeline.splits import all_splits, first_split
 from pcalg_joint.prepare.condensed import condensed
 from pcalg_joint.progress import Progress
 from pcalg_joint.scores.base import GaussianScore
@@ -31,8 +31,6 @@ AGREEMENT_OF_A_SOUND_FIT = 0.75
 # Below that the log odds are divided, by 1 plus this times the squared shortfall. On a hundred tumours that
 # is about 6, which it takes for three in four of the edges above 0.9 to come back in another hundred.
 _CAUTION = 26
-# Below this agreement the single fit is no better than any other start.
-_STEADY_AGREEMENT = 0.62
 # The chains count each row as caution to this power. At 0 halves of a cohort reverse a few arrows, and
 # at -0.7 simulations with few rows lose most of theirs.
 _TRUST_POWER = -0.2
@@ -60,12 +58,10 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     is_small = graph.n_edges * len(freedom_of(score.table)) < _FEW_EDGES and groups.columns.size < _FEW_VALUES
     with Progress("Weighing the doubt") as bar, using_threads(1) if is_small else nullcontext():
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
-        on_all_rows = partial(_select_and_judge, problem, score, graph, setting)
-        (pooled, selection, (fits, is_vouched)), first = side_by_side(
-            on_all_rows, partial(first_split, problem)
-        )
-        is_steady = is_vouched or agreement([first], graph.n_edges, size, fits) >= _STEADY_AGREEMENT
-        splits = [first, *further_splits(prepared, problem, is_steady, fits)]
+        on_all_rows = partial(_select_and_judge, prepared, problem, score, graph, setting)
+        (pooled, selection, verdict), first = side_by_side(on_all_rows, partial(first_split, problem))
+        fits, is_vouched = verdict
+        splits, is_steady = all_splits(prepared, problem, first, verdict, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, size, fits)
         caution = 1.0 if is_vouched else caution_for(agreed)
 
@@ -77,33 +73,35 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         every_pair = np.transpose(np.triu_indices(size * (size <= _FEW_VARIABLES), 1))
         tried = selection._replace(candidates=np.concatenate([selection.candidates, *starts, every_pair]))
         chains = Chains(starts, fits and is_steady, caution**_TRUST_POWER, plan.seed)
-        dags = draw_dags(score, tried, chains, setting) + ([] if fits else starts)
+        # No chain would leave the DAG that the rows were pulled towards.
+        is_stuck = prepared.is_pulled and not fits
+        dags = ([] if is_stuck else draw_dags(score, tried, chains, setting)) + ([] if fits else starts)
 
-        ridge = Ridge(_as_measured(prepared) or pooled, setting.constraints, bar) if caution > 1 else None
+        # A ridge allows for factors by itself, and its opinion is worth more if it does not rest on ours.
+        ridge = Ridge(prepared.as_measured() or pooled, setting.constraints, bar) if caution > 1 else None
         candidates = [selection.candidates, graph.arcs, graph.lines, *([ridge.proposals] if ridge else [])]
         quorum = _QUORUM_IF_VOUCHED if is_vouched else _QUORUM
         voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
-        support = voter.vote(dags, np.concatenate(candidates), caution, ridge, **facts)
+        inflation = prepared.inflation if is_stuck else None
+        support = voter.vote(dags, np.concatenate(candidates), caution, ridge, inflation, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
 
 
 def _select_and_judge(
-    problem: Problem, score: GaussianScore, graph: Graph, setting: Setting
+    prepared: Prepared, problem: Problem, score: GaussianScore, graph: Graph, setting: Setting
 ) -> tuple[Groups, Selection, Verdict]:
     """The rows of each network, the single fit to them, and what its residuals say of the model."""
     plan, groups = problem.plan, problem.groups
     pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
     fewer = condensed(pooled, _MOST_VALUES)
     selection = select_by_sharing(fewer, score.table, graph, True, problem.surcharge, setting)
-    verdict = judge_residuals(problem.usual_rows(pooled), *selection.fits[:2], int(plan.factors))
-    return pooled, selection, verdict
-
-
-def _as_measured(prepared: Prepared) -> Groups | None:
-    """A ridge allows for factors by itself, and its opinion is worth more if it does not rest on ours."""
-    groups = prepared.with_factors
-    return groups.pooled() if groups and prepared.plan.shares_one_network else groups
+    usual = problem.usual_rows(pooled)
+    return (
+        pooled,
+        selection,
+        judge_residuals(usual, *selection.fits[:2], int(plan.factors), prepared.inflation),
+    )
 
 
 def caution_for(agreed: float) -> float:

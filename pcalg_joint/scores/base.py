@@ -77,7 +77,7 @@ class GaussianScore:
         other.table = self.table._replace(cost=capped(cost))
         return other
 
-    def with_rows_counted(self, times: float) -> Self:
+    def with_rows_counted(self, times: float | Floats) -> Self:
         """The same score for the prior on sharing, with that many times the degrees of freedom."""
         other, terms = copy.copy(self), self.table.terms.copy()
         least = np.minimum(terms["freedom"], _LEAST_FREEDOM)

@@ -46,7 +46,7 @@ class Chains(NamedTuple):
 def draw_dags(score: GaussianScore, selection: Selection, chains: Chains, setting: Setting) -> list[Indices]:
     """The draws of all chains."""
     table = score.with_rows_counted(chains.trust).table
-    prior = selection.learner.prior_for(freedom_of(table))
+    prior = selection.learner.for_groups_of(freedom_of(table)).prior
     # The odds are a pair's, and each of its directions has half of them.
     prior = prior._replace(log_odds=prior.log_odds - float(np.log(2)))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.pairs import are_among, places_among
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
-from pcalg_joint.selection.sharing.model import Setting, weigh
+from pcalg_joint.selection.sharing.model import Setting, freedom_of, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
 from pcalg_joint.support.blend import Blend
 from pcalg_joint.support.record import Support
@@ -64,18 +64,29 @@ class Voter:
         self.pacer, self.size = Pacer(setting.bar, 256), len(setting.ranks)
 
     def vote(
-        self, dags: Sequence[Indices], candidates: Indices, caution: float, ridge: Ridge | None, **facts: Any
+        self,
+        dags: Sequence[Indices],
+        candidates: Indices,
+        caution: float,
+        ridge: Ridge | None,
+        inflation: Floats | None,
+        **facts: Any,
     ) -> Support:
         """Average over the DAGs. ``caution`` divides their log odds, and gives the ``ridge`` a say."""
         seen = np.concatenate(dags)
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
-        blend = Blend.of(caution, len(seen) / (self.size * len(dags)), ridge, pairs)
+        if ridge is None or inflation is None:
+            blend = Blend.of(caution, len(seen) / (self.size * len(dags)), ridge, pairs)
+        else:
+            in_full = self._on_more_rows(inflation).ballot(dags[0], pairs).log_odds
+            n_edges = np.count_nonzero(in_full.max(axis=0) > 0)
+            blend = Blend.of(caution, n_edges / self.size, ridge, pairs)._replace(in_full=in_full)
         evidence = blend.log_odds(self.ballot(dags[0], pairs).log_odds)
         is_open = are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
         ballots = in_threads(partial(self.ballot, pairs=pairs[is_open]), dags)
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
-        log_odds = blend._replace(excess=blend.excess[is_open]).log_odds(log_odds)
+        log_odds = blend.of_pairs(is_open).log_odds(log_odds)
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
         frequencies = np.zeros(len(pairs))
         frequencies[is_open] = is_held.mean(axis=0)
@@ -97,6 +108,13 @@ class Voter:
                 forward[only], is_arrow[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
         support = Support(pairs, probabilities, evidence, forward, is_arrow, frequencies, **facts)
         return support.turned(forward < 0.5)
+
+    def _on_more_rows(self, inflation: Floats) -> Self:
+        """Counts are worth fewer rows for their pilot's edges. Other pairs have the evidence of them all."""
+        other = copy(self)
+        other.score = self.score.with_rows_counted(inflation)
+        other.learner = self.learner.for_groups_of(freedom_of(other.score.table))
+        return other
 
     def ballot(self, dag: Indices, pairs: Indices) -> Ballot:
         """Each pair as an edge beside the DAG's others, from its earlier end to its later one."""

@@ -115,14 +115,14 @@ class PriorLearner:
         self._allowed = np.ones(len(self._added))
         self._set(n_edges, 0.5, self._added, self._typical)
 
-    def prior_for(self, freedom: Indices) -> Prior:
-        """The present prior, tabulated for groups of other sizes."""
+    def for_groups_of(self, freedom: Indices) -> "PriorLearner":
+        """With the present prior tabulated for groups of other sizes."""
         other = copy.copy(self)
         other._place_knots(freedom)
         other._place_shapes(self._median)
         other._shapes = self._shapes
         other._set(*self._learnt)
-        return other.prior
+        return other
 
     def empty_counts(self) -> EdgeCounts:
         shapes = self.prior.kinds.shape, self.prior.chances.shape, self.prior.log_factors.shape, (2,)
