@@ -31,6 +31,8 @@ from pcalg_joint.support.record import Support
 SMALL_TABLE = 2**24
 # With 8 variables to a factor, halves of a study reversed one arrow in six. With 30 or more, hardly any.
 _VARIABLES_TO_FIX_A_FACTOR = 20
+# This is 2% of the values. With fewer gaps, a second cohort confirms as many sure edges as with none.
+_FEW_GAPS = 1.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,8 @@ class Prepared:
     readings: Groups
     # The same before the factors were taken out, unless they were overwritten.
     confounded: Groups | None = None
+    # Each group's worth before its gaps were filled, over its worth after.
+    inflation_by_gaps: Floats | float = 1.0
     # For a part of the rows: the user's knowledge together with the coincidences that all the rows showed.
     screened: Constraints | None = None
 
@@ -59,15 +63,19 @@ class Prepared:
         return None if knowledge is None else knowledge.without(self.left_out).resolve(self.groups.names)
 
     @property
-    def is_pulled(self) -> bool:
-        """Whether counting noise was taken out, which pulls the rows towards a pilot's DAG."""
+    def has_noise(self) -> bool:
         return self.readings.noise is not None
 
     @property
     def inflation(self) -> Floats:
-        """For each network, how many rows it takes to make up for counting noise. It is 1 without counts."""
-        before, after = self.readings.worth, self.groups.worth
+        """For each network, how many rows it takes to make up for the gaps and the counting noise of one."""
+        before, after = self.readings.worth * self.inflation_by_gaps, self.groups.worth
         return np.atleast_1d(before.sum() / after.sum() if self.plan.shares_one_network else before / after)
+
+    @property
+    def is_pulled(self) -> bool:
+        """Whether a pilot's DAG has left its mark on the rows, by taking out noise or by filling gaps."""
+        return self.has_noise or bool(np.max(self.inflation_by_gaps) > _FEW_GAPS)
 
     @property
     def with_factors(self) -> Groups | None:
@@ -78,7 +86,7 @@ class Prepared:
 
     def as_measured(self) -> Groups | None:
         """Rows that rest neither on our factors nor on a pilot of the counts, if ``groups`` do."""
-        groups = self.with_factors or (condensed(self.readings) if self.is_pulled else None)
+        groups = self.with_factors or (condensed(self.readings) if self.has_noise else None)
         return groups.pooled() if groups and self.plan.shares_one_network else groups
 
     @property

@@ -45,8 +45,8 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     groups = usable_part(groups, plan.missing, bool(plan.outliers), shared)
     groups, counts = latent_levels(groups, plan.counts, shared, overwrite)
     groups = without_constants(groups, shared)
-    groups = fill_gaps(groups, shared, plan.factors)
-    sizes = groups.sizes
+    worth, groups = groups.worth, fill_gaps(groups, shared, plan.factors)
+    sizes, inflation = groups.sizes, worth / groups.worth
     if groups.strict and not shared:
         check_each_group_independent(groups, may_be_adjusted=True)
     groups = remove_covariates(groups, shared)
@@ -61,7 +61,9 @@ def prepare(plan: Plan, groups: Groups, overwrite: bool = False) -> Prepared:
     readings, groups = groups, remove_noise(groups, shared)
     rank_screen = not looks_gaussian(groups) if plan.rank_screen == "auto" else plan.rank_screen
     plan = replace(plan, counts=counts is not None, factors=factors.n, rank_screen=bool(rank_screen))
-    return Prepared(plan, groups, counts, factors, _left_out(names, groups), sizes, readings, confounded)
+    return Prepared(
+        plan, groups, counts, factors, _left_out(names, groups), sizes, readings, confounded, inflation
+    )
 
 
 def pose(prepared: Prepared) -> Problem:

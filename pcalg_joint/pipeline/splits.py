@@ -41,7 +41,7 @@ class Source(NamedTuple):
         shared = prepared.plan.shares_one_network
         if prepared.factors_are_in_doubt and not model_fits:
             return cls(cast(Groups, prepared.confounded), prepared.without_factors)
-        if prepared.is_pulled and not model_fits:
+        if prepared.has_noise and not model_fits:
             readings = prepared.readings if shared else condensed(prepared.readings)
             return cls(readings, partial(remove_noise, shared=shared))
         return cls(prepared.groups)
@@ -59,7 +59,7 @@ def all_splits(prepared: Prepared, problem: Problem, first: Split, verdict: Verd
     """As many splits as the first calls for. All the rows gave ``n_edges``."""
     plan, size = problem.plan, len(problem.groups.names)
     source = Source.of(prepared, verdict.fits)
-    if prepared.is_pulled and not verdict.fits:
+    if prepared.has_noise and not verdict.fits:
         first = _split(problem, source, 0, plan.refine)
     is_steady = verdict.is_vouched or agreement([first], n_edges, size, verdict.fits) >= _STEADY_AGREEMENT
     if plan.resamples == "auto":
