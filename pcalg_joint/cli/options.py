@@ -148,7 +148,7 @@ class FitOptions:
     counts: Annotated[bool | None, _switch("Model the values as sequencing counts.", "counts")] = None
     missing: Annotated[str | None, model_option("Missing values: estimate, drop or error.", "NAME")] = None
     replicates: Annotated[bool | None, _switch("Allow for replicates without labels.", "replicates")] = None
-    outliers: Annotated[bool | None, _switch("Leave out broken samples.", "outliers")] = None
+    outliers: Annotated[bool | None, _switch("Set aside broken samples and stray values.", "outliers")] = None
     rank_screen: Annotated[
         bool | None, _switch("Leave out pairs that only extreme values join.", "rank-screen")
     ] = None

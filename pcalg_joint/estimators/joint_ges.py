@@ -46,7 +46,7 @@ class JointGES(SearchEstimator):
     replicates : bool or "auto"
         Learn what the rows are worth, in case some are replicates that carry no label.
     outliers : bool or "auto"
-        Leave out and name a broken sample.
+        Leave out a broken sample, replace a lone value far beyond all others, and name both.
     rank_screen : bool or "auto"
         Leave out the pairs that only a few extreme values join. "auto" does so on skewed data.
     revise : bool or "auto"

@@ -164,7 +164,7 @@ _OTHER_COLUMNS = {
 # The stages of a plan that a reader may wonder about.
 STAGES = {
     "missing": "what is done about missing values",
-    "outliers": "whether broken samples are looked for",
+    "outliers": "whether broken samples and stray values are looked for",
     "counts": "whether the values are modelled as counts",
     "replicates": "whether unlabelled replicates are looked for",
     "factors": "hidden factors taken out",

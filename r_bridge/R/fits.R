@@ -27,7 +27,7 @@
 #' @param factors `"auto"`, or how many hidden factors, such as batch or purity, to allow for.
 #' @param counts `"auto"`, or whether the values are sequencing counts.
 #' @param replicates `"auto"`, or whether to look for replicates that carry no label.
-#' @param outliers `"auto"`, or whether to leave out and name a broken sample.
+#' @param outliers `"auto"`, or whether to set aside and name broken samples and stray values.
 #' @param rank_screen `"auto"`, or whether to leave out the pairs that only a few extreme values join.
 #' @param revise `"auto"`, or whether to revise the union by what the groups share.
 #' @param resamples `"auto"`, or how many resamples measure the doubt about the graph. 0 gives a single, quicker fit.

@@ -87,7 +87,7 @@ factors or library sizes, or is measured on \code{x}.}
 
 \item{replicates}{\code{"auto"}, or whether to look for replicates that carry no label.}
 
-\item{outliers}{\code{"auto"}, or whether to leave out and name a broken sample.}
+\item{outliers}{\code{"auto"}, or whether to set aside and name broken samples and stray values.}
 
 \item{rank_screen}{\code{"auto"}, or whether to leave out the pairs that only a few extreme values join.}
 

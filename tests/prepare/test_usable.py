@@ -50,6 +50,26 @@ def test_broken_samples_are_left_out_and_named(study, how):
     assert groups.strict
 
 
+def test_a_typo_is_replaced_and_named(study):
+    X, y = study
+    clean = JointGES(engine="builtin").fit(X, y)
+    X.iloc[5, [2, 11]] *= 10
+    with pytest.warns(UserWarning, match="far beyond"):
+        assert JointGES(engine="builtin").fit(X, y).graphs_ == clean.graphs_
+    X.iloc[::7, 2] = np.nan
+    with pytest.warns(UserWarning, match="2 values far beyond all others of 'X2', 'X11'"):
+        groups = usable(X, y)
+    expected = X[:60].copy()
+    expected.iloc[5, [2, 11]] = expected.iloc[:, [2, 11]].median()
+    assert groups.values(0) == pytest.approx(expected.to_numpy(), nan_ok=True)
+
+
+def test_a_rare_subtype_keeps_its_values(study):
+    X, y = study
+    X.iloc[:4, 2] += 30
+    assert usable(X, y).values(0) == pytest.approx(X[:60].to_numpy())
+
+
 @pytest.mark.parametrize("kind", ["lognormal", "t(3)", "negative binomial", "90% zeros"])
 def test_heavy_tails_keep_their_rows(kind):
     for seed in range(3):
