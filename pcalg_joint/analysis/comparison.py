@@ -10,7 +10,7 @@ from scipy.stats import false_discovery_control
 
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.directions import Mask
-from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge
+from pcalg_joint.analysis.readings import largest_by_edge
 from pcalg_joint.analysis.regressions import Estimates
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.data.limits import check_memory
@@ -29,21 +29,26 @@ class Evidence(NamedTuple):
     spare: Floats
     edge: Indices
     untestable: Mask
+    # The one regression of each edge that tables show.
+    shown: Estimates
+    shown_spare: Floats
 
     def in_order(self, order: Indices) -> "Evidence":
         """The same for a table whose edges have been put in another order."""
         edge = np.argsort(order)[self.edge]
         moved = np.argsort(edge, kind="stable")
-        estimates, untestable = self.estimates.of_readings(moved), self.untestable[order]
-        return Evidence(self.labels, self.confidence, estimates, self.spare[moved], edge[moved], untestable)
+        tested = self.estimates.of_readings(moved), self.spare[moved], edge[moved], self.untestable[order]
+        shown = self.shown.of_readings(order), self.shown_spare[order]
+        return Evidence(self.labels, self.confidence, *tested, *shown)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupComparison(UpgradedWhenUnpickled):
     """The groups' networks side by side. `compare_groups` makes one.
 
-    Weights are least-squares estimates in the data's units, on the parents in ``model.dag_``. Where that DAG
-    rests on a close vote, they are on the parents that the single fit to all rows gave.
+    Weights are least-squares estimates in the data's units, on the parents in ``model.dag_``. Those of
+    the single fit to all rows stand in where that DAG lacks an edge, or its regression for an edge that
+    differs was not among those tested.
 
     Attributes
     ----------
@@ -58,8 +63,10 @@ class GroupComparison(UpgradedWhenUnpickled):
         point into it; p_value, q_value, and verdict ("differs" or "undetermined").
     programmes : DataFrame
         Whether each hidden factor of all groups together varies more in one of them, smallest p-value first:
-        programme; leading, its variables; group and versus, where it varies most and least; the ratio of its
-        standard deviations there; p_value, q_value and verdict. It is empty if the fit has no factors.
+        programme; group and versus, where it varies most and least; the ratio of its standard deviations
+        there; p_value, q_value, verdict; and leading, its variables. It is empty if the fit has no factors.
+    programme_loadings : DataFrame
+        node, then a column for each programme: its correlation with that variable.
     network_p_value : float
         The test that every edge has the same weight in all groups.
     notes : tuple of str
@@ -75,6 +82,7 @@ class GroupComparison(UpgradedWhenUnpickled):
     weights: pd.DataFrame
     variables: pd.DataFrame
     programmes: pd.DataFrame
+    programme_loadings: pd.DataFrame
     network_p_value: float
     notes: tuple[str, ...]
     settings: dict[str, float]
@@ -110,9 +118,9 @@ class GroupComparison(UpgradedWhenUnpickled):
         return f"GroupComparison({len(self.evidence.labels)} groups; edges: {counts or 'none'}; {whole})"
 
     def _contrast(self, groups: Indices, versus: int) -> dict[str, Any]:
-        _, confidence, estimates, spare, edge, untestable = self.evidence
+        _, confidence, estimates, spare, edge, untestable, shown, shown_spare = self.evidence
         differences = selective.differences(estimates, spare, groups, versus)
-        own = selective.Statistic(*(part[:, first_of_edges(edge)] for part in differences))
+        own = selective.differences(shown, shown_spare, groups, versus)
         low, high = own.intervals(confidence)
         return {
             "group": groups,

@@ -11,12 +11,19 @@ from sklearn.base import clone
 from pcalg_joint.analysis import selective
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison, long_table
 from pcalg_joint.analysis.invariance import plausible_readings
-from pcalg_joint.analysis.programmes import programme_table
-from pcalg_joint.analysis.readings import first_of_edges, largest_by_edge, open_families, read_edges
+from pcalg_joint.analysis.programmes import programme_loadings, programme_table
+from pcalg_joint.analysis.readings import (
+    Readings,
+    as_drawn,
+    first_of_edges,
+    largest_by_edge,
+    open_families,
+    read_edges,
+)
 from pcalg_joint.analysis.regressions import regress
 from pcalg_joint.analysis.rows import Rows, rows_of, versions_of
 from pcalg_joint.analysis.sums import blind_search, edges_into, summed_tests, with_single_edges
-from pcalg_joint.analysis.verdicts import are_alike, growth_needed, rounded_up
+from pcalg_joint.analysis.verdicts import MOST_GROWTH, are_alike, growth_needed, rounded_up
 from pcalg_joint.data.checks import collect_groups
 from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.limits import within_memory
@@ -140,26 +147,27 @@ def _compared(
     # A second search finds some of the directions that the first has firmly wrong.
     blind, also_allowed = blind_search(prepared, constraints)
     allowed = open_families(groups, dag, model.penalty_, constraints).joined(also_allowed)
-    readings = read_edges(dag, allowed, rows, shown=model.dag_)
+    readings = read_edges(dag, allowed, rows, voted=model.dag_)
     estimates, _ = regress(rows, readings)
     plausible = np.flatnonzero(plausible_readings(rows, readings, estimates))
     readings, estimates = readings.take(plausible), estimates.of_readings(plausible)
-    edge, own = readings.edge, first_of_edges(readings.edge)
-    arcs = np.column_stack([readings.source[own], readings.child[own]])
+    edge, pairs = readings.edge, np.column_stack([readings.source, readings.child])
     # A required edge had nothing to gain to be chosen.
-    penalties = np.where(are_among(arcs, constraints.required, len(names)), 0.0, model.penalty_)
+    is_required = are_among(pairs[first_of_edges(edge)], constraints.required, len(names))
+    penalties = np.where(is_required, 0.0, model.penalty_)
     spare = selective.spare_evidence(estimates, penalties[edge])
-    evidence = Evidence(groups.labels, confidence, estimates, spare, edge, readings.untestable)
 
     p_values = largest_by_edge(selective.equality_p_values(estimates, spare), edge)
     p_values[readings.untestable] = 1.0
     # The edges that only the vote found are weak, and as many as the seed makes them. They dilute no others.
-    q_values, is_added = false_discovery_control(p_values), np.arange(len(own)) >= dag.n_edges
+    q_values, is_added = false_discovery_control(p_values), np.arange(len(p_values)) >= dag.n_edges
     q_values[~is_added] = false_discovery_control(p_values[~is_added])
-    scales = rows.groups.pooled_scales
-    margins = np.where(
-        readings.is_logistic, np.inf, negligible * scales[readings.child] / scales[readings.source]
-    )
+
+    drawn = as_drawn(readings, model.dag_, q_values <= fdr, groups.column_ranks)
+    shown, arcs = regress(rows, drawn)[0], np.column_stack([drawn.source, drawn.child])
+    tables = shown, selective.spare_evidence(shown, penalties)
+    evidence = Evidence(groups.labels, confidence, estimates, spare, edge, readings.untestable, *tables)
+    margins = _margins(readings, rows, negligible)
     verdicts = np.select([q_values <= fdr, are_alike(evidence, margins)], ["differs", "same"], "undetermined")
 
     growth = growth_needed(evidence, margins, fdr * (1 + (q_values <= fdr).sum()) / max(dag.n_edges, 1))
@@ -168,7 +176,8 @@ def _compared(
     of_variables = with_single_edges(sums.of_variables, into, p_values)
 
     order = _by_p_value(p_values, *groups.column_ranks[arcs].T)
-    by_group = {name: values[:, order] for name, values in _weights(evidence, own, margins).items()}
+    weights = _weights(evidence, _margins(drawn, rows, negligible))
+    by_group = {name: values[:, order] for name, values in weights.items()}
     summary = {
         "source": names[arcs[:, 0]],
         "target": names[arcs[:, 1]],
@@ -189,6 +198,7 @@ def _compared(
         weights=long_table(edges, {"group": name_index(groups.labels)}, by_group),
         variables=_variable_table(names, np.diff(into.indptr), of_variables, groups.column_ranks, fdr),
         programmes=programme_table(prepared.confounded, shared_factors, fdr),
+        programme_loadings=programme_loadings(shared_factors),
         network_p_value=min(1.0, 2 * float(q_values.min(initial=sums.of_network))),
         notes=_notes(rows, needed, prepared.factors.n),
         settings={"fdr": fdr, "confidence": confidence, "negligible": negligible},
@@ -200,10 +210,16 @@ def _frequencies(support: Support | None, arcs: Indices) -> Floats:
     return np.full(len(arcs), np.nan) if support is None else support.frequencies[support.places_of(arcs)]
 
 
-def _weights(evidence: Evidence, own: Indices, margins: Floats) -> dict[str, Any]:
-    weights = selective.weights(evidence.estimates.of_readings(own), evidence.spare[own])
+def _margins(readings: Readings, rows: Rows, negligible: float) -> Floats:
+    scales = rows.groups.pooled_scales
+    margins = negligible * scales[readings.child] / scales[readings.source]
+    return np.where(readings.is_logistic, np.inf, margins)
+
+
+def _weights(evidence: Evidence, margins: Floats) -> dict[str, Any]:
+    weights = selective.weights(evidence.shown, evidence.shown_spare)
     low, high = weights.intervals(evidence.confidence)
-    present, absent = (low > 0) | (high < 0), np.maximum(-low, high) < margins[own]
+    present, absent = (low > 0) | (high < 0), np.maximum(-low, high) < margins
     status = np.select([present, absent], ["present", "absent"], "undetermined")
     return {"weight": weights.value, "low": low, "high": high, "status": status}
 
@@ -237,11 +253,10 @@ def _notes(rows: Rows, needed: Floats, n_factors: int) -> tuple[str, ...]:
         )
     if len(open_edges := needed[~np.isnan(needed)]):
         middle = np.quantile(open_edges, 0.5, method="lower")
-        if np.isfinite(middle):
-            notes.append(
-                f"About {middle:,.0f} {unit} in all, against {total} now, would settle half of the "
-                "undetermined edges."
-            )
+        enough = f"About {middle:,.0f} {unit} in all, against {total} now, would settle half"
+        if not np.isfinite(middle):
+            enough = f"Even {MOST_GROWTH} times the {total} {unit} would probably settle under half"
+        notes.append(f"{enough} of the undetermined edges.")
     return tuple(notes)
 
 

@@ -14,7 +14,7 @@ from pcalg_joint.data.groups import Floats, Groups
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.prepare.factors import Factors
 
-COLUMNS = ["programme", "leading", "group", "versus", "ratio", "p_value", "q_value", "verdict"]
+COLUMNS = ["programme", "group", "versus", "ratio", "p_value", "q_value", "verdict", "leading"]
 # With fewer samples or subjects, a spread says too little, and the group stays out.
 _FEWEST_UNITS = 4
 # Of a log variance. Depth moves one by a few percent, which enough cells would make a call.
@@ -33,17 +33,26 @@ def programme_table(groups: Groups | None, factors: Factors, fdr: float) -> pd.D
     p_values = equality_p_values(spreads)
     q_values = false_discovery_control(p_values)
     columns = [
-        [f"programme {number + 1}" for number in range(factors.n)],
-        factors.table()["leading"],
+        _names(factors),
         labels[logs.argmax(axis=0)],
         labels[logs.argmin(axis=0)],
         np.exp(np.ptp(logs, axis=0) / 2),
         p_values,
         q_values,
         np.where(q_values <= fdr, "differs", "undetermined"),
+        factors.table()["leading"],
     ]
     table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
     return table.sort_values("p_value", kind="stable", ignore_index=True)
+
+
+def programme_loadings(factors: Factors) -> pd.DataFrame:
+    """How closely each variable follows each programme."""
+    return factors.loadings.set_axis(_names(factors), axis=1).rename_axis("node").reset_index()
+
+
+def _names(factors: Factors) -> list[str]:
+    return [f"programme {number + 1}" for number in range(factors.n)]
 
 
 def _log_variances(groups: Groups, loadings: Floats) -> Estimates:

@@ -20,7 +20,7 @@ MOST_PARENT_SETS = 1024
 
 
 class Readings(NamedTuple):
-    """Ways to read edges as a parent in a child's regression: edge by edge, the one shown first."""
+    """Ways to read edges as a parent in a child's regression: edge by edge, the DAG's own first."""
 
     edge: Indices
     source: Indices
@@ -71,17 +71,13 @@ def open_families(groups: Groups, dag: Graph, penalty: float, constraints: Const
     return OpenFamilies(families, crowded, constraints)
 
 
-def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows, shown: Graph | None = None) -> Readings:
+def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows, voted: Graph | None = None) -> Readings:
     """Every reading of the DAG's edges, in its own families and in the others that are allowed.
 
-    ``shown`` is a DAG that a seed may move. Its families come first if they are allowed, and its other edges
-    are read beside the allowed parents of either end. It adds no reading to an edge of ``dag``.
+    ``voted`` is a DAG that a seed may move. Its other edges are read beside the allowed parents of either
+    end. It adds no reading to an edge of ``dag``.
     """
-    shown = shown or dag
-    own, wanted = (list(enumerate(map(frozenset, each.parent_sets()))) for each in (dag, shown))
-    families = dict.fromkeys(
-        [*(family for family in wanted if family in allowed.families), *own, *allowed.families]
-    )
+    families = dict.fromkeys([*enumerate(map(frozenset, dag.parent_sets())), *allowed.families])
     number = {frozenset(arc): edge for edge, arc in enumerate(dag.arcs.tolist())}
     found = [
         (number[pair], source, child, parents - {source})
@@ -93,7 +89,7 @@ def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows, shown: Graph | Non
     sets_of = defaultdict(list)
     for child, parents in families:
         sets_of[child].append(parents)
-    added = [arc for arc in shown.arcs.tolist() if frozenset(arc) not in number]
+    added = [arc for arc in (voted or dag).arcs.tolist() if frozenset(arc) not in number]
     for edge, arc in enumerate(added, dag.n_edges):
         for source, child in arc, arc[::-1]:
             if allowed.constraints.allows(source, child):
@@ -114,8 +110,27 @@ def read_edges(dag: Graph, allowed: OpenFamilies, rows: Rows, shown: Graph | Non
     return Readings(edges, sources, children, others, logistic > 0, versions, untestable)
 
 
+def as_drawn(readings: Readings, dag: Graph, is_called: Mask, ranks: Indices) -> Readings:
+    """One reading of each edge: the one in ``dag``, so that its weights are the network's, or else the first.
+
+    An edge that is called keeps to the readings that were tested, as only those are sure to show why.
+    """
+    first, parents = first_of_edges(readings.edge), dag.parent_sets()
+    own, bounds = readings.take(first), [*first.tolist(), len(readings.edge)]
+    drawn = {frozenset(arc): arc for arc in dag.arcs.tolist()}
+    for edge, pair in enumerate(zip(own.source.tolist(), own.child.tolist(), strict=True)):
+        if frozenset(pair) not in drawn:
+            continue
+        source, child = drawn[frozenset(pair)]
+        others = sorted(set(parents[child]) - {source}, key=ranks.__getitem__)
+        tested = ((readings.child[k], readings.others[k]) for k in range(*bounds[edge : edge + 2]))
+        if not is_called[edge] or (child, others) in tested:
+            own.source[edge], own.child[edge], own.others[edge] = source, child, others
+    return own
+
+
 def first_of_edges(edge: Indices) -> Indices:
-    """Where each edge's readings start, which is the reading that tables show."""
+    """Where each edge's readings start."""
     return np.flatnonzero(np.diff(edge, prepend=-1))
 
 

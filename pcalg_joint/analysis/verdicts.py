@@ -13,12 +13,12 @@ _POWER = 0.8
 # An edge that only just missed a verdict still has to outgrow the luck that got it so far.
 _LEAST_GROWTH = 1.5
 # Past this many times the present study, the figure is noise.
-_MOST_GROWTH = 100
+MOST_GROWTH = 100
 
 
 def are_alike(evidence: Evidence, margins: Floats) -> Mask:
     """Whether, in every reading, the interval of every difference is within that reading's margin."""
-    labels, confidence, estimates, spare, edge, untestable = evidence
+    labels, confidence, estimates, spare, edge, untestable, *_ = evidence
     alike = ~untestable
     for versus in range(len(labels) - 1):
         left = np.flatnonzero(alike[edge] & np.isfinite(margins))
@@ -49,7 +49,7 @@ def growth_needed(evidence: Evidence, margins: Floats, level: float) -> Floats:
         to_agree = largest_by_edge(np.where(room > 0, np.square(reach / room), np.inf), evidence.edge)
     growth = np.maximum(np.minimum(to_differ, to_agree), _LEAST_GROWTH)
     has_weights = largest_by_edge(np.isfinite(estimates.weight).sum(axis=0), evidence.edge) > 1
-    return np.where(has_weights & ~evidence.untestable & (growth <= _MOST_GROWTH), growth, np.inf)
+    return np.where(has_weights & ~evidence.untestable & (growth <= MOST_GROWTH), growth, np.inf)
 
 
 def rounded_up(counts: Floats) -> Floats:

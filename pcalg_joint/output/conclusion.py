@@ -23,13 +23,14 @@ def conclusion_of(contents: Contents) -> list[str]:
     """Paragraphs, the first of which answers the question that the analysis asked."""
     networks, fit, tests = contents.networks, contents.parts.fit, contents.tables.get("differences.csv")
     if tests is not None:
-        paragraphs = [
-            _differences(contents, tests),
-            _pooled_tests(contents),
-            _programmes(contents),
-            _data(networks),
-            _edges(contents),
-        ]
+        findings = {
+            "differences.csv": _differences(contents, tests),
+            "variable_tests.csv": _pooled_tests(contents),
+            "programme_tests.csv": _programmes(contents),
+        }
+        # On a cohort, a programme is often the only thing that can be shown to differ.
+        order = sorted(findings, key=lambda file: not _has_calls(contents.tables.get(file)))
+        paragraphs = [*(findings[file] for file in order), _data(networks), _edges(contents)]
     elif fit is not None and fit.screen is not None:
         data = _data(networks).removesuffix(".") + f", under {counted(len(fit.labels), 'condition')}."
         paragraphs = [
@@ -58,6 +59,10 @@ def in_words(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _has_calls(tests: pd.DataFrame | None) -> bool:
+    return tests is not None and bool((tests["verdict"] == "differs").any())
 
 
 def _have(n: int, total: int) -> str:
@@ -149,6 +154,8 @@ def _differences(contents: Contents, tests: pd.DataFrame) -> str:
         sentences.append(f"{counted(n_same, 'edge')} {_were(n_same)} shown to be alike.")
     if n_open:
         sentences.append(f"For {counted(n_open, 'edge')} these samples cannot tell.")
+    if (n_doubted := len(tests) - len(contents.networks.pairs)) > 0:
+        sentences.append(f"The tests include {counted(n_doubted, 'edge')} too doubtful for the network.")
     if (comparison := contents.parts.comparison) is not None and np.isfinite(p := comparison.network_p_value):
         verdict = "differ" if p <= (fdr or _USUAL_LEVEL) else "were not shown to differ"
         sentences.append(f"Taken as a whole, the networks {verdict} ({_p_value(p)}).")
@@ -178,8 +185,9 @@ def _programmes(contents: Contents) -> str:
     first = called.iloc[0]
     return (
         f"{len(called):,} of {counted(len(tests), 'programme')} {kind} {_were(len(called))} shown to vary "
-        f"more in one group. The clearest is led by {first['leading']}, and is {first['ratio']:.1f} times as "
-        f"wide in {shortened(str(first['group']))} as in {shortened(str(first['versus']))}."
+        f"more in one group. The clearest is led by {first['leading']}. Its standard deviation in "
+        f"{shortened(str(first['group']))} is {first['ratio']:.1f} times that in "
+        f"{shortened(str(first['versus']))}."
     )
 
 

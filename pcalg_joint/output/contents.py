@@ -169,6 +169,7 @@ def _add_comparison(contents: Contents, comparison: GroupComparison) -> None:
         contents.tables["variable_tests.csv"] = comparison.variables
     if len(comparison.programmes):
         contents.tables["programme_tests.csv"] = comparison.programmes
+        contents.tables["programme_loadings.csv"] = comparison.programme_loadings
     contents.settings |= comparison.settings
     contents.notes += comparison.notes
     if len(contents.networks.labels) <= _MOST_CONTRASTED_GROUPS:

@@ -27,6 +27,7 @@ RESULT_FILES = (
     "counting_noise.csv",
     "variable_tests.csv",
     "programme_tests.csv",
+    "programme_loadings.csv",
     "target_effects.csv",
     "condition_summary.csv",
     "held_out_check.csv",

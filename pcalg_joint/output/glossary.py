@@ -20,6 +20,12 @@ class Column(NamedTuple):
 
 # In the order of the page. Values of single samples are not among them, since the page is for passing on.
 TABLES = {
+    "programme_tests.csv": Table(
+        "Tests of each programme",
+        "Whether variables that move together vary more in one group. Programmes are the hidden factors of "
+        "all groups together. The cause may be biology, or the groups' batches or purity.",
+        True,
+    ),
     "differences.csv": Table(
         "Tests of each edge",
         "Whether an edge's weight is the same in all groups. The clearest come first.",
@@ -29,12 +35,6 @@ TABLES = {
         "Tests of each variable",
         "Whether a variable is regulated differently between the groups. This pools its edges, so it can "
         "show a difference that no single edge does.",
-        True,
-    ),
-    "programme_tests.csv": Table(
-        "Tests of each programme",
-        "Whether variables that move together vary more in one group. Programmes are the hidden factors of "
-        "all groups together. The cause may be biology, or the groups' batches or purity.",
         True,
     ),
     "target_effects.csv": Table(
@@ -65,6 +65,9 @@ TABLES = {
         "How far each column of the sheet explains each factor, within groups.",
     ),
     "factor_loadings.csv": Table("Factors and variables", "How closely each variable follows each factor."),
+    "programme_loadings.csv": Table(
+        "Programmes and variables", "How closely each variable follows each programme."
+    ),
     "condition_summary.csv": Table("Conditions", "The samples of each condition."),
     "shared_responses.csv": Table(
         "Shared responses", "Changes that many conditions set off, such as stress. They make no edges."
@@ -131,7 +134,7 @@ _COLUMNS = {
     "factor": Column("choice", "numbered from the strongest"),
     "share": Column("share", "of the variance within groups"),
     "leading": Column("text", "variables that follow it most closely"),
-    "programme": Column("text", "numbered from the strongest"),
+    "programme": Column("text", "numbered apart from the factors"),
     "ratio": Column("number", "of its standard deviations in those two"),
     "goes_with": Column("text", "sheet columns that clearly explain it, and by how much"),
     "column": Column("choice", "of the sample sheet"),
@@ -159,6 +162,7 @@ _OWN_COLUMNS = {
 # Tables with a column for each factor or response.
 _OTHER_COLUMNS = {
     "factor_loadings.csv": Column("size", "correlation with the variable"),
+    "programme_loadings.csv": Column("size", "correlation with the variable"),
     "shared_responses.csv": Column("size", "change in the variable, at a typical strength"),
 }
 # The stages of a plan that a reader may wonder about.

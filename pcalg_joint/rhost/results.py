@@ -127,6 +127,7 @@ def _comparison(comparison: GroupComparison) -> Object:
         "weights": frame(comparison.weights),
         "variables": frame(comparison.variables),
         "programmes": frame(comparison.programmes),
+        "programme_loadings": frame(comparison.programme_loadings),
         "network_p_value": comparison.network_p_value,
         "model": for_r(comparison.model),
     }

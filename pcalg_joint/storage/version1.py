@@ -11,6 +11,7 @@ from scipy.sparse.linalg import splu
 
 from pcalg_joint.analysis import programmes
 from pcalg_joint.analysis.comparison import Evidence, GroupComparison
+from pcalg_joint.analysis.readings import first_of_edges
 from pcalg_joint.analysis.stability import Stability
 from pcalg_joint.data.groups import Floats, Groups, batches
 from pcalg_joint.estimators.gies import GIES
@@ -39,13 +40,17 @@ def upgraded(own: type, state: State) -> State:
 def _comparison(state: State) -> State:
     """Variables were not tested. The least q-value is Simes's test of the whole network."""
     names = ("_labels", "_confidence", "_estimates", "_spare", "_edge", "_untestable")
+    own = first_of_edges(state["_edge"])
+    shown = state["_estimates"].of_readings(own), state["_spare"][own]
+    evidence = Evidence._make([*(state[name] for name in names), *shown])
     return {name: state[name] for name in ("model", "edges", "weights")} | {
         "variables": pd.DataFrame(columns=["node", "n_edges", "p_value", "q_value", "verdict"]),
         "programmes": pd.DataFrame(columns=programmes.COLUMNS),
+        "programme_loadings": pd.DataFrame(columns=["node"]),
         "network_p_value": float(state["edges"]["q_value"].to_numpy().min(initial=1.0)),
         "notes": (),
         "settings": {"confidence": state["_confidence"]},
-        "evidence": Evidence(*(state[name] for name in names)).in_order(state["_order"]),
+        "evidence": evidence.in_order(state["_order"]),
     }
 
 

@@ -19,6 +19,7 @@
 #' * `weights`: the same weights, with a row per edge and group.
 #' * `variables`: the test of each variable. `network_p_value`: that of the whole network.
 #' * `programmes`: whether each set of variables that move together varies more in one group.
+#' * `programme_loadings`: each variable's correlation with each programme.
 #' * `model`: the fit. `conclusion` and `notes`: the result in sentences.
 #' @examplesIf has_python()
 #' comparison <- compare_groups(iris, "Species")

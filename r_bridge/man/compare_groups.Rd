@@ -46,6 +46,7 @@ A list of class \code{pcalgjoint_comparison}:
 \item \code{weights}: the same weights, with a row per edge and group.
 \item \code{variables}: the test of each variable. \code{network_p_value}: that of the whole network.
 \item \code{programmes}: whether each set of variables that move together varies more in one group.
+\item \code{programme_loadings}: each variable's correlation with each programme.
 \item \code{model}: the fit. \code{conclusion} and \code{notes}: the result in sentences.
 }
 }

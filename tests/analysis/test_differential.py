@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 from pcalg_joint import GIES, InputError, JointGES, Knowledge, compare_groups, differential_edges
 from pcalg_joint.simulate import sample, simulate_groups
@@ -127,3 +128,16 @@ def test_steady_noise_settles_the_direction_of_a_changed_edge(others_differ, ver
     assert first["verdict"] == verdict
     assert (table["verdict"] == "differs").sum() == (not others_differ)
     assert others_differ or first["source"] == "X0"
+
+
+def test_the_tables_show_the_regressions_of_the_network():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    X, y = np.log(X + 0.01)[::5], y[::5]
+    result = compare_groups(JointGES(factors=0, replicates=False, outliers=False), X, y)
+    arcs = result.model.dag_.edges()
+    shown = result.edges.query("verdict != 'differs'").merge(arcs[["source", "target"]])
+    assert len(shown) == len(pairs(arcs) - called(result.edges)) > 20
+    for row in shown.itertuples():
+        parents = [row.source, *set(arcs.source[arcs.target == row.target]) - {row.source}]
+        design = X.loc[y == 1, parents].assign(intercept=1)
+        assert row.weight_1 == pytest.approx(np.linalg.lstsq(design, X.loc[y == 1, row.target])[0][0])

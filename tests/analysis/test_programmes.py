@@ -29,6 +29,8 @@ def test_a_wider_programme_is_called_and_no_edge_is(uneven):
     assert (row.group, row.versus, row.verdict) == ("pure", "007", "differs")
     assert row.ratio == pytest.approx(spreads["pure"] / spreads["007"], rel=0.03)
     assert set(row.leading.split(", ")) < set(X.columns[:15])
+    loadings = result.programme_loadings.set_index("node")["programme 1"]
+    assert set(loadings.index[loadings.abs() > 0.5]) == set(X.columns[:15])
     assert "differs" not in set(result.edges["verdict"])
     assert result.network_p_value > 0.05
 
@@ -44,7 +46,9 @@ def test_programmes_are_saved_and_described(uneven, tmp_path):
     pd.testing.assert_frame_equal(load(tmp_path / "result.pcalgjoint").programmes, result.programmes)
     write_results(result, tmp_path / "out")
     assert read_edges(tmp_path / "out" / "programme_tests.csv")["versus"].tolist() == ["007"]
-    assert "times as wide in pure as in 007" in " ".join(summarise(result).split())
+    assert read_edges(tmp_path / "out" / "programme_loadings.csv").shape == (40, 2)
+    lead = " ".join(summarise(result).split("\n\n")[1].split())
+    assert f"deviation in pure is {result.programmes.ratio[0]:.1f} times that in 007" in lead
 
 
 def test_equal_spreads_give_even_p_values():

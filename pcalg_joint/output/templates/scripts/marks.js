@@ -86,7 +86,7 @@ function pairMark(pair, ...marks) {
 }
 
 // The key, as one small picture for each entry, so that it wraps to any width.
-function keyOf({ hasAbsent, hasMixed }) {
+function keyOf({ hasAbsent, hasMixed, hasUnkept }) {
   const plain = { weight: 1, strength: 0.25, isMixed: true };
   const isSigned = Boolean(columnOf("edges.csv", "weight"));
   const isRated = columnOf("edges.csv", "probability")?.values.some(Number.isFinite);
@@ -100,6 +100,7 @@ function keyOf({ hasAbsent, hasMixed }) {
     isRated && [{ ...plain, probability: STYLE.likely }, `${STYLE.likely} to ${STYLE.confident}`],
     isRated && [{ ...plain, probability: 0 }, `below ${STYLE.likely}`],
     hasAbsent && [undefined, "not kept in this group"],
+    hasUnkept && [undefined, "tested, but not kept"],
     RESULT.n_differing && [plain, "shown by a test to differ", { isDiffering: true }],
   ];
   const keys = entries.filter(Boolean).map(([edge, words, options]) =>

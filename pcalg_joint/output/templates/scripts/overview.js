@@ -24,7 +24,7 @@ function drawOverview(holder, width) {
   const hasMixed = [...pairs].some((pair) => merged(pair)?.isMixed);
   holder.querySelector(".drawing").replaceChildren(
     picture(Math.floor(map.width * stretch), map.height, "The network", marks, variables),
-    keyOf({ hasMixed }),
+    keyOf({ hasMixed, hasUnkept: [...pairs].some((pair) => !merged(pair)) }),
   );
   holder.querySelector(".extent").textContent = map.caption;
 }
