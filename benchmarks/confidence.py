@@ -1,7 +1,7 @@
 """Whether probabilities and arrows hold up: python -m benchmarks.confidence [PART ...].
 
-The parts are halves, others, small, row, calibration, jesc (its calibration), ranking and unaided. The real
-data are read from the folder that PCALG_JOINT_DATA names, and from Bioconductor and CRAN.
+The parts are halves, others, small, counts, row, calibration, jesc (its calibration), ranking and unaided.
+The real data are read from the folder that PCALG_JOINT_DATA names, and from Bioconductor and CRAN.
 """
 
 import sys
@@ -17,7 +17,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks import reliability, workloads
 from benchmarks.accuracy import mean_shd
 from benchmarks.bioconductor import bladder, leukaemia
-from benchmarks.cran_cohorts import COHORTS
+from benchmarks.cran_cohorts import COHORTS, COUNTS
 from benchmarks.harness import Scorecard
 from benchmarks.real_data import read_real, read_subtilis
 from benchmarks.workloads.factors import confounded
@@ -90,6 +90,15 @@ def other_halves(card: Scorecard) -> None:
 def small_cohorts(card: Scorecard) -> None:
     for name, cohort in COHORTS.items():
         judge_halves(card, name, *cohort.read(150), 0, "JointGES")
+
+
+def counts_and_gaps(card: Scorecard) -> None:
+    """Tables whose rows a pilot network has worked on."""
+    for name, cohort in COUNTS.items():
+        judge_halves(card, name, *cohort.read(200), 0, "JointGES")
+    X, samples = leukaemia(200)
+    X = X.mask(np.random.default_rng(FIRST_SEED).random(X.shape) < 0.1)
+    judge_halves(card, "ALL with gaps", X, samples["lineage"].to_numpy(), 6, "JointGES")
 
 
 def row(card: Scorecard, method: str = "JointGES") -> None:
@@ -186,6 +195,7 @@ if __name__ == "__main__":
         "halves": halves,
         "others": other_halves,
         "small": small_cohorts,
+        "counts": counts_and_gaps,
         "row": row,
         "calibration": calibration,
         "jesc": lambda card: calibration(card, "JESC"),

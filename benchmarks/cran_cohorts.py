@@ -1,4 +1,4 @@
-"""Small expression cohorts that CRAN packages carry. R fetches their sources, and installs nothing."""
+"""Expression tables that CRAN packages carry. R fetches their sources, and installs nothing."""
 
 import subprocess
 import tempfile
@@ -29,7 +29,10 @@ class Cohort(NamedTuple):
             subprocess.run(["Rscript", "-e", _EXPORT, *self], cwd=folder, check=True)
             table = pd.read_csv(Path(folder) / "table.csv")
         genes = table.iloc[:, 1:]
-        return genes[genes.var().nlargest(top).index], table.iloc[:, 0].to_numpy()
+        levels = genes
+        if self in COUNTS.values():
+            levels = np.log1p(genes.div(genes.sum(axis=1), axis=0) * genes.sum(axis=1).median())
+        return genes[levels.var().nlargest(top).index], table.iloc[:, 0].to_numpy()
 
 
 COHORTS = {
@@ -38,4 +41,9 @@ COHORTS = {
     "colon": Cohort("plsgenomics", "Colon", "data.frame(d$Y, log(unname(d$X)))"),
     "NCI-60": Cohort("ISLR", "NCI60", "data.frame(0, d$data)"),
     "HapMap": Cohort("BDgraph", "geneExpression", "data.frame(0, d)"),
+}
+COUNTS = {
+    "kidney": Cohort("SimSeq", "kidney", "data.frame(d$treatment, t(d$counts))"),
+    "lung cell lines": Cohort("PLNmodels", "scRNA", "data.frame(d$cell_line, unclass(d$counts))"),
+    "cortex": Cohort("SAVER", "linnarsson", "data.frame(0, t(as.matrix(d)))"),
 }

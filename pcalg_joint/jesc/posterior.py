@@ -44,15 +44,15 @@ class Posterior:
         for position, (node, sample) in enumerate(zip(self.model.order.tolist(), self.samples, strict=True)):
             yield node, sample, self._as_sampled(position) * self._trust(position)
 
-    def at_most(self, ceilings: Callable[[Indices, Floats], Floats]) -> Self:
-        """Trust each link no more than its ceiling, a function of arcs and their highest probabilities."""
+    def at_most(self, ceilings: Callable[[Indices], Floats]) -> Self:
+        """Trust each link no more than its ceiling, a function of arcs."""
         best = [self._as_sampled(position).max(axis=0) for position in range(len(self.samples))]
         counts = list(map(len, best))
         sources = np.concatenate([sample.candidates for sample in self.samples])
         arcs, stated = np.column_stack([sources, np.repeat(self.model.order, counts)]), np.concatenate(best)
         trust, is_open = np.ones(len(arcs)), stated > NEGLIGIBLE
         arcs, stated = arcs[is_open], stated[is_open]
-        trust[is_open] = ceilings(arcs, stated).clip(NEGLIGIBLE, stated) / stated
+        trust[is_open] = ceilings(arcs).clip(NEGLIGIBLE, stated) / stated
         return replace(self, trust=np.split(trust, np.cumsum(counts)[:-1]))
 
     def parent_sets(self, position: int) -> NDArray[np.integer]:

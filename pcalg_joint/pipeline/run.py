@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcalg_joint.data.checks import check_each_group_independent
-from pcalg_joint.data.groups import Groups
+from pcalg_joint.data.groups import Groups, Indices
 from pcalg_joint.graphs.graph import Graph
+from pcalg_joint.graphs.knowledge import Knowledge
 from pcalg_joint.graphs.members import topological_order
 from pcalg_joint.graphs.networks import Networks
 from pcalg_joint.jesc.order import check_order
@@ -76,15 +77,13 @@ def pose(prepared: Prepared) -> Problem:
 
 def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = True) -> Fit:
     """The networks of prepared groups: within a given ``union``, or without ``by_group`` the search alone."""
-    plan = prepared.plan
-    problem = pose(prepared)
+    plan, problem, ranks = prepared.plan, pose(prepared), prepared.groups.column_ranks
     if plan.order is not None:
-        return _sampled(prepared, problem, None, None)
+        order = check_order(plan.order, problem.groups.names, prepared.left_out)
+        return _sampled(prepared, problem, order, None if plan.resamples == 0 else _vote_in(order, prepared))
 
     if union is None:
-        graph, engine = search_union(problem)
-        # A start has been reordered once already.
-        graph = reorder_union(problem, graph, rough=problem.start is not None) if plan.refine else graph
+        graph, engine = _searched(problem)
         problem.warn_of_cap(graph)
     else:
         graph, engine = given_union(problem, union, prepared.left_out), None
@@ -95,15 +94,31 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
     if union is None and plan.resamples != 0 and plan.revise:
         vote, dag, is_kept = voted_dag(problem, weigh_support(prepared, problem, graph))
         if plan.method == "JESC":
-            return _sampled(prepared, problem, dag, vote)
+            return _sampled(prepared, problem, topological_order(dag, ranks), vote)
         graph, networks, support = _voted(problem, vote, dag, is_kept)
     else:
         graph, networks, support = _selected(prepared, problem, graph, is_given=union is not None)
     if plan.method == "JESC":
-        return _sampled(prepared, problem, networks.dag, support)
+        return _sampled(prepared, problem, topological_order(networks.dag, ranks), support)
     found = {"support": support, "intervals": _intervals(problem, networks)}
     fit = Fit.of(prepared, graph, networks, **found, penalty=problem.penalty, engine=engine)
     return interventional.with_screen(problem, fit) if plan.shares_one_network else fit
+
+
+def _searched(problem: Problem) -> tuple[Graph, str]:
+    graph, engine = search_union(problem)
+    if problem.plan.refine:
+        # A start has been reordered once already.
+        graph = reorder_union(problem, graph, rough=problem.start is not None)
+    return graph, engine
+
+
+def _vote_in(order: Indices, prepared: Prepared) -> Support:
+    """The vote among the DAGs that keep to an order."""
+    names = prepared.groups.names
+    prepared = replace(prepared, screened=Knowledge(tiers=[[names[node]] for node in order]).resolve(names))
+    problem = pose(prepared)
+    return voted_dag(problem, weigh_support(prepared, problem, _searched(problem)[0]))[0]
 
 
 def _voted(
@@ -133,16 +148,13 @@ def _selected(
     return graph, support.annotate(networks, arrows=False), support
 
 
-def _sampled(prepared: Prepared, problem: Problem, dag: Graph | None, vote: Support | None) -> Fit:
+def _sampled(prepared: Prepared, problem: Problem, order: Indices, vote: Support | None) -> Fit:
     """JESC's fit, in the user's order or else in that of a DAG."""
-    plan, groups = problem.plan, problem.groups
-    if dag is None:
-        order = check_order(plan.order, groups.names, prepared.left_out)
-    else:
-        order = topological_order(dag, groups.column_ranks)
-    posterior, networks, graph, n_resamples = bayesian.sample_networks(prepared, problem, order, vote)
-    if dag is None:
+    n_resamples = 0 if vote is None else vote.n_resamples
+    posterior, networks, graph = bayesian.sample_networks(prepared, problem, order, vote)
+    if problem.plan.order is not None:
         problem.warn_of_cap(graph)
+        vote = None
     found = {"posterior": posterior, "support": vote, "intervals": _intervals(problem, networks)}
     fit = Fit.of(prepared, graph, networks, **found)
     return replace(fit, plan=replace(fit.plan, resamples=n_resamples))

@@ -33,6 +33,8 @@ class Support:
         The share of the drawn DAGs that join the pair.
     agreement : float
         How far two halves of the rows find the same edges, from 0 to 1.
+    caution : float
+        What divided the log odds. It is 1 where the model can be taken at its word.
     n_resamples : int
         The halves that were searched.
     single : ndarray of shape (E, 2)
@@ -46,6 +48,7 @@ class Support:
     arrows: NDArray[np.bool_]
     frequencies: Floats
     agreement: float
+    caution: float
     n_resamples: int
     single: Indices
 

@@ -106,7 +106,9 @@ class Voter:
             may = known.allows(*pairs.T), known.allows(*pairs.T[::-1])
             for way, only in enumerate((may[0] & ~may[1], may[1] & ~may[0])):
                 forward[only], is_arrow[:, :, only] = 1 - way, np.reshape([1 - way, way], (2, 1, 1))
-        support = Support(pairs, probabilities, evidence, forward, is_arrow, frequencies, **facts)
+        support = Support(
+            pairs, probabilities, evidence, forward, is_arrow, frequencies, caution=caution, **facts
+        )
         return support.turned(forward < 0.5)
 
     def _on_more_rows(self, inflation: Floats) -> Self:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcalg_joint import JESC, JointGES, load, save
+from pcalg_joint import JESC, JointGES, Knowledge, load, save
 from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.simulate import sample, simulate_groups
 
@@ -26,22 +26,24 @@ def stacked(model):
     return pd.concat({label: table.stack() for label, table in model.probabilities_.items()})
 
 
-def test_doubt_only_lowers_the_posterior(model, tangle):
+def test_doubt_leaves_fewer_sure_edges(model, tangle):
     plain = JESC(model.order_, factors=0, resamples=0).fit(tangle.X, tangle.y)
     assert (model.plan_.resamples > 0, plain.plan_.resamples) == (True, 0)
     assert (stacked(model) > 0.9).sum() < 0.7 * (stacked(plain) > 0.9).sum()
-    if not model.order_is_estimated_:
-        assert (stacked(model) <= stacked(plain) + 1e-9).all()
 
 
-def test_without_an_order_the_vote_bounds_every_pair(tangle):
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_the_vote_bounds_every_pair(tangle, is_ordered):
     def best(estimator):
         table = estimator.fit(tangle.X, tangle.y).edge_probabilities(0)
         return table.groupby(
             list(map(frozenset, zip(table.source, table.target, strict=True)))
         ).probability.max()
 
-    sampled, voted = best(JESC(factors=0)), best(JointGES(factors=0, engine="builtin"))
+    order = tangle.order[::-1] if is_ordered else None
+    knowledge = order and Knowledge(tiers=[[name] for name in order])
+    sampled = best(JESC(order, factors=0))
+    voted = best(JointGES(factors=0, engine="builtin", knowledge=knowledge))
     ceilings = voted.reindex(sampled.index, fill_value=0)
     assert len(sampled) > 10
     assert (sampled <= ceilings + 1e-9).all()

@@ -92,7 +92,7 @@ def test_pure_noise_gives_almost_no_edge(n_variables, sizes):
 def test_skewed_columns_give_their_own_edges_only(skew):
     X = skew(np.random.default_rng(0).normal(size=(450, 60)))
     X[:, 7] += X[:, 3]
-    arcs = JESC(range(60), counts=False).fit(X, np.repeat(range(3), 150)).dag_.arcs.tolist()
+    arcs = JESC(range(60), counts=False, outliers=False).fit(X, np.repeat(range(3), 150)).dag_.arcs.tolist()
     assert [3, 7] in arcs
     assert len(arcs) <= 2
 

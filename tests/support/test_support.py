@@ -1,6 +1,6 @@
 """Probabilities and arrows that carry the doubt about the graph."""
 
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 import networkx as nx
 import numpy as np
@@ -9,7 +9,7 @@ import pytest
 from scipy.special import betaln, softmax
 from sklearn.datasets import load_breast_cancer
 
-from pcalg_joint import GIES, Graph, InputError, JointBIC, JointGES, Knowledge
+from pcalg_joint import GIES, JESC, Graph, InputError, JointBIC, JointGES, Knowledge
 from pcalg_joint.data.checks import check_groups, collect_groups
 from pcalg_joint.progress import Progress
 from pcalg_joint.search.pacing import Pacer
@@ -20,6 +20,7 @@ from pcalg_joint.simulate import sample, simulate_groups, simulate_interventions
 from pcalg_joint.support.halves import search_halves
 from pcalg_joint.support.misfit import judge_residuals
 from pcalg_joint.support.ridge import Ridge
+from tests.analysis.designs import pairs
 from tests.estimators.cases import TRUTH, collider_table
 
 
@@ -111,6 +112,30 @@ def test_sure_edges_come_back_in_a_second_cohort():
         assert first.result_.support.agreement < 0.7
     assert len(confirmed) > 8
     assert np.mean(confirmed) >= 0.75
+
+
+def as_counts(levels, rng):
+    return pd.DataFrame(rng.poisson(np.exp(3 + levels / 2)))
+
+
+def with_gaps(levels, rng):
+    return levels.mask(rng.random(levels.shape) < 0.15)
+
+
+@pytest.mark.parametrize("estimator", [JointGES(engine="builtin"), JESC(range(40))])
+@pytest.mark.parametrize(("measured", "least"), [(as_counts, 0.9), (with_gaps, 0.7)])
+def test_a_pilot_does_not_vouch_for_its_own_edges(estimator, measured, least):
+    studies = []
+    for seed in range(6):
+        levels = dense_cohort(seed, 300) * np.random.default_rng(seed).lognormal(0, 0.3, (300, 1))
+        studies.append(estimator.fit(measured(levels, np.random.default_rng(seed))).edges_)
+    confirmed = [
+        pair in pairs(other)
+        for own, other in permutations(studies, 2)
+        for pair in pairs(own.query("probability > 0.9"))
+    ]
+    assert len(confirmed) > 60
+    assert np.mean(confirmed) >= least
 
 
 def test_the_vote_heeds_knowledge_and_the_cap():
