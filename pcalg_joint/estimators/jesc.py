@@ -63,8 +63,8 @@ class JESC(NetworkEstimator):
     factors, counts, missing, replicates, outliers, rank_screen
         As for `JointGES`. Under the two published priors, "auto" is off.
     resamples : int or "auto", default "auto"
-        How many halves of the rows are fitted, to see what would hold in another cohort. They put a ceiling on
-        each probability. 0 gives the posterior given one order, as "auto" does under the published priors.
+        How many halves of the rows are fitted, to see what would hold in another cohort. They cap each
+        probability. 0 gives the posterior given one order, as "auto" does under the published priors.
     n_jobs : int, optional
         Threads; by default one for each core. It never changes the answer.
     time_limit : float, optional
