@@ -116,9 +116,13 @@ def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArr
     """
     groups, best = problem.groups, support.probabilities.max(axis=0)
     is_clear = (support.forward >= _CLEAR_MAJORITY) | support.arrows[0, -1]
-    pairs, is_clear = support.pairs[best > 0.5], is_clear[best > 0.5]
+    pairs, is_clear, forward = (own[best > 0.5] for own in (support.pairs, is_clear, support.forward))
     pattern = Graph.from_indices(groups.names, pairs[is_clear], pairs[~is_clear])
-    dag = problem.screen.vetted(nearest_dag(pattern, groups.column_ranks, problem.screen.constraints))
+    # Lines run from the variables that they lean away from.
+    leans = np.outer(forward[~is_clear] - 0.5, [-1, 1]).ravel()
+    pull = np.bincount(pairs[~is_clear].ravel(), leans, len(groups.names)).round(6)
+    ranks = np.argsort(np.lexsort((groups.column_ranks, pull)))
+    dag = problem.screen.vetted(nearest_dag(pattern, ranks, problem.screen.constraints))
     if (known := problem.screen.constraints) is not None:
         support = support.only_where(known.allows(*support.pairs.T) | known.allows(*support.pairs.T[::-1]))
     places = support.places_of(dag.arcs)

@@ -13,8 +13,8 @@ from pcalg_joint.scores.ranks import unit_rows
 _FEWEST_VARIABLES, _MOST_VARIABLES, _MOST_VALUES = 32, 256, 10**6
 # In standard errors. Simulations stay below 2, and expression tables of 80 genes have 7 or more.
 _BEYOND_CHANCE = 3.5
-# The weak edges that a fit misses add up to 0.03. Expression tables have 0.12 to 0.4.
-_FROM_MISSED_EDGES = 0.04
+# The weak edges that a fit misses add up to 0.05. Expression tables have 0.12 to 0.4.
+_FROM_MISSED_EDGES = 0.07
 # The correlation between the sizes of two genes' residuals in the cleanest of a dozen cohorts.
 _SLIGHTEST_REAL_MISFIT = 0.008
 # Counting alone gives up to this, as a shallow cell is noisy in all genes.
