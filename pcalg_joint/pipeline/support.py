@@ -43,8 +43,6 @@ _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
 _MOST_VALUES = 2**21
 # With fewer edges over all networks, and values, the work is mostly Python's, which threads only slow down.
 _FEW_EDGES, _FEW_VALUES = 250, 2**18
-# A direction that fewer of the draws take, and that has no arrow, is left to follow from the others.
-_CLEAR_MAJORITY = 0.7
 
 
 def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support:
@@ -115,14 +113,10 @@ def voted_dag(problem: Problem, support: Support) -> tuple[Support, Graph, NDArr
     The support comes back without the edges that turn out to be coincidences.
     """
     groups, best = problem.groups, support.probabilities.max(axis=0)
-    is_clear = (support.forward >= _CLEAR_MAJORITY) | support.arrows[0, -1]
-    pairs, is_clear, forward = (own[best > 0.5] for own in (support.pairs, is_clear, support.forward))
-    pattern = Graph.from_indices(groups.names, pairs[is_clear], pairs[~is_clear])
-    # Lines run from the variables that they lean away from.
-    leans = np.outer(forward[~is_clear] - 0.5, [-1, 1]).ravel()
-    pull = np.bincount(pairs[~is_clear].ravel(), leans, len(groups.names)).round(6)
-    ranks = np.argsort(np.lexsort((groups.column_ranks, pull)))
-    dag = problem.screen.vetted(nearest_dag(pattern, ranks, problem.screen.constraints))
+    has_a_lean = (support.forward.round(6) > 0.5) | support.arrows[0, -1]
+    pairs, has_a_lean = support.pairs[best > 0.5], has_a_lean[best > 0.5]
+    pattern = Graph.from_indices(groups.names, pairs[has_a_lean], pairs[~has_a_lean])
+    dag = problem.screen.vetted(nearest_dag(pattern, groups.column_ranks, problem.screen.constraints))
     if (known := problem.screen.constraints) is not None:
         support = support.only_where(known.allows(*support.pairs.T) | known.allows(*support.pairs.T[::-1]))
     places = support.places_of(dag.arcs)
