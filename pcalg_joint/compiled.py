@@ -95,7 +95,10 @@ class _CompileWatch(event.TimingListener):
             self.resting_for = dispatcher
         if self.told_at is None:
             self.told_at = time.monotonic()
-            print("pcalg_joint is compiling for this machine. Later runs skip this.", file=sys.stderr)
+            print(
+                "pcalg_joint is compiling for this machine. Later runs skip this if it can be cached.",
+                file=sys.stderr,
+            )
 
     def on_end(self, ended: event.Event) -> None:
         super().on_end(ended)

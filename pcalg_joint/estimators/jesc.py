@@ -248,12 +248,13 @@ class JESC(NetworkEstimator):
         return parameters.variance_draws(self.posterior_, self._checked_draws(n_draws))
 
     def precision(self, group: Hashable) -> pd.DataFrame:
-        """One group's precision matrix, from ``weights_`` and ``variances_``."""
+        """One group's precision matrix, from ``weights_`` and ``variances_``. A constant's row is zero."""
         networks = self._result().fitted
         index, size = NameIndex(networks.labels, "group")[group], len(networks.nodes)
         check_memory(8 * size**2, f"A matrix of {size:,} variables", "Use edges_ and variances_.")
         factor = eye_array(size) - csr_array((networks.weights[index], networks.arcs.T), shape=(size, size))
-        matrix = factor @ diags_array(1 / networks.variances[index]) @ factor.T
+        variances = networks.variances[index]
+        matrix = factor @ diags_array(1 / np.where(variances > 0, variances, np.inf)) @ factor.T
         return pd.DataFrame(matrix.toarray(), self.variances_.index, self.variances_.index, copy=False)
 
     def _with_directions(self, table: pd.DataFrame, group_column: str = "group") -> pd.DataFrame:

@@ -89,7 +89,9 @@ class Posterior:
             for place in np.flatnonzero(most > minimum):
                 source, own = sample.candidates[place], probabilities[:, place]
                 only = trust[place] * _one_and_not_the_other((draws == source).any(axis=2), has_room, own)
-                present, absent = np.nonzero(only > minimum)
+                # Where an end is constant, nothing shows whether the edge is absent.
+                varies = (self.model.scales[groups][:, [source, node]] > 0).all(axis=1)
+                present, absent = np.nonzero(only * varies > minimum)
                 places = {"source": source, "target": node, "present_in": groups[present]}
                 pieces.append(places | {"absent_in": groups[absent], "probability": only[present, absent]})
         return self.table(pieces).sort_values(

@@ -108,7 +108,7 @@ def _edges(contents: Contents) -> str:
         confident = _have(networks.n_pairs(networks.numbers["probability"] >= CONFIDENT), n_edges)
         sentences.append(
             f"Of these edges, {confident} a probability of {CONFIDENT} or more, and {directed} a direction "
-            f"that the data support{' in every group' if len(networks.labels) > 1 else ''}."
+            f"that {contents.backing_of_arrows}{' in every group' if len(networks.labels) > 1 else ''}."
         )
     else:
         sentences.append(f"Of these edges, {directed} a direction. No edge was given a probability.")

@@ -51,6 +51,14 @@ class Contents:
     notes: list[str] = field(default_factory=list)
     command: str | None = None
 
+    @property
+    def backing_of_arrows(self) -> str:
+        """What stands behind a direction, as the start of a clause."""
+        if self.settings.get("order") is not None:
+            return "the given order dictates"
+        has_knowledge = self.settings.get("knowledge") is not None
+        return "the data or the given knowledge support" if has_knowledge else "the data support"
+
 
 def contents_of(result: Any) -> Contents:
     """The contents of a fitted estimator, an analysis, a Graph or a mapping from label to Graph."""

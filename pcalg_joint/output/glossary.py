@@ -98,7 +98,7 @@ _COLUMNS = {
     "low": Column("number", "lower end of the interval"),
     "high": Column("number", "upper end of the interval"),
     "status": Column("choice", "shown present, shown near zero (absent), or neither"),
-    "directed": Column("flag", "whether the data support the direction"),
+    "directed": Column("flag", "whether the direction is supported, or was given"),
     "probability": Column("share", "confidence that the edge is there"),
     "direction_probability": Column("share", "confidence that it runs from source to target"),
     "p_value": Column("p_value", "chance of such a difference if there is none"),

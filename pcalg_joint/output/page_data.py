@@ -49,6 +49,7 @@ def page_data(contents: Contents, around: list[int]) -> dict[str, Any]:
         "n_differing": len(networks.differing),
         "first_variable": around[0] if around else _most_telling(networks),
         "groups": groups,
+        "backing_of_arrows": contents.backing_of_arrows.capitalize(),
         "scales": _numbers(networks.scales),
         "tables": tables,
         "maps": [_map(networks, around, *size) for size in _MAPS],

@@ -36,7 +36,8 @@ def summarise(result: Any) -> str:
         _aligned(networks.counts(), _MOST_GROUPS),
     ]
     if len(networks.ends):
-        legend = "A -> B: the data support this direction wherever the edge occurs.\nA -- B: they do not."
+        legend = f"A -> B: {contents.backing_of_arrows} this direction wherever the edge occurs."
+        legend += "\nA -- B: the direction is open."
         blocks.append(f"{_aligned(_edge_rows(networks), _MOST_EDGES, len(networks.pairs))}\n{legend}")
     if networks.differing:
         tests = contents.tables["differences.csv"]

@@ -22,6 +22,9 @@ from pcalg_joint.prepare.gaps import fill_gaps
 from pcalg_joint.screens.design import named_targets
 from pcalg_joint.screens.record import Screen
 
+# Its square is near the least number that keeps all of its digits.
+_LEAST_SCALE = 1e-150
+
 
 def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     """The mean log density of new rows, each under its own group's equations.
@@ -29,6 +32,10 @@ def log_likelihood(fit: Fit, X: Any, y: Any) -> float:
     A variable that was constant in a group has no density there, and is left out. Counts are scored as
     log levels, which the new rows must be enough to show. Missing values are integrated out.
     """
+    if ((fit.scales > 0) & (fit.scales < _LEAST_SCALE)).any():
+        raise InputError(
+            "The values are too small for their variances to be held. Fit them in a larger unit."
+        )
     if fit.counts is not None:
         shared = fit.plan.shares_one_network
         readings, _ = latent_levels(collect_groups(X, y, fit.plan.missing, shared), True, shared)

@@ -24,8 +24,10 @@ _MOST_BROKEN = 0.1
 _BULK = 0.8
 # A broken sample shows in any few dozen variables, so a larger table is not read in full.
 _MOST_VALUES, _ENOUGH_VARIABLES = 2**22, 64
-# A smaller group cannot show that a far value is alone. More than this share of the values are a subtype.
-_FEWEST_ROWS_FOR_A_STRAY, _MOST_STRAY = 20, 0.02
+# A smaller group cannot show that a far value is alone.
+_FEWEST_ROWS_FOR_A_STRAY = 20
+# More than this share of the values are a subtype, but not if they are as few as this.
+_MOST_STRAY, _ALWAYS_FEW = 0.02, 2
 # A stray value swells its variable's standard deviation, but not so that it lies within this many of them.
 _SUSPECT = 6.0
 
@@ -61,16 +63,24 @@ def without_stray_values(groups: Groups) -> Groups:
     found = []
     for group, variables in suspects.items():
         medians, distances = _departures(groups.block(group)[variables])
-        at, rows = np.nonzero(_beyond_a_gap(np.nan_to_num(distances), _MOST_STRAY))
+        most = max(_ALWAYS_FEW, int(_MOST_STRAY * distances.shape[1]))
+        at, rows = np.nonzero(_beyond_a_gap(np.nan_to_num(distances), most))
         found.append((variables[at], groups.offsets[group] + rows, medians[at]))
     variables, rows, medians = map(np.concatenate, zip(*found, strict=True))
     if not len(rows):
         return groups
     columns = groups.columns.copy()
     columns[variables, rows] = medians
-    names = listed(groups.names[variable] for variable in np.unique(variables))
-    note = f"Replaced by the group's median: {counted(len(rows), 'value')} far beyond all others of {names}."
-    return groups.with_columns(columns).noted(note, warn=True)
+    return groups.with_columns(columns).noted(_note_on(groups, variables, rows), warn=True)
+
+
+def _note_on(groups: Groups, variables: Indices, rows: Indices) -> str:
+    samples = [f"row {row + 1}" for row in groups.rows[rows]]
+    if groups.sample_names is not None and not np.array_equal(groups.sample_names, groups.rows):
+        samples = groups.sample_names[rows].tolist()
+    order = np.lexsort((variables, groups.rows[rows]))
+    places = listed(f"{groups.names[variables[at]]} in {samples[at]}" for at in order)
+    return f"Replaced {counted(len(rows), 'value')} far beyond all others by the group's median: {places}."
 
 
 def _suspects(groups: Groups, group: int) -> Indices:
@@ -81,9 +91,9 @@ def _suspects(groups: Groups, group: int) -> Indices:
     return np.flatnonzero(furthest > min(_SUSPECT, np.sqrt(block.shape[1]) / 2))
 
 
-def _beyond_a_gap(distances: Floats, most: float) -> Mask:
-    """Along the last axis, up to a share of the distances that are large, and far larger than the rest."""
-    falling = np.sort(distances)[..., ::-1][..., : max(1, int(most * distances.shape[-1])) + 1]
+def _beyond_a_gap(distances: Floats, most: int) -> Mask:
+    """Along the last axis, up to ``most`` of the distances that are large, and far larger than the rest."""
+    falling = np.sort(distances)[..., ::-1][..., : most + 1]
     outer, inner = falling[..., :-1], falling[..., 1:]
     is_gap = (outer > _BROKEN_DISTANCE) & (outer > _BROKEN_GAP * inner)
     return np.asarray(distances >= outer.min(axis=-1, initial=np.inf, where=is_gap, keepdims=True))
@@ -91,8 +101,8 @@ def _beyond_a_gap(distances: Floats, most: float) -> Mask:
 
 def _broken_rows(groups: Groups, group: int, read: Indices) -> Mask:
     distances = _distances(groups.block(group)[read])
-    is_broken = _beyond_a_gap(distances, _MOST_BROKEN)
-    usual = np.sort(distances)[-1 - max(1, int(_MOST_BROKEN * len(distances)))]
+    most = max(1, int(_MOST_BROKEN * len(distances)))
+    is_broken, usual = _beyond_a_gap(distances, most), np.sort(distances)[-1 - most]
     far = np.flatnonzero(distances > max(_FLAT_DISTANCE, usual))
     values = groups.block(group)[:, far].T * groups.scales[group] + groups.means[group]
     is_broken[far] |= np.nanstd(values, axis=1) < 1e-6 * np.median(groups.scales[group])

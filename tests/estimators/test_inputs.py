@@ -167,7 +167,9 @@ def test_a_correlation_matrix_is_not_data():
 @pytest.mark.parametrize("unit", [1e-160, 1e-250])
 def test_tiny_values(make, unit):
     X, y = collider_table()
-    assert_same_networks(make().fit(X, y), make().fit(X * unit, y))
+    assert_same_networks(make().fit(X, y), tiny := make().fit(X * unit, y))
+    with pytest.raises(InputError, match="too small"):
+        tiny.score(X * unit, y)
 
 
 def test_shifts_and_units(make):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcalg_joint import JESC, JointGES, Knowledge, load, save
+from pcalg_joint import JESC, JointGES, Knowledge, load, save, summarise
 from pcalg_joint.errors import PcalgJointWarning
 from pcalg_joint.simulate import sample, simulate_groups
 
@@ -124,4 +124,7 @@ def test_a_constant_borrows_no_edge_from_the_other_groups(support, is_ordered):
     }
     assert links["g0"] == 0
     assert links["g1"] > 1.5
+    assert model.differences().query("absent_in == 'g0' and (source == 'X3' or target == 'X3')").empty
+    assert not model.precision("g0")["X3"].any()
+    assert ("the given order dictates" in summarise(model)) == is_ordered
     assert model.draw_weights(20).query("group == 'g0' and (source == 'X3' or target == 'X3')").empty

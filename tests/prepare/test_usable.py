@@ -57,11 +57,18 @@ def test_a_typo_is_replaced_and_named(study):
     with pytest.warns(UserWarning, match="far beyond"):
         assert JointGES(engine="builtin").fit(X, y).graphs_ == clean.graphs_
     X.iloc[::7, 2] = np.nan
-    with pytest.warns(UserWarning, match="2 values far beyond all others of 'X2', 'X11'"):
-        groups = usable(X, y)
+    with pytest.warns(UserWarning, match="2 values .* 'X2 in row 6', 'X11 in row 6'"):
+        groups = usable(X.reset_index(drop=True), np.asarray(y))
     expected = X[:60].copy()
     expected.iloc[5, [2, 11]] = expected.iloc[:, [2, 11]].median()
     assert groups.values(0) == pytest.approx(expected.to_numpy(), nan_ok=True)
+
+
+def test_two_typos_in_one_variable_are_named_by_sample(study):
+    X, y = study
+    X.iloc[[5, 9], 2] *= [100, 10]
+    with pytest.warns(UserWarning, match="'X2 in s5', 'X2 in s9'"):
+        assert usable(X, y).values(0)[[5, 9], 2] == pytest.approx(X.iloc[:60, 2].median())
 
 
 def test_a_rare_subtype_keeps_its_values(study):

@@ -9,7 +9,7 @@ const VERDICTS = {
 function describePair(pair) {
   const [edge, test] = [merged(pair), testOf(pair)];
   const sureness = rowsOf(pair, "edges.csv").map((row) => row.direction_probability).filter(Number.isFinite);
-  const sentences = [edge?.directed ? "The data support this direction" : "The data do not settle its direction"];
+  const sentences = [edge?.directed ? `${RESULT.backing_of_arrows} this direction` : "The data do not settle its direction"];
   if (sureness.length) {
     sentences[0] += ` (${nameOf(pair.source)} to ${nameOf(pair.target)} has probability ${Math.min(...sureness).toFixed(2)})`;
   }
