@@ -25,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Full fastmath would assume that nothing is infinite, and an infinite cost is how parents are capped.
 _OPTIONS: dict[str, Any] = {
     "_nrt": False,
+    "no_rewrites": True,  # They serve array expressions and indexing of mixed tuples, which we lack.
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract"},
