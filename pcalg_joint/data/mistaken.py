@@ -50,7 +50,8 @@ def check_no_shared_rows(table: LabelledRows, groups: Groups) -> None:
         rows = groups.rows[codes == code]
         first, last = table.values[rows[[0, -1]]].astype(float)
         # Zeros and yes/no values can agree in many columns for one reason, so they do not count.
-        counts = np.maximum((others == first).sum(axis=0), 1)[(first > lowest) & (first < highest)]
+        is_telling = (first > lowest) & (first < highest) & (first != 0)
+        counts = np.maximum((others == first).sum(axis=0), 1)[is_telling]
         is_surprising = np.log(len(others) / counts).sum() > 2 * np.log(len(codes)) + _SURPRISE
         if is_surprising and np.array_equal(first, last, equal_nan=True):
             copies.append(rows[[0, -1]])

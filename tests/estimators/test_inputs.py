@@ -159,6 +159,13 @@ def test_the_same_rows_in_two_groups(make):
     assert make().fit((X > 0).astype(float), y).graph_.n_edges >= 3
 
 
+def test_each_group_may_have_a_reference_row_of_zeros(make):
+    X, y = collider_table()
+    log_ratios = X - X.iloc[[5, 300]].to_numpy()[(np.asarray(y) == "two").astype(int)]
+    assert (log_ratios.iloc[[5, 300]] == 0).all(axis=None)
+    assert make().fit(log_ratios, y).graph_ == make().fit(X, y).graph_
+
+
 def test_a_correlation_matrix_is_not_data():
     with pytest.raises(InputError, match="from_covariances"):
         JointGES().fit(collider_table()[0].corr())
