@@ -11,7 +11,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Annotated, Any, cast
@@ -59,6 +59,8 @@ def timer_in(checkout: Path) -> Iterator[Timer]:
                 warm.add(call)
             return ask(name, call, limit)
 
+        # The small run goes to pcalg where that is installed, and would leave the other engine uncompiled.
+        ask("warm-up", FEATURES["JointGES, built in"].python, MOST_SECONDS)
         yield seconds
 
 
@@ -116,8 +118,9 @@ def print_rows(rows: list[Row], earlier: Path) -> dict[Row, tuple[float, float]]
     inputs = {name: given for name in dict.fromkeys(row.input for row in rows) if (given := INPUTS[name]())}
     times = {}
     print("| Call | Input | Python | Command | R | 0.1.0 | Times as fast | pcalg |\n|---|---|" + "--:|" * 6)
-    with TemporaryDirectory() as folder, chdir(folder), timer_in(HERE) as now, timer_in(earlier) as then:
+    with TemporaryDirectory() as folder, chdir(folder), ExitStack() as timers:
         store("warm-up", simulated(five_factors, 20, 200), as_text=True)
+        now, then = (timers.enter_context(timer_in(checkout)) for checkout in (HERE, earlier))
         for name, given in inputs.items():
             store(name, given, as_text=any(row.everywhere and row.input == name for row in rows))
         for row in (row for row in rows if row.input in inputs):
