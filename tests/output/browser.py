@@ -73,7 +73,7 @@ class Browser:
             earlier.unlink()
         self.click(f"{within} button", words)
         pattern = f"*.{words.split()[-1].lower()}"
-        # Chromium reserves the name with an empty file, then moves the finished download onto it.
+        # The name can appear before the content does.
         return WebDriverWait(self.driver, 30, 0.05).until(
             lambda _: next((file for file in self.downloads.glob(pattern) if file.stat().st_size), None)
         )
