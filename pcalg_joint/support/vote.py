@@ -147,7 +147,8 @@ class Voter:
         log_odds = logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
 
         kept = is_held & (chances > 0.5)
-        union = self._arrows(ends, in_any := kept.any(axis=0), is_forward)
+        in_any = np.logical_or.reduce(kept)
+        union = self._arrows(ends, in_any, is_forward)
         arrows = [union if (own == in_any).all() else self._arrows(ends, own, is_forward) for own in kept]
         return Ballot(log_odds, is_held, is_forward, np.array([*arrows, union]))
 
