@@ -89,5 +89,6 @@ def residuals_of(rows: _Floats, arcs: _Indices, weights: _Floats, children: _Ind
 
 
 def _invertible(gram: _Floats) -> _Floats:
-    variances = gram.diagonal(axis1=-2, axis2=-1)
-    return gram + np.where(variances > 0, _RIDGE * variances, 1.0)[..., None] * np.eye(gram.shape[-1])
+    variances = np.einsum("...ii->...i", gram := gram.copy())
+    variances += np.where(variances > 0, _RIDGE * variances, 1.0)
+    return gram

@@ -120,6 +120,11 @@ def depth_measure(means: Floats, mean_squares: Floats) -> Callable[[Any], Floats
     return measure
 
 
+def are_signed(seen: Floats) -> bool:
+    """Whether too many columns have a negative value for the table to hold counts in any form."""
+    return not _without_odd_columns(seen, np.inf).size
+
+
 def _without_odd_columns(seen: Floats, bound: float) -> Floats:
     """The columns that lie from 0 up to the bound; or none, unless most do."""
     is_odd = np.asarray(((seen < 0) | (seen >= bound)).any(axis=0))

@@ -12,7 +12,7 @@ from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import counted, listed
 from pcalg_joint.screens.changes import CUT, FAILED, KINDS
 from pcalg_joint.screens.conditions import ConditionEquations
-from pcalg_joint.screens.design import Design
+from pcalg_joint.screens.design import Design, Mask
 from pcalg_joint.screens.prediction import Predictor
 from pcalg_joint.screens.reading import BLIND, Reading
 
@@ -72,7 +72,7 @@ class Screen:
     @property
     def failed(self) -> list[Hashable]:
         """The conditions that left a named target as it was."""
-        return self._conditions_with("failed")
+        return self._conditions_of(self.targets["kind"].to_numpy() == "failed")
 
     def targets_by_condition(self) -> dict[Hashable, list[Hashable]]:
         """The variables that each condition acts on, likeliest first."""
@@ -84,24 +84,25 @@ class Screen:
 
     def notes(self) -> tuple[str, ...]:
         """What was found of the conditions, in sentences."""
-        unnamed = self._conditions_with(False, "named")
+        kinds, is_named = self.targets["kind"].to_numpy(), self.targets["named"].to_numpy(bool)
         findings = {
-            "No effect on a named target, so that it directs no edge": self.failed,
-            "Too little evidence of an effect on a named target to direct edges": self._conditions_with(
-                "unclear"
-            ),
+            "No effect on a named target, so that it directs no edge": kinds == "failed",
+            "Too little evidence of an effect on a named target to direct edges": kinds == "unclear",
             "The data cannot show what was done to a named target, so it is taken to be cut from its "
-            "parents, and the directions near it rest on that": self._conditions_with("assumed"),
-            "Targets were found beside the named ones": unnamed if self.targets["named"].any() else [],
+            "parents, and the directions near it rest on that": kinds == "assumed",
+            "Targets were found beside the named ones": ~is_named & is_named.any(),
         }
-        notes = [f"{finding}: {listed(labels)}." for finding, labels in findings.items() if labels]
+        notes = [
+            f"{finding}: {listed(self._conditions_of(rows))}."
+            for finding, rows in findings.items()
+            if rows.any()
+        ]
         if count := self.responses.shape[1]:
             notes.append(f"Allowed for {counted(count, 'response')} that many conditions share.")
         return tuple(notes)
 
-    def _conditions_with(self, value: object, column: str = "kind") -> list[Hashable]:
-        rows = zip(self.targets["condition"].tolist(), self.targets[column].tolist(), strict=True)
-        return list(dict.fromkeys(label for label, own in rows if own == value))
+    def _conditions_of(self, rows: Mask) -> list[Hashable]:
+        return list(dict.fromkeys(self.targets["condition"][rows].tolist()))
 
 
 def target_table(groups: Groups, design: Design, reading: Reading | None, scale: Floats) -> pd.DataFrame:

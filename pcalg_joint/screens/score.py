@@ -91,7 +91,7 @@ class ScreenScore(GaussianScore):
         middle = precision @ means / (precision.sum() or 1)
         means -= middle
         term_of_node, changes = _terms(done, len(nodes))
-        freed, lost = _by_term(changes, len(means))
+        freed, lost, is_cut = _by_term(changes, len(means))
 
         kept = np.maximum(precision.sum() - freed @ precision, 0)
         totals = precision @ means - freed @ (precision[:, None] * means)
@@ -100,12 +100,11 @@ class ScreenScore(GaussianScore):
         whole = cells.squares @ (cells.worth > 0) + squares.sum(axis=0)
         reweighted = np.unique(done.conditions[done.weights != 1])
         variances = whole - freed @ squares - kept[:, None] * centres**2
-        variances -= lost[:, reweighted] @ cells.squares[:, reweighted].T
+        variances -= lost @ cells.squares.T
         variances[variances < _ROUNDING * whole] = 0
         largest = np.maximum(whole, variances.max(axis=0))
         norm = np.sqrt(np.where(largest > 0, largest, 1))
 
-        is_cut = lost == 1
         n_means = np.maximum(np.count_nonzero(precision) - freed @ (precision > 0) - 1, 0)
         rows = cells.freedom.sum() - is_cut @ cells.freedom + n_means
         has_rows = rows[term_of_node] >= _FEWEST_ROWS
@@ -150,12 +149,12 @@ def _terms(done: Interventions, n_nodes: int) -> tuple[Indices, list[Changes]]:
     return np.array(term_of_node, np.int64), list(numbers)
 
 
-def _by_term(changes: list[Changes], n_conditions: int) -> tuple[csr_array, csr_array]:
-    """Terms by conditions: 1 where the mean is free, and the share of the cells' weight that is lost."""
+def _by_term(changes: list[Changes], n_conditions: int) -> list[csr_array]:
+    """Terms by conditions: 1 where the mean is free, the share of weight that the cells lose, and 1 if all."""
     flat = np.array([change for own in changes for change in own]).reshape(-1, 2)
     places = flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, changes)])
-    shape = len(changes), n_conditions
-    return csr_array((np.ones(len(flat)), *places), shape), csr_array((1 - flat[:, 1], *places), shape)
+    entries = np.ones(len(flat)), 1 - flat[:, 1], flat[:, 1] == 0
+    return [csr_array((own, *places), (len(changes), n_conditions)) for own in entries]
 
 
 def _parts(

@@ -101,7 +101,8 @@ def _robust_chi_squares(pairs: Indices, residuals: Floats, block: Floats, worth:
     """The statistics of some pairs of a variable and a residual, lowered where a few samples make them."""
     sums, spreads = np.empty((2, len(pairs)))
     for some in batches(len(pairs), block.shape[1]):
-        products = block[pairs[some, 0]] * residuals[pairs[some, 1]]
+        products = block[pairs[some, 0]]
+        products *= residuals[pairs[some, 1]]
         # Under independence the squared products sum to about 1.
         sums[some], spreads[some] = products.sum(axis=1), np.einsum("ij,ij->i", products, products)
     return chi_squares(sums**2 / block.shape[1], worth) / np.maximum(spreads / _USUAL_SPREAD, 1)
