@@ -22,6 +22,8 @@ from pcalg_joint.selection.sharing.prior import PriorLearner
 
 # From drawing graphs from the posterior, through cooling, to taking gains alone.
 _TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
+# Enough to bring in the weak edges, from which the prior must learn too.
+_BRIEF_TEMPERATURES = _TEMPERATURES[::5]
 
 
 class Selection(NamedTuple):
@@ -33,7 +35,13 @@ class Selection(NamedTuple):
 
 
 def select_by_sharing(
-    groups: Groups, table: ScoreTable, union: Graph, revise: bool, surcharge: float, setting: Setting
+    groups: Groups,
+    table: ScoreTable,
+    union: Graph,
+    revise: bool,
+    surcharge: float,
+    setting: Setting,
+    is_brief: bool = False,
 ) -> Selection:
     """Select each group's edges under a prior on sharing and on effects that is learnt from all the groups.
 
@@ -49,6 +57,8 @@ def select_by_sharing(
     surcharge : float
         What each edge pays beyond its learnt prior, in log-likelihood units.
     setting : Setting
+    is_brief : bool, default False
+        For a union that needs little revision.
     """
     sets = setting.sets_of(member_dag(union, setting.ranks).arcs)
     learner = PriorLearner(freedom_of(table), len(setting.ranks), union.n_edges, surcharge)
@@ -58,8 +68,8 @@ def select_by_sharing(
         candidates = candidate_pairs(groups, table, sets, fits.coefficients, setting.bar)
         pairs = setting.sweep_of(candidates, fits.arcs)
     # The seed is fixed, so the data alone decide the result.
-    memo = new_family_memo(len(pairs))
-    next(walk(table, learner.prior, sets, pairs, [_TEMPERATURES], setting, [0], memo, keeps_class=not revise))
+    memo, temperatures = new_family_memo(len(pairs)), _BRIEF_TEMPERATURES if is_brief else _TEMPERATURES
+    next(walk(table, learner.prior, sets, pairs, [temperatures], setting, [0], memo, keeps_class=not revise))
     learner, (arcs, coefficients, unexplained, probabilities) = settle_prior(
         table, learner, sets, setting.bar
     )
