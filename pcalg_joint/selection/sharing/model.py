@@ -148,6 +148,7 @@ def walk(
         temperatures=np.concatenate(stretches),
         keys=np.random.default_rng(seed).integers(-(2**63), 2**63, (size, 2))[setting.ranks],
         memo=memo,
+        scores=np.full(size + 2, np.nan),
         degrees=np.column_stack([np.bincount(ends, minlength=size) for ends in sets.arcs().T]),
         marks=np.zeros(size, np.int64),
         stack=np.empty(size, np.int64),

@@ -39,6 +39,8 @@ class Chain(NamedTuple):
         Random numbers for each node, as a tail and as a head. They seed the moves.
     memo : records
         The scores of the families met so far.
+    scores : ndarray of shape (p + 2,)
+        Those of the rows of parents, or NaN until they are needed.
     degrees : ndarray of shape (p, 2)
         Each node's edges out and in.
     marks, stack : ndarray of shape (p,)
@@ -49,6 +51,7 @@ class Chain(NamedTuple):
     temperatures: Floats
     keys: Indices
     memo: Records
+    scores: Floats
     degrees: Indices
     marks: Indices
     stack: Indices
@@ -67,8 +70,9 @@ def make_moves(
     no_counts: EdgeCounts,
 ) -> None:
     """Make the moves numbered from ``start`` to ``stop``. The pair and the sweep seed each one."""
+    sweep, pair = divmod(start - 1, len(chain.pairs))
     for move in range(start, stop):
-        sweep, pair = divmod(move, len(chain.pairs))
+        sweep, pair = (sweep, pair + 1) if pair + 1 < len(chain.pairs) else (sweep + 1, 0)
         tail, head = chain.pairs[pair, 0], chain.pairs[pair, 1]
         bits = scramble(chain.keys[tail, 0] + chain.keys[head, 1] + sweep)
         if place_of(sets, head, tail) < 0 and (bits & 1 or place_of(sets, tail, head) >= 0):
@@ -86,18 +90,22 @@ def make_moves(
         for term in range(2 * n_changed):
             node, is_new = changed[term >> 1], term & 1
             row = len(chain.keys) + (term >> 1) if is_new else node
-            parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
-            key = family_key(node, parents)
-            known = slot_of(chain.memo, key)
-            if known.key != key:
-                known.key = key
-                known.value = family_evidence(table, prior, node, parents, n_required, work, no_counts)
-            gain += known.value if is_new else -known.value
+            if is_new or math.isnan(chain.scores[row]):
+                parents, n_required = sets.members[row, : sets.sizes[row]], sets.n_required[node]
+                key = family_key(node, parents)
+                known = slot_of(chain.memo, key)
+                if known.key != key:
+                    known.key = key
+                    known.value = family_evidence(table, prior, node, parents, n_required, work, no_counts)
+                chain.scores[row] = known.value
+            gain += chain.scores[row] if is_new else -chain.scores[row]
+        if not gain > _HOPELESS:
+            continue
         chance = (bits >> 32 & 0x3FFFFFFF) / 2.0**30
         least_gain = math.log(chance) * chain.temperatures[sweep]
         # Most moves add one edge, and fail whatever the prior on directions says.
         growth = sets.sizes[len(chain.keys)] - sets.sizes[head] if n_changed == 1 else 0
-        if not gain > _HOPELESS or (growth > 0 and gain + _MOST_FOR_AN_EDGE < least_gain):
+        if growth > 0 and gain + _MOST_FOR_AN_EDGE < least_gain:
             continue
         odds = 1.0
         for index in range(n_changed):
@@ -108,6 +116,7 @@ def make_moves(
         for index in range(n_changed):
             if is_taken:
                 copy_row(sets, len(chain.keys) + index, changed[index])
+                chain.scores[changed[index]] = chain.scores[len(chain.keys) + index]
             else:
                 _recount(sets, chain, changed[index], len(chain.keys) + index, changed[index])
 
