@@ -50,10 +50,10 @@ def draw_dags(score: GaussianScore, selection: Selection, chains: Chains, settin
     # The odds are a pair's, and each of its directions has half of them.
     prior = prior._replace(log_odds=prior.log_odds - float(np.log(2)))
     candidates = np.concatenate([selection.candidates, selection.fits.arcs])
-    counts = chains.draws()
+    counts, candidates = chains.draws(), setting.in_rank_order(candidates)
 
     def run(lane: range) -> list[Indices]:
-        memo = new_family_memo(2 * len(candidates))
+        memo = new_family_memo(4 * len(candidates))
         dags: list[Indices] = []
         for chain in lane:
             arcs, stretches = chains.starts[chain], [_BURN_IN] + [_BETWEEN_DRAWS] * (counts[chain] - 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -73,18 +72,19 @@ class Voter:
         **facts: Any,
     ) -> Support:
         """Average over the DAGs. ``caution`` divides their log odds, and gives the ``ridge`` a say."""
-        seen = np.concatenate(dags)
+        seen, drawn = np.concatenate(dags), list(zip(dags, _depths(dags, self.size), strict=True))
         pairs = self.setting.in_rank_order(np.concatenate([candidates, seen]))
         if ridge is None or inflation is None:
             blend = Blend.of(caution, len(seen) / (self.size * len(dags)), ridge, pairs)
         else:
-            in_full = self._on_more_rows(inflation).ballot(dags[0], pairs).log_odds
+            in_full = self._on_more_rows(inflation).ballot(*drawn[0], pairs).log_odds
             n_edges = np.count_nonzero(in_full.max(axis=0) > 0)
             blend = Blend.of(caution, n_edges / self.size, ridge, pairs)._replace(in_full=in_full)
-        evidence = blend.log_odds(self.ballot(dags[0], pairs).log_odds)
+        evidence = blend.log_odds(self.ballot(*drawn[0], pairs).log_odds)
         is_open = are_among(pairs, np.concatenate([seen, seen[:, ::-1]]), self.size)
         is_open |= expit(caution * evidence.max(axis=0)) > _NEGLIGIBLE
-        ballots = in_threads(partial(self.ballot, pairs=pairs[is_open]), dags)
+        open_pairs = pairs[is_open]
+        ballots = in_threads(lambda own: self.ballot(*own, open_pairs), drawn)
         log_odds, is_held, is_forward, arrows = map(np.array, zip(*ballots, strict=True))
         log_odds = blend.of_pairs(is_open).log_odds(log_odds)
         evidence[:, is_open] = logit(expit(log_odds).mean(axis=0).clip(_LEAST_CHANCE, 1 - 1e-16))
@@ -118,10 +118,10 @@ class Voter:
         other.learner = self.learner.for_groups_of(freedom_of(other.score.table))
         return other
 
-    def ballot(self, dag: Indices, pairs: Indices) -> Ballot:
+    def ballot(self, dag: Indices, depth: Indices, pairs: Indices) -> Ballot:
         """Each pair as an edge beside the DAG's others, from its earlier end to its later one."""
         known, table = self.setting.constraints, self.score.table
-        sets, depth = self.setting.sets_of(dag), _depths(dag, self.size)
+        sets = self.setting.sets_of(dag)
         arcs, sizes = sets.arcs(), sets.sizes[: self.size]
         is_forward = depth[pairs[:, 0]] <= depth[pairs[:, 1]]
         if known is not None:
@@ -160,9 +160,10 @@ class Voter:
         return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
 
 
-def _depths(arcs: Indices, size: int) -> Indices:
-    """The longest path into each node. An arc from a lesser depth to a greater closes no cycle."""
-    depth = np.zeros(size, np.int64)
-    while len(late := arcs[depth[arcs[:, 0]] >= depth[arcs[:, 1]]]):
-        np.maximum.at(depth, late[:, 1], depth[late[:, 0]] + 1)
-    return depth
+def _depths(dags: Sequence[Indices], size: int) -> Indices:
+    """The longest path into each node of each DAG. An arc from a lesser depth to a greater closes no cycle."""
+    sources, targets = np.concatenate([arcs + size * number for number, arcs in enumerate(dags)]).T
+    depth = np.zeros(len(dags) * size, np.int64)
+    while (is_late := depth[sources] >= depth[targets]).any():
+        np.maximum.at(depth, targets[is_late], depth[sources[is_late]] + 1)
+    return depth.reshape(len(dags), size)

@@ -84,7 +84,9 @@ def _started_from(model: Model, start: Floats, refill: Refill, is_fixed: bool) -
     plain = model.fit(arcs, nothing, refill)
     if (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
-    return model.fit(arcs, start, refill, afresh=True)
+    # On few variables this rival is searched for anyway.
+    to_beat = model.step(plain, nothing).value if model.is_small and not plain.is_dense else -np.inf
+    return model.fit(arcs, start, refill, afresh=True, to_beat=to_beat)
 
 
 def _without_factors(model: Model, best: Solution) -> Solution:

@@ -92,6 +92,7 @@ class Model:
             self.noise = np.minimum(self.noise, 1 - least_signals(groups))
         self.is_small = len(self.ranks) <= _MOST_REORDERED
         self.tried: list[Solution] = []
+        self._plain_arcs: dict[tuple[int, float], Indices] = {}
         self.ceiling: Indices = np.full(len(self.worth), len(self.ranks))  # No rival may have more factors
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.surcharge = np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
@@ -156,8 +157,11 @@ class Model:
 
     def search(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> Indices:
         """The arcs of a DAG for what the factors leave."""
-        score = self._score(loadings, refill, most_parents, dearness)
-        return member_dag(search(score, SearchOptions(progress=False)), self.ranks).arcs
+        known = {} if loadings.size + self.lost.size else self._plain_arcs
+        if (key := (most_parents, dearness)) not in known:
+            score = self._score(loadings, refill, most_parents, dearness)
+            known[key] = member_dag(search(score, SearchOptions(progress=False)), self.ranks).arcs
+        return known[key]
 
     def _score(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> JointBIC:
         left = outer(*_taken(loadings, refill))
@@ -166,24 +170,29 @@ class Model:
         score.table = score.table._replace(matrices=left, variances=left.diagonal(axis1=1, axis2=2).copy())
         return score.with_cost(dearness * score.table.cost[: min(most_parents, score.max_parents) + 1])
 
-    def fit(self, arcs: Indices, loadings: Floats, refill: Refill, afresh: bool = False) -> Solution:
+    def fit(
+        self, arcs: Indices, loadings: Floats, refill: Refill, afresh: bool = False, to_beat: float = -np.inf
+    ) -> Solution:
         """Fit the weights and the factors of one DAG. Factors that do not earn their price are dropped.
 
         ``afresh`` lets the edges explain all they can first. EM is very slow to hand a false factor's share
-        back to the edges, while a true factor soon takes its own.
+        back to the edges, while a true factor soon takes its own. EM gives up once it is too slow to reach
+        ``to_beat``.
         """
         equations = Equations(self.correlations, arcs)
         if afresh and loadings.size:
             whitener = equations.whitener(*refill.change())[0]
             loadings = self._factors(whitener, loadings, refill)[2]
         found = self._em_step(equations, loadings, refill)
-        for step in range(_MOST_EM_STEPS if loadings.size + self.lost.size else 0):
+        for step in range(_MOST_EM_STEPS):
+            if not loadings.size + self.lost.size:
+                break
             last = found
             if step == _STEPS_BEFORE_COUNTING and self.is_priced and last.loadings.size:
                 last = last._replace(loadings=_kept(last.loadings, self._worth_keeping(equations, last)))
-            found = self._em_step(equations, last.loadings, last.refill)
-            gain = found.value - last.value
-            if step >= _STEPS_BEFORE_COUNTING and gain < _CONVERGED * self.least_gain(arcs):
+            found = self._em_step(equations, loadings := last.loadings, last.refill)
+            least_gain = max(_CONVERGED * self.least_gain(arcs), (to_beat - found.value) / _MOST_EM_STEPS)
+            if step >= _STEPS_BEFORE_COUNTING and found.value - last.value < least_gain:
                 break
         return found
 
