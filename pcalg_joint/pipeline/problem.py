@@ -41,7 +41,7 @@ class Problem:
 
     @property
     def is_settled(self) -> bool:
-        """Whether the start is sparse, so that searches do not stall and more polishing gains nothing."""
+        """Whether there is a sparse start. On simulations, only a dense one gains from more polishing."""
         is_sparse = self.start is not None and self.start.n_edges <= DENSE * len(self.start.nodes)
         return is_sparse and not self.plan.restarts
 

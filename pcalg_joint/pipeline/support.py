@@ -41,7 +41,8 @@ _FEW_VARIABLES = 30
 _QUORUM_IF_VOUCHED, _QUORUM = Quorum(0.6, 0.2), Quorum(0.8, 0.7)
 # The search for candidates reads little but second moments, and is quick on this many values.
 _MOST_VALUES = 2**21
-# With fewer edges over all networks, and values, the work is mostly Python's, which threads only slow down.
+# With fewer edges over all networks, and values, all but the chains is mostly Python's work,
+# which threads only slow down.
 _FEW_EDGES, _FEW_VALUES = 250, 2**18
 
 
@@ -54,12 +55,14 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
     plan, groups, size = problem.plan, problem.groups, len(problem.groups.names)
     score = problem.score.with_rows_counted(problem.row_worth)
     is_small = graph.n_edges * len(freedom_of(score.table)) < _FEW_EDGES and groups.columns.size < _FEW_VALUES
-    with Progress("Weighing the doubt") as bar, using_threads(1) if is_small else nullcontext():
+    few_threads = partial(using_threads, 1) if is_small else nullcontext
+    with Progress("Weighing the doubt") as bar:
         setting = Setting(groups.column_ranks, problem.screen.constraints, bar)
         on_all_rows = partial(_select_and_judge, prepared, problem, score, graph, setting)
-        (pooled, selection, verdict), first = side_by_side(on_all_rows, partial(first_split, problem))
+        with few_threads():
+            (pooled, selection, verdict), first = side_by_side(on_all_rows, partial(first_split, problem))
+            splits, is_steady = all_splits(prepared, problem, first, verdict, graph.n_edges)
         fits, is_vouched = verdict
-        splits, is_steady = all_splits(prepared, problem, first, verdict, graph.n_edges)
         agreed = agreement(splits, graph.n_edges, size, fits)
         caution = 1.0 if is_vouched else caution_for(agreed)
 
@@ -82,7 +85,8 @@ def weigh_support(prepared: Prepared, problem: Problem, graph: Graph) -> Support
         voter = Voter(score, selection.learner, setting, quorum, lost=1 - agreed if fits else 0)
         facts = {"agreement": agreed, "n_resamples": 2 * len(splits), "single": single}
         inflation = prepared.inflation if is_stuck else None
-        support = voter.vote(dags, np.concatenate(candidates), caution, ridge, inflation, **facts)
+        with few_threads():
+            support = voter.vote(dags, np.concatenate(candidates), caution, ridge, inflation, **facts)
     return support.only_where(np.asarray((pooled.scales[:, support.pairs] > 0).all(axis=-1)))
 
 
