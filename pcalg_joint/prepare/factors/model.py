@@ -170,14 +170,11 @@ class Model:
         score.table = score.table._replace(matrices=left, variances=left.diagonal(axis1=1, axis2=2).copy())
         return score.with_cost(dearness * score.table.cost[: min(most_parents, score.max_parents) + 1])
 
-    def fit(
-        self, arcs: Indices, loadings: Floats, refill: Refill, afresh: bool = False, to_beat: float = -np.inf
-    ) -> Solution:
+    def fit(self, arcs: Indices, loadings: Floats, refill: Refill, afresh: bool = False) -> Solution:
         """Fit the weights and the factors of one DAG. Factors that do not earn their price are dropped.
 
         ``afresh`` lets the edges explain all they can first. EM is very slow to hand a false factor's share
-        back to the edges, while a true factor soon takes its own. EM gives up once it is too slow to reach
-        ``to_beat``.
+        back to the edges, while a true factor soon takes its own.
         """
         equations = Equations(self.correlations, arcs)
         if afresh and loadings.size:
@@ -191,8 +188,8 @@ class Model:
             if step == _STEPS_BEFORE_COUNTING and self.is_priced and last.loadings.size:
                 last = last._replace(loadings=_kept(last.loadings, self._worth_keeping(equations, last)))
             found = self._em_step(equations, loadings := last.loadings, last.refill)
-            least_gain = max(_CONVERGED * self.least_gain(arcs), (to_beat - found.value) / _MOST_EM_STEPS)
-            if step >= _STEPS_BEFORE_COUNTING and found.value - last.value < least_gain:
+            gain = found.value - last.value
+            if step >= _STEPS_BEFORE_COUNTING and gain < _CONVERGED * self.least_gain(arcs):
                 break
         return found
 
