@@ -153,10 +153,11 @@ class Model(NamedTuple):
         found = changes.probabilities[1:, ~named & (changes.usual < 0.5)].sum(axis=1)
         evidence = changes.evidence[:, named]
         likelihoods, shares = np.exp(evidence - evidence.max(axis=0)), self.shares
+        total = prior.sum() + evidence.shape[1]
         for _ in range(_STEPS_FOR_SHARES if named.any() else 1):
-            counts = prior + shares * (likelihoods / (shares @ likelihoods)).sum(axis=1)
-            failed, kinds = counts[FAILED] / counts.sum(), counts[1:] + found
-            shares = np.append(failed, (1 - failed) * kinds / kinds.sum())
+            counts = prior + shares * (likelihoods @ (1 / (shares @ likelihoods)))
+            shares, kinds = counts / total, counts[1:] + found
+            shares[1:] = kinds * ((1 - shares[FAILED]) / kinds.sum())
         unnamed = kinds - prior[1:] + _PRIOR_UNNAMED
         return shares, unnamed / unnamed.sum()
 

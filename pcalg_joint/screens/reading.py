@@ -10,7 +10,7 @@ from pcalg_joint.screens.background import SHIFT_SCALE
 from pcalg_joint.screens.cells import Cells, Uneven
 from pcalg_joint.screens.changes import CUT, FAILED, NOISE, SHIFT, Changes, Model
 from pcalg_joint.screens.design import Mask
-from pcalg_joint.screens.equations import Departures, Equation, side_by_side
+from pcalg_joint.screens.equations import Departures, Equation
 from pcalg_joint.screens.escapers import escaped_shares
 from pcalg_joint.screens.prediction import downstream
 from pcalg_joint.screens.score import Interventions
@@ -51,8 +51,10 @@ class Reading:
     responses: Floats
 
     @classmethod
-    def of(cls, cells: Cells, equations: list[Equation], model: Model, changes: Changes) -> Self:
-        seen, evidence = side_by_side(equations), changes.evidence
+    def of(
+        cls, cells: Cells, equations: list[Equation], seen: Departures, model: Model, changes: Changes
+    ) -> Self:
+        evidence = changes.evidence
         kinds = np.where(changes.usual < 0.5, 1 + changes.probabilities[1:].argmax(axis=0), FAILED)
         kinds[(kinds == NOISE) & (evidence[NOISE] < evidence[SHIFT] + CLEAR)] = SHIFT
         own_evidence = np.take_along_axis(evidence, kinds[None], axis=0)[0] - evidence[FAILED]

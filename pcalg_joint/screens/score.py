@@ -150,7 +150,7 @@ def _terms(done: Interventions, n_nodes: int) -> tuple[Indices, list[Changes]]:
 
 
 def _by_term(changes: list[Changes], n_conditions: int) -> list[csr_array]:
-    """Terms by conditions: 1 where the mean is free, the share of weight that the cells lose, and 1 if all."""
+    """Terms by conditions: 1 where the mean is free, the cells' lost share of weight, and 1 if cut."""
     flat = np.array([change for own in changes for change in own]).reshape(-1, 2)
     places = flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, changes)])
     entries = np.ones(len(flat)), 1 - flat[:, 1], flat[:, 1] == 0

@@ -32,19 +32,19 @@ class Reader:
     def read(self, dag: Graph, is_suspect: Mask) -> Reading:
         """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
         first = self._equations(list(enumerate(dag.parent_sets())), is_suspect)
-        equations, model, changes = self._settle(list(first), is_suspect, is_calm=False)
+        equations, seen, model, changes = self._settle(list(first), is_suspect, is_calm=False)
         # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
         if len(first) <= _FEW_VARIABLES and _batch_share(model, self.cells) > 1:
             calm = self._settle(first, is_suspect, is_calm=True)
             # Batch shifts have a size to fit, and so must be clearly better.
-            is_calmer = _batch_share(calm[1], self.cells) < _batch_share(model, self.cells) / 2
-            if is_calmer and calm[2].fit.sum() > changes.fit.sum() - CLEAR:
-                equations, model, changes = calm
-        return Reading.of(self.cells, equations, model, changes)
+            is_calmer = _batch_share(calm[2], self.cells) < _batch_share(model, self.cells) / 2
+            if is_calmer and calm[3].fit.sum() > changes.fit.sum() - CLEAR:
+                equations, seen, model, changes = calm
+        return Reading.of(self.cells, equations, seen, model, changes)
 
     def _settle(
         self, equations: list[Equation], is_suspect: Mask, is_calm: bool
-    ) -> tuple[list[Equation], Model, Changes]:
+    ) -> tuple[list[Equation], Departures, Model, Changes]:
         model, changes = Model.first_guess(seen := side_by_side(equations), self.design, is_calm)
         # A calm start turns its edges before the wrong ones can be learnt as a batch.
         if not is_calm:
@@ -56,7 +56,7 @@ class Reader:
             else:
                 changes = model.changes(seen, np.arange(len(equations)), changes.usual)
             model, changes = model.learnt(seen, changes)
-        return equations, model, changes
+        return equations, seen, model, changes
 
     def _equations(self, wanted: list[tuple[int, list[int]]], is_suspect: Mask) -> list[Equation]:
         """The equation of each node on its parents."""

@@ -161,7 +161,7 @@ class Voter:
 
 
 def _depths(dags: Sequence[Indices], size: int) -> Indices:
-    """The longest path into each node of each DAG. An arc from a lesser depth to a greater closes no cycle."""
+    """The longest path into each DAG's nodes. An arc from a lesser depth to a greater closes no cycle."""
     sources, targets = np.concatenate([arcs + size * number for number, arcs in enumerate(dags)]).T
     depth = np.zeros(len(dags) * size, np.int64)
     while (is_late := depth[sources] >= depth[targets]).any():
