@@ -3,13 +3,15 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcalg_joint.data.groups import Indices
 from pcalg_joint.errors import InputError
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
-from pcalg_joint.graphs.labelled import arcs_and_lines, empty_dag, load_arcs
+from pcalg_joint.graphs.labelled import empty_dag, load_arcs
 from pcalg_joint.graphs.members import check_acyclic
+from pcalg_joint.graphs.pairs import are_among
 from pcalg_joint.graphs.pattern import Pattern
 
 
@@ -39,9 +41,27 @@ def class_of_arcs(
     constraints: Constraints | None = None,
 ) -> Graph:
     """`essential_graph` for arcs that are known to be acyclic, such as some of a checked DAG's."""
-    labelled = empty_dag(target_signatures(len(nodes), targets), len(arcs))
+    is_line = _are_lines(len(nodes), arcs, targets)
+    return with_known_directions(Graph.from_indices(nodes, arcs[~is_line], arcs[is_line]), constraints)
+
+
+def are_directed(
+    nodes: Sequence[Hashable],
+    arcs: Indices,
+    targets: Iterable[Iterable[int]],
+    constraints: Constraints | None,
+) -> NDArray[np.bool_]:
+    """Which arcs stay arrows in `class_of_arcs`."""
+    if constraints is None:
+        return ~_are_lines(len(nodes), arcs, targets)
+    return are_among(arcs, class_of_arcs(nodes, arcs, targets, constraints).arcs, len(nodes))
+
+
+def _are_lines(n_nodes: int, arcs: Indices, targets: Iterable[Iterable[int]]) -> NDArray[np.bool_]:
+    labelled = empty_dag(target_signatures(n_nodes, targets), len(arcs))
     load_arcs(labelled, arcs.copy())
-    return with_known_directions(Graph.from_indices(nodes, *arcs_and_lines(labelled)), constraints)
+    # Edges are numbered from 1, as they are added.
+    return labelled.edges["is_line"][1 : len(arcs) + 1] != 0
 
 
 def target_signatures(n_nodes: int, targets: Iterable[Iterable[int]]) -> Indices:

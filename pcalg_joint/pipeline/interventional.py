@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcalg_joint.data.dependence import check_independent
-from pcalg_joint.data.groups import Groups, Indices
+from pcalg_joint.data.groups import Floats, Groups, Indices
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.errors import InputError, listed
 from pcalg_joint.graphs.essential import class_of_arcs
@@ -203,6 +203,7 @@ def with_screen(problem: Problem, fit: Fit) -> Fit:
     scale = groups.pooled_scales if problem.cells is None else problem.cells.scale
     conditions = {"condition": name_index(groups.labels), "rows": fit.sizes, "control": design.is_control}
     conditions["batch_shift"] = np.nan if problem.reading is None else np.sqrt(done.batch)
+    fitted = network.weights[0], network.variances[0]
     screen = Screen(
         targets=target_table(groups, design, problem.reading, scale),
         conditions=pd.DataFrame(conditions),
@@ -211,7 +212,7 @@ def with_screen(problem: Problem, fit: Fit) -> Fit:
         control=network.labels[0],
         equations=equations,
         predictor=_predictor(
-            problem.score, problem.cells, network.dag, groups.column_ranks, problem.screen.constraints
+            problem.score, problem.cells, network.dag, fitted, groups.column_ranks, problem.screen.constraints
         ),
     )
     if fit.intervals is not None and problem.cells is not None and problem.cells.noise.any():
@@ -231,7 +232,7 @@ def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame
     def refit(part: Cells) -> Predictor:
         score = ScreenScore(part, names, done, plan.penalty, plan.max_parents)
         dag = _best_dag(score, ranks, constraints, plan.refine, "builtin")
-        return _predictor(score, part, dag, ranks, constraints)
+        return _predictor(score, part, dag, fitted_weights(score, dag), ranks, constraints)
 
     def check() -> pd.DataFrame:
         with whole_fit(None, plan.progress), using_threads(plan.n_jobs):
@@ -241,11 +242,16 @@ def _check(problem: ScreenProblem, is_target: Mask) -> Callable[[], pd.DataFrame
 
 
 def _predictor(
-    score: GaussianScore, cells: Cells | None, dag: Graph, ranks: Indices, constraints: Constraints | None
+    score: GaussianScore,
+    cells: Cells | None,
+    dag: Graph,
+    fitted: tuple[Floats, Floats],
+    ranks: Indices,
+    constraints: Constraints | None,
 ) -> Predictor:
     graph = class_of_arcs(dag.nodes, dag.arcs, score.targets, constraints)
     rows, noise = float(score.table.terms["freedom"].max()), np.zeros(len(ranks))
     if cells is not None:
         # The score allows for counting noise by a typical loss of rows, but genes differ widely in it.
         rows, noise = rows * cells.mean_rows.sum() / cells.worth.sum(), cells.noise * cells.scale**2
-    return Predictor(graph, dag.arcs, *fitted_weights(score, dag), ranks, rows, noise)
+    return Predictor(graph, dag.arcs, *fitted, ranks, rows, noise)

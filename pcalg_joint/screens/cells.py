@@ -122,6 +122,11 @@ class Cells:
             in_batches(lambda some: self.by_condition(np.square(self.within[some])), *self.within.shape)
         )
 
+    @cached_property
+    def from_median(self) -> Floats:
+        """The means, less each variable's median one."""
+        return self.means - np.median(self.means, axis=0)
+
     def scatter_of(self, condition: int) -> Floats:
         """One condition's part of ``scatter``, which is kept for the next score."""
         if condition not in self._scatters:

@@ -100,8 +100,7 @@ def _fit_alike(cells: Cells, families: Indices, is_suspect: Mask) -> tuple[Float
     fourth = cells.by_condition(np.square(squares, out=squares))
     fourth *= (cells.sizes > 3) * (cells.sizes + 1) ** 2 / np.maximum(sums**2, _TINY)
     spread = np.maximum((trust * fourth).sum(axis=1) / (trust @ cells.sizes) - 1, 2)
-    away = cells.means.T[parents]
-    away -= np.median(away, axis=2, keepdims=True)
+    away = cells.from_median.T[parents]
     leverage = (np.linalg.inv(gram) @ away * away).sum(axis=1)
     counting = (cells.noise[families] * terms**2).sum(axis=1, keepdims=True)
     return weights, Departures(

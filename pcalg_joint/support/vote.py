@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.graphs.essential import class_of_arcs
+from pcalg_joint.graphs.essential import are_directed
 from pcalg_joint.graphs.pairs import are_among, places_among
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.search.pacing import Pacer
@@ -155,8 +155,8 @@ class Voter:
     def _arrows(
         self, ends: Indices, is_kept: NDArray[np.bool_], is_forward: NDArray[np.bool_]
     ) -> NDArray[np.int8]:
-        graph = class_of_arcs(self.score.nodes, ends[is_kept], self.score.targets, self.setting.constraints)
-        is_arrow = are_among(ends, graph.arcs, self.size)
+        score, is_arrow = self.score, is_kept.copy()
+        is_arrow[is_kept] = are_directed(score.nodes, ends[is_kept], score.targets, self.setting.constraints)
         return (is_kept + is_arrow * (2 - is_forward)).astype(np.int8)
 
 
