@@ -94,6 +94,7 @@ FEATURES = {
     "GIES": Feature(
         "pj.GIES(targets).fit(X, y).edges_", "fit_gies(X, y, targets)", "gies --targets targets.csv"
     ),
+    "GIES, built in": Feature("pj.GIES(targets, engine='builtin').fit(X, y).edges_"),
     "JESC": Feature("pj.JESC().fit(X, y).edges_", "jesc(X, y)", "jesc"),
     "Differences": Feature("pj.compare_groups(pj.JointGES(), X, y)", "compare_groups(X, y)", "differences"),
     "Stability": Feature(
@@ -125,6 +126,7 @@ ROWS = [
         Row("GIES", name, 1 / 5, everywhere=name == "screen(1000)")
         for name in ("screen(100)", "screen(1000)")
     ),
+    Row("GIES, built in", "screen(100)", 1 / 5),
     *(Row("GIES", name, 4) for name in _LARGE),
     Row("JESC", "ovarian", everywhere=True),
     Row("JESC", "factors(200, 300)"),

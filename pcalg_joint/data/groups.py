@@ -26,9 +26,10 @@ STORED_BYTES = 1_200_000_000
 _ROUNDING = 1e-14
 _VALUES_AT_ONCE = 2**18
 _TILE, _SAMPLES_PER_TILE = 512, 2**14
+_ROW_FIELDS = ("rows", "subjects", "library_sizes", "covariates", "sample_names")
+
 # Once a block this large has been freed, glibc keeps the batches' memory instead of mapping each afresh.
 np.empty(4 * _VALUES_AT_ONCE)
-_ROW_FIELDS = ("rows", "subjects", "library_sizes", "covariates", "sample_names")
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,6 @@ from pcalg_joint.pipeline.plan import Plan
 from pcalg_joint.scores.base import GaussianScore
 from pcalg_joint.scores.penalties import edge_costs
 from pcalg_joint.scores.small_groups import sit_out, warn_of_cap
-from pcalg_joint.search.reorder import DENSE
 from pcalg_joint.search.screening import RankScreen
 from pcalg_joint.selection.sharing.model import freedom_of
 
@@ -38,17 +37,6 @@ class Problem:
     rescore: Callable[[Groups], GaussianScore]
     start: Graph | None = None
     pooled: Groups | None = None
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether there is a sparse start. On simulations, only a dense one gains from more polishing."""
-        is_sparse = self.start is not None and self.start.n_edges <= DENSE * len(self.start.nodes)
-        return is_sparse and not self.plan.restarts
-
-    @property
-    def reorders(self) -> bool:
-        """Whether a search, of all rows or of half, is followed by reordering."""
-        return self.plan.refine and not self.is_settled
 
     @property
     def penalty(self) -> float:

@@ -107,7 +107,7 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
 
 def _searched(problem: Problem) -> tuple[Graph, str]:
     graph, engine = search_union(problem)
-    if problem.reorders:
+    if problem.plan.refine:
         # A start has been reordered once already.
         graph = reorder_union(problem, graph, rough=problem.start is not None)
     return graph, engine

@@ -51,8 +51,11 @@ class Source(NamedTuple):
 
 
 def first_split(problem: Problem) -> Split:
-    """It can be made before the residuals are judged."""
-    return _split(problem, Source(problem.groups), 0, problem.reorders)
+    """It can be made before the residuals are judged.
+
+    Without reordering, both halves can stall on the same wrong DAG, even a sparse one, and win the vote.
+    """
+    return _split(problem, Source(problem.groups), 0, problem.plan.refine)
 
 
 def all_splits(prepared: Prepared, problem: Problem, first: Split, verdict: Verdict, n_edges: int) -> Splits:
@@ -60,7 +63,7 @@ def all_splits(prepared: Prepared, problem: Problem, first: Split, verdict: Verd
     plan, size = problem.plan, len(problem.groups.names)
     source = Source.of(prepared, verdict.fits)
     if prepared.has_noise and not verdict.fits:
-        first = _split(problem, source, 0, problem.reorders)
+        first = _split(problem, source, 0, plan.refine)
     is_steady = verdict.is_vouched or agreement([first], n_edges, size, verdict.fits) >= _STEADY_AGREEMENT
     if plan.resamples == "auto":
         is_enough = is_steady and (verdict.fits or not prepared.factors_are_in_doubt)
@@ -68,9 +71,7 @@ def all_splits(prepared: Prepared, problem: Problem, first: Split, verdict: Verd
     else:
         n_splits = -(-int(plan.resamples) // 2)
     # Where the halves disagree, reordering would only fit their chance structure, and slowly.
-    others = [
-        _split(problem, source, number, problem.reorders and is_steady) for number in range(1, n_splits)
-    ]
+    others = [_split(problem, source, number, plan.refine and is_steady) for number in range(1, n_splits)]
     return Splits([first, *others], is_steady)
 
 

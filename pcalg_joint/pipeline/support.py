@@ -97,9 +97,7 @@ def _select_and_judge(
     plan, groups = problem.plan, problem.groups
     pooled = (problem.pooled or groups.pooled()) if plan.shares_one_network else groups
     fewer = condensed(pooled, _MOST_VALUES)
-    selection = select_by_sharing(
-        fewer, score.table, graph, True, problem.surcharge, setting, problem.is_settled
-    )
+    selection = select_by_sharing(fewer, score.table, graph, True, problem.surcharge, setting)
     usual = problem.usual_rows(pooled)
     return (
         pooled,

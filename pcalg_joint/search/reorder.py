@@ -22,8 +22,6 @@ from pcalg_joint.search.pacing import Pacer
 from pcalg_joint.search.parent_sets import ParentSets, neighbour_lists, within_two_steps
 from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_families
 
-# GES stalls on graphs with more edges a node than this.
-DENSE = 1.5
 # A node rests after this many visits in which nothing near it improved. Ties move it within the class.
 _PATIENCE = 3
 # Two searches of nearly the same data differ by what this share of their edges costs.

@@ -46,6 +46,12 @@ def test_knock_downs_direct_every_edge_and_are_found(targets, design):
     assert found["escaped"].mean() == pytest.approx(design.get("escapers", 0), abs=0.04)
 
 
+def test_halves_whose_searches_stall_alike_do_not_outvote_the_right_graph():
+    data = screen(9301, escapers=0.2, stress=0.15)
+    model = GIES("labels", control="NT").fit(data.X, data.y)
+    assert set(model.graph_.directed_edges) == set(data.dag.directed_edges)
+
+
 def test_a_failed_guide_is_listed_and_directs_nothing():
     data = pairs(effect=0.0)
     model = single("labels").fit(data.X, data.y)

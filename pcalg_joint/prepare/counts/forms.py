@@ -10,8 +10,9 @@ from pcalg_joint.data.library_sizes import LARGEST_LOG, are_signed
 from pcalg_joint.errors import InputError
 from pcalg_joint.prepare.counts.other_columns import are_not_genes
 
-# A glance is all that most signed tables need.
-_VALUES_GLANCED, _VALUES_SEEN = 2**11, 2**18
+_VALUES_SEEN = 2**18
+# A glance at these is all that most signed tables need.
+_FIRST_ROWS = 16
 # Estimated counts have fractions, but values that all stay below this are logarithms.
 _LEAST_FRACTIONAL = 30
 # Two measures of a cell's depth differ by less than this on the log scale. A miscounted unit differs by more.
@@ -20,7 +21,7 @@ _AGREEING = 0.5
 
 def form_of(groups: Groups, insist: bool) -> Form | None:
     """The form of the counts that the groups hold, if they hold any. To ``insist`` asks for less proof."""
-    if not insist and are_signed(_sample(groups, _VALUES_GLANCED)):
+    if not insist and are_signed(_sample(groups, _FIRST_ROWS)):
         return None
     seen = _sample(groups)
     if (form := form_in(seen)) is not None:
@@ -67,9 +68,9 @@ def restore_counts(groups: Groups, form: Form, out: Floats) -> Floats | None:
     return groups.library_sizes if units is None else _depths(1 / units, groups.library_sizes)
 
 
-def _sample(groups: Groups, n_values: int = _VALUES_SEEN) -> Floats:
+def _sample(groups: Groups, most_rows: int | None = None) -> Floats:
     """Rows from all over the table, in the user's units."""
-    rows = np.arange(0, groups.offsets[-1], 1 + groups.columns.size // n_values)
+    rows = np.arange(0, groups.offsets[-1], 1 + groups.columns.size // _VALUES_SEEN)[:most_rows]
     group = groups.group_of_rows[rows]
     return _without_rounding(groups.columns[:, rows].T * groups.scales[group] + groups.means[group])
 

@@ -84,14 +84,6 @@ def _started_from(model: Model, start: Floats, refill: Refill, is_fixed: bool) -
     plain = model.fit(arcs, nothing, refill)
     if (model.net_gains(model.next_factor(plain)[0]) <= 0).all():
         return plain
-    if model.is_small and not plain.is_dense:
-        # Factors explain nothing if they spare a DAG no edges, and leave no trace in its residuals.
-        rival = model.step(plain, nothing)
-        if (
-            len(rival.arcs) <= len(arcs)
-            and not model.fit(rival.arcs, start, refill, afresh=True).loadings.size
-        ):
-            return rival
     return model.fit(arcs, start, refill, afresh=True)
 
 

@@ -22,7 +22,7 @@ from pcalg_joint.prepare.factors.spectrum import leading_directions
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.builtin.engine import search
 from pcalg_joint.search.options import SearchOptions
-from pcalg_joint.search.reorder import DENSE, SEARCH_NOISE, reorder
+from pcalg_joint.search.reorder import SEARCH_NOISE, reorder
 
 _MOST_EM_STEPS, _SEARCHES = 15, 6
 # EM ends when a step gains this share of what a search must gain.
@@ -46,8 +46,8 @@ _SAFE_GAIN = 4
 # A factor goes only if the fit gains this share of its price. On real tables many numbers fit about equally
 # well, and a factor too few makes edges that other samples do not confirm.
 DROP_MARGIN = 0.3
-# Reordering mends a search that stalls on a dense graph, and is quick on this many variables.
-_MOST_REORDERED = 100
+# GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
+_DENSE, _MOST_REORDERED = 1.5, 100
 # A search on confounded data is slow, unless its nodes may have few more parents than they have now.
 _MORE_PARENTS = 3
 
@@ -70,7 +70,7 @@ class Solution(NamedTuple):
     @property
     def is_dense(self) -> bool:
         size = self.loadings.shape[1]
-        return size <= _MOST_REORDERED and len(self.arcs) > DENSE * size
+        return size <= _MOST_REORDERED and len(self.arcs) > _DENSE * size
 
 
 class Model:
@@ -92,7 +92,6 @@ class Model:
             self.noise = np.minimum(self.noise, 1 - least_signals(groups))
         self.is_small = len(self.ranks) <= _MOST_REORDERED
         self.tried: list[Solution] = []
-        self._plain_arcs: dict[tuple[int, float], Indices] = {}
         self.ceiling: Indices = np.full(len(self.worth), len(self.ranks))  # No rival may have more factors
         per_loading = _PRICE_PER_LOG_ROW * np.log(np.maximum(self.worth, _FEWEST_ROWS_PRICED))
         self.surcharge = np.clip(np.sqrt(_AMPLE_ROWS / self.worth.sum()), 1, _MOST_SURCHARGE)
@@ -157,11 +156,8 @@ class Model:
 
     def search(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> Indices:
         """The arcs of a DAG for what the factors leave."""
-        known = {} if loadings.size + self.lost.size else self._plain_arcs
-        if (key := (most_parents, dearness)) not in known:
-            score = self._score(loadings, refill, most_parents, dearness)
-            known[key] = member_dag(search(score, SearchOptions(progress=False)), self.ranks).arcs
-        return known[key]
+        score = self._score(loadings, refill, most_parents, dearness)
+        return member_dag(search(score, SearchOptions(progress=False)), self.ranks).arcs
 
     def _score(self, loadings: Floats, refill: Refill, most_parents: int, dearness: float) -> JointBIC:
         left = outer(*_taken(loadings, refill))

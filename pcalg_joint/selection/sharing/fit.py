@@ -22,9 +22,6 @@ from pcalg_joint.selection.sharing.prior import PriorLearner
 
 # From drawing graphs from the posterior, through cooling, to taking gains alone.
 _TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
-# The sweeps, and the steps that learn the prior. Brief ones are as accurate on a lone network that is sparse.
-# With no sweep at all, the prior would miss the weak edges and make probabilities too low.
-_IN_FULL, _BRIEFLY = (_TEMPERATURES, 11), (_TEMPERATURES[::5], 3)
 
 
 class Selection(NamedTuple):
@@ -36,13 +33,7 @@ class Selection(NamedTuple):
 
 
 def select_by_sharing(
-    groups: Groups,
-    table: ScoreTable,
-    union: Graph,
-    revise: bool,
-    surcharge: float,
-    setting: Setting,
-    is_brief: bool = False,
+    groups: Groups, table: ScoreTable, union: Graph, revise: bool, surcharge: float, setting: Setting
 ) -> Selection:
     """Select each group's edges under a prior on sharing and on effects that is learnt from all the groups.
 
@@ -58,22 +49,19 @@ def select_by_sharing(
     surcharge : float
         What each edge pays beyond its learnt prior, in log-likelihood units.
     setting : Setting
-    is_brief : bool, default False
-        For a union that needs little revision.
     """
-    temperatures, n_steps = _BRIEFLY if is_brief else _IN_FULL
     sets = setting.sets_of(member_dag(union, setting.ranks).arcs)
     learner = PriorLearner(freedom_of(table), len(setting.ranks), union.n_edges, surcharge)
-    _, fits = learn_prior(table, learner, sets, setting.bar, n_steps)
+    _, fits = learn_prior(table, learner, sets, setting.bar)
     candidates, pairs = union.lines[:0], setting.in_rank_order(union.lines)
     if revise:
         candidates = candidate_pairs(groups, table, sets, fits.coefficients, setting.bar)
         pairs = setting.sweep_of(candidates, fits.arcs)
     # The seed is fixed, so the data alone decide the result.
     memo = new_family_memo(len(pairs))
-    next(walk(table, learner.prior, sets, pairs, [temperatures], setting, [0], memo, keeps_class=not revise))
+    next(walk(table, learner.prior, sets, pairs, [_TEMPERATURES], setting, [0], memo, keeps_class=not revise))
     learner, (arcs, coefficients, unexplained, probabilities) = settle_prior(
-        table, learner, sets, setting.bar, n_steps
+        table, learner, sets, setting.bar
     )
     kept = np.flatnonzero((probabilities > 0.5).any(axis=0) | (not revise))
     kept = kept[np.lexsort(arcs[kept].T)]

@@ -19,7 +19,7 @@ from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
 from pcalg_joint.selection.sharing.moves import Chain, make_moves
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
 
-_STEPS_WHEN_SIMPLIFIED = 6
+_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 11, 6
 # In log evidence. Where no edge is shared in part, weak effects seldom earn this much for each such kind.
 _PRICE_OF_A_PARTIAL_KIND = 1.5
 _ROOM_TO_GROW = 8
@@ -85,22 +85,22 @@ def weigh(
 
 
 def learn_prior(
-    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
 ) -> tuple[float, Fits]:
     """Fit the learner's prior to a DAG, afresh. Returns the DAG's log evidence and the groups' fits."""
     learner.rescale(_weigh_dag(table, learner, sets, bar)[2])
-    return _improve(table, learner, sets, bar, n_steps)
+    return _improve(table, learner, sets, bar, _LEARNING_STEPS)
 
 
 def settle_prior(
-    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
 ) -> tuple[PriorLearner, Fits]:
     """The final prior, and the fits under it.
 
     A weak effect can pass for an absent one, so sharing by only some groups must earn its parameters. The
     priors with and without it are averaged by their evidence.
     """
-    evidence, fits = learn_prior(table, learner, sets, bar, n_steps)
+    evidence, fits = learn_prior(table, learner, sets, bar)
     if (n_partial := len(learner.prior.kinds) - 2) <= 0:
         return learner, fits
     simpler = learner.simplified()
