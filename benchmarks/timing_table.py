@@ -148,7 +148,9 @@ def main(earlier: Path, names: Annotated[list[str] | None, typer.Argument()] = N
         if len(hubs := [ours for row, (ours, _) in times.items() if row.input.startswith("hubs")]) == 2:
             card.at_most("Two hubs: the power of p that the time grows by", math.log(hubs[1] / hubs[0], 4), 2)
         if not names or "first" in names:
-            card.at_most("The first fit, against version 0.1.0", first_fit(HERE), first_fit(earlier), "s")
+            # Single runs scatter by more than the versions differ.
+            ours, theirs = np.min([(first_fit(HERE), first_fit(earlier)) for _ in range(3)], axis=0)
+            card.at_most("The first fit, against version 0.1.0: best of three", ours, theirs, "s")
 
 
 if __name__ == "__main__":
