@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from pcalg_joint.compiled import inner
+
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.int64]
 
@@ -86,6 +88,25 @@ def residuals_of(rows: _Floats, arcs: _Indices, weights: _Floats, children: _Ind
     )
     residuals += rows[children]
     return residuals
+
+
+@inner
+def sweep(matrix: _Floats, child: int, parent: int, pivots: _Floats) -> None:
+    """Put a parent into a regression, or take it out, for compiled code. ``pivots`` is scratch.
+
+    ``matrix`` starts as the lower triangle of the moments, with the child last. A parent that is in has a
+    negative diagonal, and its weight in the child's row. The child's diagonal is its residual variance.
+    """
+    inverse = 1.0 / matrix[parent, parent]
+    for other in range(child + 1):
+        pivots[other] = matrix[max(other, parent), min(other, parent)]
+    for row in range(child + 1):
+        factor, entries = pivots[row] * inverse, matrix[row]
+        for column in range(row + 1):
+            entries[column] -= factor * pivots[column]
+    for other in range(child + 1):
+        matrix[max(other, parent), min(other, parent)] = pivots[other] * abs(inverse)
+    matrix[parent, parent] = -inverse
 
 
 def _invertible(gram: _Floats) -> _Floats:

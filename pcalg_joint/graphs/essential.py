@@ -41,24 +41,30 @@ def class_of_arcs(
     constraints: Constraints | None = None,
 ) -> Graph:
     """`essential_graph` for arcs that are known to be acyclic, such as some of a checked DAG's."""
-    is_line = _are_lines(len(nodes), arcs, targets)
+    is_line = _are_lines(arcs, target_signatures(len(nodes), targets))
     return with_known_directions(Graph.from_indices(nodes, arcs[~is_line], arcs[is_line]), constraints)
 
 
 def are_directed(
     nodes: Sequence[Hashable],
     arcs: Indices,
+    is_kept: NDArray[np.bool_],
     targets: Iterable[Iterable[int]],
     constraints: Constraints | None,
 ) -> NDArray[np.bool_]:
-    """Which arcs stay arrows in `class_of_arcs`."""
+    """Which of several DAGs' ``arcs`` (D, m, 2) stay arrows in `class_of_arcs` of those that each keeps."""
+    size, is_arrow = len(nodes), is_kept.copy()
     if constraints is None:
-        return ~_are_lines(len(nodes), arcs, targets)
-    return are_among(arcs, class_of_arcs(nodes, arcs, targets, constraints).arcs, len(nodes))
+        side_by_side = (arcs + size * np.arange(len(arcs))[:, None, None])[is_kept]
+        is_arrow[is_kept] = ~_are_lines(side_by_side, np.tile(target_signatures(size, targets), len(arcs)))
+        return is_arrow
+    for own, kept, out in zip(arcs, is_kept, is_arrow, strict=True):
+        out[kept] = are_among(own[kept], class_of_arcs(nodes, own[kept], targets, constraints).arcs, size)
+    return is_arrow
 
 
-def _are_lines(n_nodes: int, arcs: Indices, targets: Iterable[Iterable[int]]) -> NDArray[np.bool_]:
-    labelled = empty_dag(target_signatures(n_nodes, targets), len(arcs))
+def _are_lines(arcs: Indices, signatures: Indices) -> NDArray[np.bool_]:
+    labelled = empty_dag(signatures, len(arcs))
     load_arcs(labelled, arcs.copy())
     # Edges are numbered from 1, as they are added.
     return labelled.edges["is_line"][1 : len(arcs) + 1] != 0

@@ -29,11 +29,14 @@ class ParentSets(NamedTuple):
     def of_arcs(
         cls, arcs: Indices, ranks: Indices, width: int, n_scratch: int, constraints: Constraints | None
     ) -> Self:
-        """The sets of a DAG, with room for at least ``width`` parents, in the order of their ranks."""
+        """The sets of a DAG, with room for at least ``width`` parents, in the order of their ranks.
+
+        A target past the nodes stands for that node in a further DAG, whose sets take the scratch rows.
+        """
         n_nodes = len(ranks)
         is_required = np.zeros(len(arcs), bool)
         if constraints is not None:
-            is_required = are_among(arcs, constraints.required, n_nodes)
+            is_required = are_among(arcs % n_nodes, constraints.required, n_nodes)
         sources, targets = arcs[np.lexsort((ranks[arcs[:, 0]], ~is_required, arcs[:, 1]))].T
         sizes = np.bincount(targets, minlength=n_nodes + n_scratch)
         members = np.zeros((len(sizes), max(width, int(sizes.max())) + 1), np.int64)

@@ -1,18 +1,18 @@
 """The regressions of one DAG in every group, on correlations less a term of low rank."""
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 
+from pcalg_joint.compiled import entry
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
-from pcalg_joint.least_squares import fit_moments
-
-# Keeps copies among a family's members from failing a Cholesky factorisation.
-_RIDGE = 1e-8
+from pcalg_joint.least_squares import sweep
 
 
 class Equations:
-    """A DAG's families, batched by their number of parents.
+    """A DAG's families.
 
     The methods take ``first`` and ``second`` (K x p x m), and work on the correlations less
     ``first @ second.T``.
@@ -20,47 +20,75 @@ class Equations:
 
     def __init__(self, correlations: Floats, arcs: Indices) -> None:
         n_groups, size, _ = correlations.shape
-        self.arcs, self.degrees = arcs, np.bincount(arcs[:, 1], minlength=size)
+        self.correlations, self.arcs = correlations, arcs
+        self.degrees = np.bincount(arcs[:, 1], minlength=size)
         # Row by row, the whitener holds a node's parents and then the node.
         entries = np.concatenate([arcs, np.arange(size).repeat(2).reshape(-1, 2)])
-        members = entries[np.argsort(entries[:, 1], kind="stable"), 0]
-        ends = np.cumsum(self.degrees + 1)
-        self.batches = []
-        for degree in np.unique(self.degrees):
-            nodes = np.flatnonzero(self.degrees == degree)
-            places = ends[nodes, None] + np.arange(-degree - 1, 0)
-            families = members[places]
-            moments = correlations[:, families[:, :, None], families[:, None, :]]
-            self.batches.append((nodes, places, families, moments))
-        self.columns = (members + size * np.arange(n_groups)[:, None]).ravel()
+        self.members = entries[np.argsort(entries[:, 1], kind="stable"), 0]
+        self.columns = (self.members + size * np.arange(n_groups)[:, None]).ravel()
         self.starts = np.append(0, np.tile(self.degrees + 1, n_groups).cumsum())
 
     def whitener(self, first: Floats, second: Floats) -> tuple[csr_array, Floats]:
         """The map (Kp x Kp) to standardised residuals, and the residual variances (K x p)."""
-        variances = np.empty(first.shape[:2])
-        entries = np.ones((len(first), len(self.columns) // len(first)))
-        for nodes, places, families, moments in self.batches:
-            fit = fit_moments(moments - outer(first[:, families], second[:, families]))
-            entries[:, places[:, :-1]], variances[:, nodes] = -fit.weights, fit.unexplained
-        variances = np.maximum(variances, EXACT_FIT)
-        entries /= np.sqrt(variances).repeat(self.degrees + 1, axis=1)
-        return csr_array((entries.ravel(), self.columns, self.starts), shape=(variances.size,) * 2), variances
+        entries, variances = self._fit(first, second, first[:, :, :0])
+        size = len(self.starts) - 1
+        return csr_array((entries, self.columns, self.starts), (size, size)), variances[:, :, 0]
 
     def nested_misfits(self, first: Floats, second: Floats, loadings: Floats) -> Floats:
         """The sum of log residual variances (K x q + 1), given the parents and the first 0 to q factors."""
-        count = loadings.shape[2]
-        misfits = np.zeros((len(loadings), count + 1))
-        for _, _, families, moments in self.batches:
-            own, size = loadings[:, families], families.shape[1] + count
-            # In the order parents, factors, node, the last row of the Cholesky factor has each one's share.
-            places = np.append(np.arange(size - count - 1), size - 1)
-            joint = np.tile(np.eye(size), (*own.shape[:2], 1, 1))
-            joint[..., places[:, None], places] = moments - outer(first[:, families], second[:, families])
-            joint[..., places, -count - 1 : -1] = own
-            joint[..., -count - 1 : -1, places] = own.swapaxes(-1, -2)
-            shares = np.square(np.linalg.cholesky(joint + _RIDGE * np.eye(size))[..., -1, -count - 1 :])
-            misfits += np.log(shares[..., ::-1].cumsum(axis=2)[..., ::-1]).sum(axis=1)
-        return misfits
+        return np.log(self._fit(first, second, loadings)[1]).sum(axis=1)
+
+    def _fit(self, first: Floats, second: Floats, loadings: Floats) -> tuple[Floats, Floats]:
+        n_groups, size, count = loadings.shape
+        entries, variances = np.empty((n_groups, len(self.members))), np.empty((n_groups, size, count + 1))
+        width = self.degrees.max() + count + 1
+        work, stacks = np.empty((width + 1, width)), map(np.ascontiguousarray, (first, second, loadings))
+        for group in zip(self.correlations, *stacks, entries, variances, strict=True):
+            _regress(self.members, self.starts, work, *group)
+        return entries.ravel(), variances
+
+
+@entry
+def _regress(
+    members: Indices,
+    starts: Indices,
+    work: Floats,
+    correlations: Floats,
+    first: Floats,
+    second: Floats,
+    loadings: Floats,
+    entries: Floats,
+    variances: Floats,
+) -> None:
+    """One group's whitener, and each node's variance given its parents and then one factor after another."""
+    count = loadings.shape[1]
+    for node in range(len(variances)):
+        start, degree = starts[node], starts[node + 1] - starts[node] - 1
+        child = degree + count
+        for i in range(degree + 1):
+            variable, row = members[start + i], i if i < degree else child
+            for j in range(i + 1):
+                moment = correlations[variable, members[start + j]]
+                for term in range(first.shape[1]):
+                    moment -= first[variable, term] * second[members[start + j], term]
+                work[row, j if j < degree else child] = moment
+            for factor in range(degree, child):
+                work[max(row, factor), min(row, factor)] = loadings[variable, factor - degree]
+        for factor in range(degree, child):
+            for other in range(degree, factor + 1):
+                work[factor, other] = other == factor
+        for step in range(child + 1):
+            if step >= degree:
+                variances[node, step - degree] = max(work[child, child], EXACT_FIT)
+            if step == degree:
+                scale = entries[start + degree] = 1 / math.sqrt(variances[node, 0])
+                for i in range(degree):
+                    entries[start + i] = -scale * work[child, i] if work[i, i] < 0 else 0.0
+            if step < child and work[step, step] > EXACT_FIT:
+                sweep(work, child, step, work[-1])
+            elif step < child:
+                # A copy of earlier members stays out. Past any correlation, it never reads as swept.
+                work[step, step] = 2.0
 
 
 def outer(first: Floats, second: Floats) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from pcalg_joint.compiled import entry, inlined, inner, merged
 from pcalg_joint.data.dependence import EXACT_FIT
 from pcalg_joint.data.groups import Floats, Indices
+from pcalg_joint.least_squares import sweep
 from pcalg_joint.scores.covariance import TRIANGLE, covariances
 from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.selection.sharing.patterns import Sharing, add_chances, sum_over_patterns
@@ -107,7 +108,7 @@ def family_evidence(
             pivot = matrix[parent, parent]
             left = matrix[size, size] * pivot - matrix[size, parent] ** 2
             if pivot > EXACT_FIT and left > EXACT_FIT * pivot and fitted + 1 < freedom:
-                _sweep(matrix, size, parent, work.pivots)
+                sweep(matrix, size, parent, work.pivots)
                 # Each further parent gains more by chance, as the residual loses freedom.
                 score -= 0.5 * fitted / (freedom - fitted - 1.5)
                 fitted += 1
@@ -131,21 +132,6 @@ def family_evidence(
         if turn < size - 1 or len(counted.kinds):
             _choose_groups(prior, size, weakest, is_apart, is_alike, work, counted)
     return score
-
-
-@inner
-def _sweep(matrix: Floats, size: int, parent: int, pivots: Floats) -> None:
-    """Put a parent into the regression, or take it out."""
-    inverse = 1.0 / matrix[parent, parent]
-    for other in range(size + 1):
-        pivots[other] = matrix[max(other, parent), min(other, parent)]
-    for row in range(size + 1):
-        factor, entries = pivots[row] * inverse, matrix[row]
-        for column in range(row + 1):
-            entries[column] -= factor * pivots[column]
-    for other in range(size + 1):
-        matrix[max(other, parent), min(other, parent)] = pivots[other] * abs(inverse)
-    matrix[parent, parent] = -inverse
 
 
 @inlined
@@ -229,7 +215,7 @@ def _choose_groups(
         if is_counted:
             counted.knots[group, work.sharing.groups[group].knot] += probabilities[group]
         if probabilities[group] <= 0.5 and work.matrices[group, parent, parent] < 0:
-            _sweep(work.matrices[group], size, parent, work.pivots)
+            sweep(work.matrices[group], size, parent, work.pivots)
             work.n_fitted[group] -= 1
 
 
