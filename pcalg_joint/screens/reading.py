@@ -69,7 +69,9 @@ class Reading:
         conditions, nodes = np.nonzero((kinds == SHIFT) | (kinds == NOISE))
         shifts = changes.shifts.excess[conditions, nodes]
         pairs = zip(conditions.tolist(), nodes.tolist(), shifts, strict=True)
-        shares = escaped_shares([equations[j].residuals(cells, k) + shift for k, j, shift in pairs])
+        shares = escaped_shares(
+            [equations[j].residuals(cells, k) / seen.sd[j] + shift for k, j, shift in pairs]
+        )
         escaped = np.zeros(kinds.shape)
         escaped[conditions, nodes] = shares
         kinds[escaped > 0] = SHIFT

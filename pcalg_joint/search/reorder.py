@@ -10,7 +10,7 @@ import numpy as np
 
 from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.errors import TimeLimitError
-from pcalg_joint.graphs.essential import essential_graph
+from pcalg_joint.graphs.essential import class_of_arcs
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.knowledge import Constraints
 from pcalg_joint.graphs.members import topological_order
@@ -88,7 +88,7 @@ def reorder(
         raise
     if not best.total() > to_beat:
         return graph
-    return essential_graph(Graph.from_indices(graph.nodes, best.sets.arcs()), score.targets, constraints)
+    return class_of_arcs(graph.nodes, best.sets.arcs(), score.targets, constraints)
 
 
 class _Descent:
