@@ -76,16 +76,15 @@ def residuals_of(rows: _Floats, arcs: _Indices, weights: _Floats, children: _Ind
     """What weighted arcs (parent, child) leave of distinct variables, each of which has a row of samples."""
     places = np.full(len(rows), -1)
     places[children] = np.arange(len(children))
-    is_used = places[arcs[:, 1]] >= 0
-    sources, targets = arcs[is_used, 0], places[arcs[is_used, 1]]
+    used = np.flatnonzero(places[arcs[:, 1]] >= 0)
+    used = used[np.argsort(places[arcs[used, 1]], kind="stable")]
+    sources, starts = arcs[used, 0], np.searchsorted(places[arcs[used, 1]], np.arange(len(children) + 1))
     read = rows
     if not rows.flags.c_contiguous:
         # SciPy would copy them all.
         parents, sources = np.unique(sources, return_inverse=True)
         read = rows[parents]
-    residuals = np.asarray(
-        csr_array((-weights[is_used], (targets, sources)), (len(children), len(read))) @ read
-    )
+    residuals = np.asarray(csr_array((-weights[used], sources, starts), (len(children), len(read))) @ read)
     residuals += rows[children]
     return residuals
 

@@ -6,7 +6,7 @@ choice. Without it the nodes' names do, so the order of the columns never matter
 
 import heapq
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,15 +26,14 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
     """
     # Flat lists of numbers, since every stage of a fit comes here several times.
     size = len(graph.nodes)
-    by_turn = np.argsort(-np.array(_rank_list(graph, ranks)), kind="stable")
+    by_turn = np.argsort(-_ranks_of(graph, ranks), kind="stable")
     turns, n_children = np.argsort(by_turn), np.bincount(graph.arcs[:, 0], minlength=size)
     waiting = np.sort(turns[n_children == 0]).tolist()
     nodes, turn, children_left = by_turn.tolist(), turns.tolist(), n_children.tolist()
     sources = graph.arcs[np.argsort(graph.arcs[:, 1]), 0].tolist()
     starts = [0, *np.bincount(graph.arcs[:, 1], minlength=size).cumsum().tolist()]
     neighbours = dict(Pattern((), graph.lines.tolist()).neighbours)
-    near_lines = {*neighbours, *graph.arcs[np.isin(graph.arcs[:, 1], graph.lines), 0].tolist()}
-    parents = {node: sources[starts[node] : starts[node + 1]] for node in near_lines}
+    parents = [sources[start:stop] for start, stop in pairwise(starts)]
     is_left, sinks = [True] * size, []
     while waiting:
         node = nodes[heapq.heappop(waiting)]
@@ -47,7 +46,7 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
                     heapq.heappush(waiting, turn[other])
         is_left[node] = False
         sinks.append(node)
-        for other in sources[starts[node] : starts[node + 1]]:
+        for other in parents[node]:
             children_left[other] -= 1
             if not children_left[other]:
                 heapq.heappush(waiting, turn[other])
@@ -57,7 +56,7 @@ def topological_order(graph: Graph, ranks: ArrayLike | None = None) -> Indices:
     return np.array(sinks[::-1], np.int64)
 
 
-def _can_be_sink(node: int, parents: dict[int, list[int]], neighbours: dict[int, set[int]]) -> bool:
+def _can_be_sink(node: int, parents: list[list[int]], neighbours: dict[int, set[int]]) -> bool:
     """Whether directing all of a childless node's lines into it makes no new collider."""
     for one in neighbours[node]:
         for other in chain(neighbours[node], parents[node]):
@@ -105,7 +104,7 @@ def orientations(
 
     There can be factorially many, so take only as many as you can use.
     """
-    rank = _rank_list(graph, ranks)
+    rank = _ranks_of(graph, ranks).tolist()
     inside = np.zeros(len(rank), bool)
     inside[component] = True
     arcs, lines = (pairs[inside[pairs].all(axis=1)].tolist() for pairs in (graph.arcs, graph.lines))
@@ -123,7 +122,7 @@ def orientations(
             yield sorted(set(pattern.arcs()) - known)
 
 
-def _rank_list(graph: Graph, ranks: ArrayLike | None) -> list[int]:
+def _ranks_of(graph: Graph, ranks: ArrayLike | None) -> Indices:
     if ranks is None:
-        ranks = np.argsort(np.argsort([str(name) for name in graph.nodes]))
-    return np.asarray(ranks).tolist()
+        return np.argsort(np.argsort([str(name) for name in graph.nodes]))
+    return np.asarray(ranks)

@@ -27,6 +27,9 @@ def parent_key(parent: int) -> int:
 def family_key(node: int, parents: Indices) -> int:
     key = scramble(-1 - node)
     for index in range(len(parents)):
+        # No parent is negative. The exit keeps this loop from becoming vector code, which is slow on so few.
+        if parents[index] < 0:
+            break
         key += parent_key(parents[index])
     return key
 

@@ -95,6 +95,8 @@ def remove_at(sets: ParentSets, row: int, place: int) -> None:
 
 @inlined
 def copy_row(sets: ParentSets, source: int, target: int) -> None:
-    sets.sizes[target] = sets.sizes[source]
-    for place in range(sets.sizes[source]):
+    sets.sizes[target], place = sets.sizes[source], 0
+    # A loop of known length would become vector code, which takes longer to set up than a row takes to copy.
+    while place < sets.sizes[target]:
         sets.members[target, place] = sets.members[source, place]
+        place += 1

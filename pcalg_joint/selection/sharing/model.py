@@ -112,8 +112,9 @@ def settle_prior(
 def _improve(
     table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int
 ) -> tuple[float, Fits]:
+    families, pacer = (sets.arcs(), sets.sizes[: len(sets.n_required)], sets.n_required), Pacer(bar, 256)
     for _ in range(n_steps):
-        evidence, fits, counted = _weigh_dag(table, learner, sets, bar)
+        evidence, fits, counted = weigh(table, learner, *families, pacer)
         learner.update(counted)
     return evidence, fits
 
