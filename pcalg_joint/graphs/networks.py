@@ -114,10 +114,10 @@ class Networks:
 
     def edge_table(self) -> pd.DataFrame:
         """A row for each edge of each group."""
-        group, edge = np.nonzero(self.weights)
+        (group, edge), names = np.nonzero(self.weights), name_index(self.nodes)
         table = {
-            "source": name_index(self.nodes).take(self.arcs[edge, 0]),
-            "target": name_index(self.nodes).take(self.arcs[edge, 1]),
+            "source": names.take(self.arcs[edge, 0]),
+            "target": names.take(self.arcs[edge, 1]),
             "group": name_index(self.labels).take(group),
         }
         return pd.DataFrame(table | {name: values[group, edge] for name, values in self._columns().items()})

@@ -130,14 +130,14 @@ def target_table(groups: Groups, design: Design, reading: Reading | None, scale:
             effect_error=np.sqrt(shifts.variance[at]) * unit,
             escaped=reading.escaped[at],
         )
-    targets = name_index(groups.names).take(at[1])
-    table = pd.DataFrame({"condition": at[0], "target": targets, "named": design.named[at], **found})
-    if design.unmeasured:
-        absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
-        table = pd.concat([table, absent.assign(named=True, kind="not measured")])
-        table = table.sort_values("condition", kind="stable", ignore_index=True)
-    table["condition"] = name_index(groups.labels).take(table["condition"].to_numpy())
-    return table
+    labels, conditions, targets = name_index(groups.labels), at[0], name_index(groups.names).take(at[1])
+    table = pd.DataFrame({"condition": labels.take(conditions), "target": targets, "named": design.named[at], **found})
+    if not design.unmeasured:
+        return table
+    absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
+    order = np.argsort(np.append(conditions, absent["condition"]), kind="stable")
+    absent = absent.assign(condition=labels.take(absent["condition"]), named=True, kind="not measured")
+    return pd.concat([table, absent]).take(order).reset_index(drop=True)
 
 
 def response_table(groups: Groups, reading: Reading | None, scale: Floats) -> pd.DataFrame:

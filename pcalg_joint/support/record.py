@@ -11,6 +11,7 @@ from pcalg_joint.data.groups import Floats, Indices
 from pcalg_joint.data.tables import name_index
 from pcalg_joint.graphs.graph import Graph
 from pcalg_joint.graphs.networks import Networks
+from pcalg_joint.graphs.pairs import places_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +67,15 @@ class Support:
         )
 
     def places_of(self, arcs: Indices) -> Indices:
-        """Where each arc stands among the pairs, in either direction."""
+        """Where each arc stands among the pairs, in either direction, or -1."""
         size = int(max(self.pairs.max(initial=0), arcs.max(initial=0))) + 1
-        codes = np.sort(self.pairs) @ [size, 1]
-        order = np.argsort(codes)
-        return order[np.searchsorted(codes[order], np.sort(arcs) @ [size, 1])]
+        return places_among(np.sort(arcs), np.sort(self.pairs), size)
 
     def read(self, arcs: Indices) -> tuple[Floats, Floats]:
         """For any arcs, candidates or not: the highest probability in a group, and that of the direction."""
         best, forward = np.zeros(len(arcs)), np.full(len(arcs), 0.5)
-        codes = [int(max(self.pairs.max(initial=0), arcs.max(initial=0))) + 1, 1]
-        is_known = np.isin(np.sort(arcs) @ codes, np.sort(self.pairs) @ codes)
-        places = self.places_of(arcs[is_known])
+        places = self.places_of(arcs)
+        places = places[is_known := places >= 0]
         best[is_known] = self.probabilities[:, places].max(axis=0)
         forward[is_known] = self.along(arcs[is_known]).forward[places]
         return best, forward
