@@ -107,8 +107,8 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
 
 def _searched(problem: Problem) -> tuple[Graph, str]:
     graph, engine = search_union(problem)
-    if problem.plan.refine:
-        # A start has been reordered once already.
+    # A start has been reordered once already.
+    if problem.plan.refine and (problem.start is None or problem.plan.restarts):
         graph = reorder_union(problem, graph, rough=problem.start is not None)
     return graph, engine
 

@@ -78,10 +78,9 @@ class Background(NamedTuple):
             spread + SHIFT_SCALE**2 + (values - values.mean(axis=0)) ** 2
         )
         products = (self.strengths[:, :, None] * self.strengths[:, None, :]).reshape(size, -1)
-        gram = (weights.T @ products).reshape(-1, rank, rank)
-        inverse = np.linalg.inv(gram + 1e-10 * gram[:, :1, :1] * np.eye(rank))
+        inverse = _inverted((weights.T @ products).reshape(-1, rank, rank))
         profiles = np.einsum("jab,bj->aj", inverse, self.strengths.T @ (weights * values))
-        doubt = products @ inverse.reshape(len(gram), -1).T
+        doubt = products @ inverse.reshape(len(inverse), -1).T
         left = np.maximum(1 - weights * doubt, 1e-12)
         excess, variance = (values - self.strengths @ profiles) / left, spread + doubt / left
         # Some variables respond to everything. An entry does not raise the bar for itself.
@@ -131,11 +130,19 @@ class Background(NamedTuple):
 
     def not_shared(self, values: Floats) -> Floats:
         """What the baseline and the shared responses leave of each column."""
-        return values - self.strengths @ (np.linalg.pinv(self.strengths) @ values)
+        inverse = _inverted(self.strengths.T @ self.strengths)
+        return values - self.strengths @ (inverse @ (self.strengths.T @ values))
 
     def _freedom(self, errors: Floats) -> Floats:
         share = self.batch / (self.batch + errors.mean(axis=1))
         return _tails(share, _BATCH_FREEDOM)[:, None]
+
+
+def _inverted(gram: Floats) -> Floats:
+    """The inverses of the strengths' products, also where a response repeats another."""
+    if gram.shape[-1] == 1:
+        return 1 / gram  # LAPACK takes far longer over each variable.
+    return np.asarray(np.linalg.inv(gram + 1e-10 * gram[..., :1, :1] * np.eye(gram.shape[-1])), np.float64)
 
 
 def _tails(share: Floats, freedom: float) -> Floats:

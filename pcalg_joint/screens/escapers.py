@@ -18,8 +18,10 @@ def escaped_shares(residuals: Sequence[Floats]) -> Floats:
 
     It is 0 unless two modes fit clearly better than one, and about as well as one that is wider.
     """
+    if not len(residuals):
+        return np.empty(0)
     sizes = np.array([len(own) for own in residuals], np.int64)
-    values, of = np.concatenate([[], *residuals]), np.repeat(np.arange(len(sizes)), sizes)
+    values, of = np.concatenate(residuals), np.repeat(np.arange(len(sizes)), sizes)
 
     def total(terms: Floats) -> Floats:
         return np.asarray(np.bincount(of, terms, len(sizes)), np.float64)

@@ -131,7 +131,9 @@ def target_table(groups: Groups, design: Design, reading: Reading | None, scale:
             escaped=reading.escaped[at],
         )
     labels, conditions, targets = name_index(groups.labels), at[0], name_index(groups.names).take(at[1])
-    table = pd.DataFrame({"condition": labels.take(conditions), "target": targets, "named": design.named[at], **found})
+    table = pd.DataFrame(
+        {"condition": labels.take(conditions), "target": targets, "named": design.named[at], **found}
+    )
     if not design.unmeasured:
         return table
     absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
