@@ -30,6 +30,7 @@ from pcalg_joint.prepare.gaps import fill_gaps
 from pcalg_joint.prepare.subjects import allow_for_subjects, independent_shares, recounted
 from pcalg_joint.prepare.usable import usable_part
 from pcalg_joint.scores.ranks import looks_gaussian
+from pcalg_joint.search.reorder import DENSE
 from pcalg_joint.selection.intervals import WeightIntervals, intervals_by_group, intervals_of_one_network
 from pcalg_joint.support.record import Support
 
@@ -107,9 +108,10 @@ def estimate(prepared: Prepared, union: Graph | None = None, by_group: bool = Tr
 
 def _searched(problem: Problem) -> tuple[Graph, str]:
     graph, engine = search_union(problem)
-    # A start has been reordered once already.
-    if problem.plan.refine and (problem.start is None or problem.plan.restarts):
-        graph = reorder_union(problem, graph, rough=problem.start is not None)
+    # A start has been reordered once already, which is all that a sparse one needs.
+    is_start, is_dense = problem.start is not None, graph.n_edges > DENSE * len(graph.nodes)
+    if problem.plan.refine and (not is_start or is_dense or problem.plan.restarts):
+        graph = reorder_union(problem, graph, rough=is_start)
     return graph, engine
 
 

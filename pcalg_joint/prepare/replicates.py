@@ -70,12 +70,12 @@ def _unit(rows: Floats) -> Floats:
 
 
 def _cosines(unit: Floats, groups: Groups, some: Indices) -> Floats:
-    """Between some rows and all, without the tilt that centring gives to a group. A row's own is 0."""
-    group = groups.group_of_rows
+    """Between some rows, in rising order, and all, less the tilt of centring a group. A row's own is 0."""
     cosines = unit[:, some].T @ unit
-    for row, own in zip(cosines, group[some].tolist(), strict=True):
-        within = row[groups.offsets[own] : groups.offsets[own + 1]]
-        within += (1 - within**2) / max(len(within) - 1, 1)
+    ends = np.searchsorted(some, groups.offsets)
+    for own in np.flatnonzero(np.diff(ends)).tolist():
+        within = cosines[ends[own] : ends[own + 1], groups.offsets[own] : groups.offsets[own + 1]]
+        within += (1 - within**2) / max(within.shape[1] - 1, 1)
     cosines[np.arange(len(some)), some] = 0
     return cosines
 
@@ -85,7 +85,7 @@ def _have_near_neighbours(rows: Floats, groups: Groups) -> bool:
     unit = _unit(rows)
     order = np.argsort(np.sqrt(np.arange(2.0, len(rows) + 2)) @ np.square(unit))
     probes = order[np.linspace(0, len(order) - 1, min(_PROBES, len(order))).astype(int)]
-    cosines = _cosines(unit, groups, probes)
+    cosines = _cosines(unit, groups, np.sort(probes))
     nearest, farthest = cosines.max(axis=1), np.sort(-cosines.min(axis=1))
     opposite = farthest[int(_CHANCE_QUANTILE * len(farthest))]
     chance = max(opposite + _FROM_SKEW * (1 - opposite), _LEAST_LIKENESS)

@@ -1,5 +1,6 @@
 """The probability that a condition leaves an equation alone, shifts it, changes its noise or cuts it."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -33,7 +34,7 @@ _STILL, _PRIOR_DISTURBED = 0.1, 2.1
 _RECURRENT_SHARE, _RECURRENT_COMPANY = 0.25, 3
 # The steps end once no condition's spread changes by more than this share.
 _MOST_STEPS, _SETTLED = 20, 0.03
-_STEPS_FOR_SHARES = 20
+_STEPS_FOR_SHARES, _SETTLED_SHARES = 20, 1e-4
 
 
 class Changes(NamedTuple):
@@ -155,9 +156,11 @@ class Model(NamedTuple):
         likelihoods, shares = np.exp(evidence - evidence.max(axis=0)), self.shares
         total = prior.sum() + evidence.shape[1]
         for _ in range(_STEPS_FOR_SHARES if named.any() else 1):
-            counts = prior + shares * (likelihoods @ (1 / (shares @ likelihoods)))
+            before, counts = shares, prior + shares * (likelihoods @ (1 / (shares @ likelihoods)))
             shares, kinds = counts / total, counts[1:] + found
             shares[1:] = kinds * ((1 - shares[FAILED]) / kinds.sum())
+            if math.dist(shares, before) < _SETTLED_SHARES:
+                break
         unnamed = kinds - prior[1:] + _PRIOR_UNNAMED
         return shares, unnamed / unnamed.sum()
 

@@ -26,6 +26,8 @@ from pcalg_joint.search.reorder_moves import TIE, Ordering, move_nodes, score_fa
 _PATIENCE = 3
 # Two searches of nearly the same data differ by what this share of their edges costs.
 SEARCH_NOISE = 0.03
+# GES stalls on graphs with more edges a node than this.
+DENSE = 1.5
 # Refitting a family of this size takes about as long as a whole slide among usual ones.
 _MANY_PARENTS = 30
 _MOST_SWEEPS = 500

@@ -1,7 +1,6 @@
 """The DAG on which step 2 runs: the sparsest of a class, or one made from a graph that is no class."""
 
 import heapq
-from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 
@@ -96,8 +95,7 @@ def nearest_dag(graph: Graph, ranks: Indices, constraints: Constraints | None) -
 
 def _places_by_cardinality(pattern: Pattern, ranks: list[int]) -> Indices:
     """Place next, among the nodes whose parents are placed, the one with the most placed neighbours."""
-    place = np.full(len(ranks), -1)
-    placed_beside: Counter[int] = Counter()
+    place, placed_beside = [-1] * len(ranks), [0] * len(ranks)
     waiting = [(len(pattern.parents[node]), 0, rank, node) for node, rank in enumerate(ranks)]
     heapq.heapify(waiting)
     n_placed = 0
@@ -111,4 +109,4 @@ def _places_by_cardinality(pattern: Pattern, ranks: list[int]) -> Indices:
                 placed_beside[other] += 1
                 key = len(pattern.parents[other]), -placed_beside[other], ranks[other]
                 heapq.heappush(waiting, (*key, other))
-    return place
+    return np.array(place)

@@ -22,7 +22,7 @@ from pcalg_joint.prepare.factors.spectrum import leading_directions
 from pcalg_joint.scores.joint import JointBIC
 from pcalg_joint.search.builtin.engine import search
 from pcalg_joint.search.options import SearchOptions
-from pcalg_joint.search.reorder import SEARCH_NOISE, reorder
+from pcalg_joint.search.reorder import DENSE, SEARCH_NOISE, reorder
 
 _MOST_EM_STEPS, _SEARCHES = 15, 6
 # EM ends when a step gains this share of what a search must gain.
@@ -46,8 +46,8 @@ _SAFE_GAIN = 4
 # A factor goes only if the fit gains this share of its price. On real tables many numbers fit about equally
 # well, and a factor too few makes edges that other samples do not confirm.
 DROP_MARGIN = 0.3
-# GES stalls on graphs with more edges a node than this. Reordering mends that, and is quick on few variables.
-_DENSE, _MOST_REORDERED = 1.5, 100
+# Reordering mends a search that has stalled on a dense graph, and is quick on this many variables.
+_MOST_REORDERED = 100
 # A search on confounded data is slow, unless its nodes may have few more parents than they have now.
 _MORE_PARENTS = 3
 
@@ -70,7 +70,7 @@ class Solution(NamedTuple):
     @property
     def is_dense(self) -> bool:
         size = self.loadings.shape[1]
-        return size <= _MOST_REORDERED and len(self.arcs) > _DENSE * size
+        return size <= _MOST_REORDERED and len(self.arcs) > DENSE * size
 
 
 class Model:

@@ -11,6 +11,7 @@ from pcalg_joint.scores.table import ScoreTable
 from pcalg_joint.selection.sharing.candidates import candidate_pairs
 from pcalg_joint.selection.sharing.evidence import Fits
 from pcalg_joint.selection.sharing.model import (
+    LEARNING_STEPS,
     Setting,
     freedom_of,
     learn_prior,
@@ -20,8 +21,11 @@ from pcalg_joint.selection.sharing.model import (
 )
 from pcalg_joint.selection.sharing.prior import PriorLearner
 
-# From drawing graphs from the posterior, through cooling, to taking gains alone.
-_TEMPERATURES = np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
+# The steps of the first prior, and the temperatures: from drawing graphs from the posterior, through cooling,
+# to taking gains alone.
+_FOR_SEVERAL_GROUPS = LEARNING_STEPS, np.concatenate([np.geomspace(1, 0.2, 54), np.full(6, 0.01)])
+# With no sharing to learn, the search has all but found the best DAG. More work removes no errors.
+_FOR_ONE_GROUP = 4, np.concatenate([np.geomspace(1, 0.2, 7), np.full(3, 0.01)])
 
 
 class Selection(NamedTuple):
@@ -52,14 +56,15 @@ def select_by_sharing(
     """
     sets = setting.sets_of(member_dag(union, setting.ranks).arcs)
     learner = PriorLearner(freedom_of(table), len(setting.ranks), union.n_edges, surcharge)
-    _, fits = learn_prior(table, learner, sets, setting.bar)
+    n_steps, temperatures = _FOR_ONE_GROUP if len(learner.prior.chances) == 1 else _FOR_SEVERAL_GROUPS
+    _, fits = learn_prior(table, learner, sets, setting.bar, n_steps)
     candidates, pairs = union.lines[:0], setting.in_rank_order(union.lines)
     if revise:
         candidates = candidate_pairs(groups, table, sets, fits.coefficients, setting.bar)
         pairs = setting.sweep_of(candidates, fits.arcs)
     # The seed is fixed, so the data alone decide the result.
     memo = new_family_memo(len(pairs))
-    next(walk(table, learner.prior, sets, pairs, [_TEMPERATURES], setting, [0], memo, keeps_class=not revise))
+    next(walk(table, learner.prior, sets, pairs, [temperatures], setting, [0], memo, keeps_class=not revise))
     learner, (arcs, coefficients, unexplained, probabilities) = settle_prior(
         table, learner, sets, setting.bar
     )

@@ -19,7 +19,7 @@ from pcalg_joint.selection.sharing.evidence import Fits, Scratch, fit_families
 from pcalg_joint.selection.sharing.moves import Chain, make_moves
 from pcalg_joint.selection.sharing.prior import EdgeCounts, Prior, PriorLearner
 
-_LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 11, 6
+LEARNING_STEPS, _STEPS_WHEN_SIMPLIFIED = 11, 6
 # In log evidence. Where no edge is shared in part, weak effects seldom earn this much for each such kind.
 _PRICE_OF_A_PARTIAL_KIND = 1.5
 _ROOM_TO_GROW = 8
@@ -85,11 +85,11 @@ def weigh(
 
 
 def learn_prior(
-    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
+    table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int = LEARNING_STEPS
 ) -> tuple[float, Fits]:
     """Fit the learner's prior to a DAG, afresh. Returns the DAG's log evidence and the groups' fits."""
     learner.rescale(_weigh_dag(table, learner, sets, bar)[2])
-    return _improve(table, learner, sets, bar, _LEARNING_STEPS)
+    return _improve(table, learner, sets, bar, n_steps)
 
 
 def settle_prior(
