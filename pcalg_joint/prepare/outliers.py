@@ -1,5 +1,7 @@
 """Broken samples and stray values: what lies far out, with a wide gap to all the rest."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
@@ -57,7 +59,8 @@ def broken_samples(groups: Groups) -> Mask:
 
 def without_stray_values(groups: Groups) -> Groups:
     """With its group's median in place of each lone value that would swamp its variable, such as a typo."""
-    suspects = {group: own for group in range(len(groups.labels)) if len(own := _suspects(groups, group))}
+    is_suspect = np.vstack(in_batches(partial(_are_suspect, groups), *groups.columns.shape)).T
+    suspects = {group: np.flatnonzero(is_suspect[group]) for group in np.flatnonzero(is_suspect.any(axis=1))}
     if not suspects or form_of(groups, insist=False) is not None:
         return groups
     found = []
@@ -83,12 +86,11 @@ def _note_on(groups: Groups, variables: Indices, rows: Indices) -> str:
     return f"Replaced {counted(len(rows), 'value')} far beyond all others by the group's median: {places}."
 
 
-def _suspects(groups: Groups, group: int) -> Indices:
-    block = groups.block(group)
-    if block.shape[1] < _FEWEST_ROWS_FOR_A_STRAY:
-        return np.empty(0, np.int64)
-    furthest = np.fmax(np.fmax.reduce(block, axis=1), -np.fmin.reduce(block, axis=1))
-    return np.flatnonzero(furthest > min(_SUSPECT, np.sqrt(block.shape[1]) / 2))
+def _are_suspect(groups: Groups, variables: slice) -> Mask:
+    """Variables by groups: whether the furthest value could be a stray one."""
+    furthest = np.fmax.reduceat(np.abs(groups.columns[variables]), groups.offsets[:-1], axis=1)
+    least = np.minimum(_SUSPECT, np.sqrt(groups.sizes) / 2)
+    return (furthest > least) & (groups.sizes >= _FEWEST_ROWS_FOR_A_STRAY)
 
 
 def _beyond_a_gap(distances: Floats, most: int) -> Mask:
