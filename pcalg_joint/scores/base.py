@@ -121,16 +121,18 @@ class GaussianScore:
 
     def fit_families(self, families: Indices) -> tuple[MomentFit, Floats]:
         """Regress each row's last variable on the others, in its first term. Also gives their scales."""
-        terms, size = self.table.node_terms[families[:, -1], 0], families.shape[1]
-        moments = np.empty((len(families), 1, size, size))
-        for term, family, out in zip(terms.tolist(), np.ascontiguousarray(families), moments, strict=True):
-            fill_covariance_matrices(self.table, term, family, out)
-        return fit_moments(moments[:, 0]), self.scales[terms[:, None], families]
+        terms = self.table.node_terms[families[:, -1], 0]
+        return fit_moments(self._moments(terms, families)), self.scales[terms[:, None], families]
 
     def covariance_matrices(self, first_term: int, last_term: int, variables: Indices) -> Floats:
         """The covariance matrix of some variables in a range of terms, on the table's scale."""
-        matrices = np.empty((last_term - first_term, len(variables), len(variables)))
-        fill_covariance_matrices(self.table, int(first_term), np.array(variables, np.int64), matrices)
+        return self._moments(
+            np.arange(first_term, last_term), np.tile(variables, (last_term - first_term, 1))
+        )
+
+    def _moments(self, terms: Indices, variables: Indices) -> Floats:
+        matrices = np.empty((*variables.shape, variables.shape[1]))
+        fill_covariance_matrices(self.table, terms, np.ascontiguousarray(variables, np.int64), matrices)
         return matrices
 
     def check_no_exact_fit(self, work: Workspace) -> None:

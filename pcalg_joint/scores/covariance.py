@@ -73,7 +73,7 @@ def covariance_row(table: ScoreTable, term: int, variable: int, out: Floats) -> 
 
 
 @entry
-def fill_covariance_matrices(table: ScoreTable, first_term: int, variables: Indices, out: Floats) -> None:
-    """Fill ``out[r]`` with the covariance matrix of some variables in the term ``first_term + r``."""
-    for offset in range(len(out)):
-        covariances(table, first_term + offset, variables, variables, RECTANGLE, out[offset])
+def fill_covariance_matrices(table: ScoreTable, terms: Indices, variables: Indices, out: Floats) -> None:
+    """Fill ``out[r]`` with the covariance matrix of ``variables[r]`` in the term ``terms[r]``."""
+    for row in range(len(out)):
+        covariances(table, terms[row], variables[row], variables[row], RECTANGLE, out[row])
