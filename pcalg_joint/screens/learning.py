@@ -55,7 +55,7 @@ def learn_interventions(
         if (evened := cells.evened(removed)) is not reader.cells:
             reader = Reader(evened, design, constraints, bar)
         dag = best_dag(evened, reading.interventions(cells, is_used))
-        reading = reader.read(dag, design.named | (assumed == NOISE) | (assumed == CUT))
+        reading = reader.read(dag, design.named | (assumed == NOISE) | (assumed == CUT), reading)
         cells = evened.evened(removed.undone())
         is_used, uneven = everything, reading.uneven(cells, is_calm)
         # False edges take up part of an uneven response, which so comes to light by degrees.

@@ -29,12 +29,18 @@ class Reader:
         self.cells, self.design, self.constraints, self.bar = cells, design, constraints, bar
         self._known: dict[tuple[tuple[int, ...], bytes], Equation] = {}
 
-    def read(self, dag: Graph, is_suspect: Mask) -> Reading:
-        """Read the DAG, or one with the same fit within conditions that needs fewer targets."""
+    def read(self, dag: Graph, is_suspect: Mask, last: Reading | None = None) -> Reading:
+        """Read the DAG, or one with the same fit within conditions that needs fewer targets.
+
+        A few changed equations hardly move the background of many, so that goes on from the ``last`` reading.
+        """
         first = self._equations(list(enumerate(dag.parent_sets())), is_suspect)
-        equations, seen, model, changes = self._settle(list(first), is_suspect, is_calm=False)
+        are_few = len(first) <= _FEW_VARIABLES
+        equations, seen, model, changes = self._settle(
+            list(first), is_suspect, False, None if are_few else last
+        )
         # Among few variables a target and a reversed edge can be most departures, and so pass for a batch.
-        if len(first) <= _FEW_VARIABLES and _batch_share(model, self.cells) > 1:
+        if are_few and _batch_share(model, self.cells) > 1:
             calm = self._settle(first, is_suspect, is_calm=True)
             # Batch shifts have a size to fit, and so must be clearly better.
             is_calmer = _batch_share(calm[2], self.cells) < _batch_share(model, self.cells) / 2
@@ -43,9 +49,13 @@ class Reader:
         return Reading.of(self.cells, equations, seen, model, changes)
 
     def _settle(
-        self, equations: list[Equation], is_suspect: Mask, is_calm: bool
+        self, equations: list[Equation], is_suspect: Mask, is_calm: bool, last: Reading | None = None
     ) -> tuple[list[Equation], Departures, Model, Changes]:
-        model, changes = Model.first_guess(seen := side_by_side(equations), self.design, is_calm)
+        seen, nodes = side_by_side(equations), np.arange(len(equations))
+        if last is None:
+            model, changes = Model.first_guess(seen, self.design, is_calm)
+        else:
+            model, changes = last.model, last.model.changes(seen, nodes, last.changes.usual)
         # A calm start turns its edges before the wrong ones can be learnt as a batch.
         if not is_calm:
             model, changes = model.learnt(seen, changes)
@@ -54,7 +64,7 @@ class Reader:
             if is_calm:
                 model, changes = Model.first_guess(seen, self.design, is_calm)
             else:
-                changes = model.changes(seen, np.arange(len(equations)), changes.usual)
+                changes = model.changes(seen, nodes, changes.usual)
             model, changes = model.learnt(seen, changes)
         return equations, seen, model, changes
 
