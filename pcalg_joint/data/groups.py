@@ -211,6 +211,16 @@ class Groups:
         if "correlations" in vars(pooled):
             vars(self)["pooled_correlations"] = pooled.correlations
 
+    @cached_property
+    def pooled_arcs(self) -> Indices | None:
+        """A DAG of the `pooled` rows, if a stage has searched for one. Other rows do not inherit it."""
+        return None
+
+    def with_pooled_arcs(self, arcs: Indices | None) -> "Groups":
+        other = self.with_facts()
+        vars(other)["pooled_arcs"] = arcs
+        return other
+
     def _row_fields(self, chosen: Indices) -> dict[str, Any]:
         held = {name: getattr(self, name) for name in _ROW_FIELDS}
         return {name: values.take(chosen, axis=0) for name, values in held.items() if values is not None}
@@ -252,6 +262,12 @@ class Groups:
         weights = np.sqrt(self.column_ranks + 2.0) / len(self.names)
         distance = np.einsum("i,ij,ij->j", weights, block, block)
         return np.lexsort((weights @ block, distance.round(6)))
+
+
+def medians(values: Floats, axis: int = 0) -> Floats:
+    """Of values without gaps. Sorting takes a third as long as `np.median`."""
+    rising, count = np.sort(values, axis), values.shape[axis]
+    return (rising.take((count - 1) // 2, axis) + rising.take(count // 2, axis)) / 2
 
 
 def root_sum_of_squares(values: Floats, weights: Floats) -> Floats:

@@ -108,8 +108,11 @@ def _learnt(
     is_calm = design.is_control & (not plan.factors)
     with Progress("Finding what the conditions do") as bar:
         # This DAG only has to show the foremost targets, which repays neither reordering nor vetting.
-        nothing = Interventions.none(*design.named.shape)
-        first = _best_dag(scored(cells, nothing), groups.column_ranks, screen.constraints, False, "builtin")
+        if groups.pooled_arcs is None or screen.constraints is not None:
+            within = scored(cells, Interventions.none(*design.named.shape))
+            first = _best_dag(within, groups.column_ranks, screen.constraints, False, "builtin")
+        else:
+            first = Graph.from_indices(groups.names, groups.pooled_arcs)
         done, reading, cells, uneven, dag = learn_interventions(
             cells, design, is_calm, first, best_dag, constraints, bar
         )

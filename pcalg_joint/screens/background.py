@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.linalg import eigh
 
-from pcalg_joint.data.groups import Floats
+from pcalg_joint.data.groups import Floats, medians
 
 # A typical real shift, in standard deviations of the noise.
 SHIFT_SCALE = 2.0
@@ -61,10 +61,10 @@ class Background(NamedTuple):
             weights = reference[:, None] / errors
             baseline, doubt = (weights * values).sum(axis=0) / weights.sum(axis=0), 1 / weights.sum(axis=0)
         else:
-            baseline, doubt = np.median(values, axis=0), np.zeros(1)
+            baseline, doubt = medians(values), np.zeros(1)
         excess, errors = values - baseline, errors + doubt
-        typical = np.median(errors, axis=1)
-        batch = np.maximum(np.median(excess**2 / errors, axis=1) / _MEDIAN_SQUARE - 1, 0) * typical
+        typical = medians(errors, axis=1)
+        batch = np.maximum(medians(excess**2 / errors, axis=1) / _MEDIAN_SQUARE - 1, 0) * typical
         batch *= not is_calm
         guess = cls(batch, np.ones((len(values), 1)))
         variance, freedom = errors + batch[:, None], guess._freedom(errors)
@@ -103,11 +103,11 @@ class Background(NamedTuple):
             strengths[:, 1:] = np.linalg.solve(gram + ridge, cross[..., None])[..., 0]
         counts, typical = np.maximum(usual.sum(axis=1) - len(responses), 0.1), errors.mean(axis=1)
         # What most variables have in excess belongs to the conditions.
-        squares = usual * expected.excess**2 / expected.variance * np.median(expected.inflation)
+        squares = usual * expected.excess**2 / expected.variance * medians(expected.inflation)
         ratios = squares.sum(axis=1) / counts
         spread = typical + self.batch
         own = ratios * spread - typical
-        common = max(np.average(own, weights=counts / (typical + np.median(self.batch)) ** 2), 0)
+        common = max(np.average(own, weights=counts / (typical + medians(self.batch)) ** 2), 0)
         batch = (counts * own + _PRIOR_ENTRIES * common) / (counts + _PRIOR_ENTRIES)
         return type(self)(np.maximum(batch, 0), strengths)
 

@@ -56,10 +56,11 @@ def remove_factors(
     worth = np.minimum(whole.worth, spanned_rows(whole))
     part = whole if (worth == whole.worth).all() else whole.with_facts(worth=worth)
     removal = _plan(condensed(part if len(fitted) == len(worth) else part.take_groups(fitted)), n)
-    if removal is None:
+    if not isinstance(removal, _Removal):
         if is_pooled:
             groups.keep_correlations_of(part)
-        return groups if is_pooled else part, Factors.none(groups)
+        same = groups if is_pooled else part
+        return same.with_pooled_arcs(removal if shared else None), Factors.none(groups)
 
     columns, size = (
         whole.columns if overwrite or is_pooled else whole.columns.copy(),
@@ -107,7 +108,8 @@ def _add_product(block: Floats, weights: Floats, samples: Floats) -> None:
     )
 
 
-def _plan(groups: Groups, n: int | str) -> _Removal | None:
+def _plan(groups: Groups, n: int | str) -> _Removal | Indices | None:
+    """What is to be removed; or else the arcs of any DAG of all the variables that beat the factors."""
     size, is_fixed, most = len(groups.names), n != "auto", _most_factors(groups, n)
     panel, lost = np.arange(size), lost_directions(groups)
     if lost.size and groups.strict:
@@ -132,7 +134,7 @@ def _plan(groups: Groups, n: int | str) -> _Removal | None:
         model = Model(groups, lost, not is_fixed)
     best = best_solution(model, start[:, panel], most, is_fixed)
     if not best.loadings.size + lost.size:
-        return None
+        return None if is_wide else best.arcs
     axes, cuts = best.filters, best.strengths
     if best.loadings.size:
         axes, cuts = _average_cut(model, best, variances)
