@@ -216,7 +216,8 @@ class Groups:
         """A DAG of the `pooled` rows, if a stage has searched for one. Other rows do not inherit it."""
         return None
 
-    def with_pooled_arcs(self, arcs: Indices | None) -> "Groups":
+    def with_pooled_arcs(self, arcs: Indices) -> "Groups":
+        """The same groups, with that DAG as their `pooled_arcs`."""
         other = self.with_facts()
         vars(other)["pooled_arcs"] = arcs
         return other

@@ -60,7 +60,7 @@ def broken_samples(groups: Groups) -> Mask:
 def without_stray_values(groups: Groups) -> Groups:
     """With its group's median in place of each lone value that would swamp its variable, such as a typo."""
     is_suspect = np.vstack(in_batches(partial(_are_suspect, groups), *groups.columns.shape)).T
-    suspects = {group: np.flatnonzero(is_suspect[group]) for group in np.flatnonzero(is_suspect.any(axis=1))}
+    suspects = {group: np.flatnonzero(own) for group, own in enumerate(is_suspect) if own.any()}
     if not suspects or form_of(groups, insist=False) is not None:
         return groups
     found = []

@@ -138,7 +138,9 @@ def target_table(groups: Groups, design: Design, reading: Reading | None, scale:
         return table
     absent = pd.DataFrame(design.unmeasured, columns=["condition", "target"])
     order = np.argsort(np.append(conditions, absent["condition"]), kind="stable")
-    absent = absent.assign(condition=labels.take(absent["condition"]), named=True, kind="not measured")
+    absent = absent.assign(
+        condition=labels.take(absent["condition"].to_numpy()), named=True, kind="not measured"
+    )
     return pd.concat([table, absent]).take(order).reset_index(drop=True)
 
 

@@ -48,7 +48,7 @@ class Ballots(NamedTuple):
         """Each pair as an edge beside a DAG's others, from its earlier end to its later one."""
         known, size = setting.constraints, len(setting.ranks)
 
-        def cast(some: slice) -> Self:
+        def cast(some: slice) -> Ballots:
             stacked = np.concatenate([arcs + size * number for number, arcs in enumerate(dags[some])])
             depths = _depths(stacked, len(dags[some]) * size).reshape(-1, size)
             is_forward = depths[:, pairs[:, 0]] <= depths[:, pairs[:, 1]]

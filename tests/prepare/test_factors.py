@@ -207,6 +207,32 @@ def test_a_projected_table_has_the_likelihood_of_the_projected_law():
     assert values[0] == pytest.approx(values[1])
 
 
+def test_the_whitener_gives_standardised_residuals_even_beside_a_copied_parent():
+    rng = np.random.default_rng(0)
+    rows, arcs = rng.normal(size=(2, 50, 5)), np.array([[0, 2], [1, 2], [4, 2], [2, 3]])
+    rows[1, :, 1] = rows[1, :, 0]
+    added = rng.normal(size=(2, 5, 2))
+    moments = rows.swapaxes(1, 2) @ rows + added @ added.swapaxes(1, 2)
+    whitener, variances = Equations(moments, arcs).whitener(added, added)
+    found = np.split(whitener @ np.vstack(rows.swapaxes(1, 2)), 2)
+    for own, whitened, squares in zip(rows, found, variances, strict=True):
+        for node in range(5):
+            parents = own[:, arcs[arcs[:, 1] == node, 0]]
+            left = own[:, node] - parents @ np.linalg.lstsq(parents, own[:, node], rcond=None)[0]
+            assert squares[node] == pytest.approx(left @ left)
+            assert whitened[node] == pytest.approx(left / np.linalg.norm(left))
+
+
+def test_a_screen_starts_from_the_dag_that_beat_the_factors_but_no_part_of_it_does():
+    data = workloads.interventional(100, 10, seed=0)
+    groups = GIES(data.targets).prepared(data.X, data.y).groups
+    assert groups.pooled_arcs is not None
+    assert groups.take([np.arange(size // 2) for size in groups.sizes]).pooled_arcs is None
+    assert groups.take_variables(np.arange(50)).pooled_arcs is None
+    default, plain = (GIES(data.targets, factors=n).fit(data.X, data.y) for n in ("auto", 0))
+    assert default.graph_ == plain.graph_
+
+
 def test_nested_misfits_are_those_of_least_squares():
     rng = np.random.default_rng(0)
     rows, arcs = rng.normal(size=(50, 5)), np.array([[0, 1], [0, 2], [1, 2]])

@@ -60,7 +60,7 @@ def remove_factors(
         if is_pooled:
             groups.keep_correlations_of(part)
         same = groups if is_pooled else part
-        return same.with_pooled_arcs(removal if shared else None), Factors.none(groups)
+        return same if removal is None or not shared else same.with_pooled_arcs(removal), Factors.none(groups)
 
     columns, size = (
         whole.columns if overwrite or is_pooled else whole.columns.copy(),
