@@ -265,9 +265,9 @@ class Groups:
         return np.lexsort((weights @ block, distance.round(6)))
 
 
-def medians(values: Floats, axis: int = 0) -> Floats:
-    """Of values without gaps. Sorting takes a third as long as `np.median`."""
-    rising, count = np.sort(values, axis), values.shape[axis]
+def medians(values: Floats, axis: int | None = None) -> Floats:
+    """`np.median` of values without gaps, in a third of its time."""
+    rising, count = np.sort(values, axis), values.size if axis is None else values.shape[axis]
     return (rising.take((count - 1) // 2, axis) + rising.take(count // 2, axis)) / 2
 
 

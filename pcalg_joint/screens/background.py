@@ -61,7 +61,7 @@ class Background(NamedTuple):
             weights = reference[:, None] / errors
             baseline, doubt = (weights * values).sum(axis=0) / weights.sum(axis=0), 1 / weights.sum(axis=0)
         else:
-            baseline, doubt = medians(values), np.zeros(1)
+            baseline, doubt = medians(values, axis=0), np.zeros(1)
         excess, errors = values - baseline, errors + doubt
         typical = medians(errors, axis=1)
         batch = np.maximum(medians(excess**2 / errors, axis=1) / _MEDIAN_SQUARE - 1, 0) * typical

@@ -93,7 +93,7 @@ class Cells:
         within = groups.rescaled(groups.scales * inverse * np.sqrt(per_row)[:, None], overwrite)
         if scatter is None and 8 * len(within) ** 2 <= STORED_BYTES:
             scatter = mean_products(within, unit=1 / sizes.sum())
-        centre = medians(groups.means)
+        centre = medians(groups.means, axis=0)
         means = (groups.means - centre) * inverse
         noise = 0.0 if readings.noise is None else np.average(readings.noise, axis=0, weights=readings.sizes)
         of_means = readings.worth * sizes / readings.sizes, noise * inverse * inverse
@@ -126,7 +126,7 @@ class Cells:
     @cached_property
     def from_median(self) -> Floats:
         """The means, less each variable's median one."""
-        return self.means - medians(self.means)
+        return self.means - medians(self.means, axis=0)
 
     def scatter_of(self, condition: int) -> Floats:
         """One condition's part of ``scatter``, which is kept for the next score."""
