@@ -266,9 +266,9 @@ class Groups:
 
 
 def medians(values: Floats, axis: int | None = None) -> Floats:
-    """`np.median` of values without gaps, in a third of its time."""
+    """`np.median` of values without gaps, in about half of its time or less."""
     rising, count = np.sort(values, axis), values.size if axis is None else values.shape[axis]
-    return (rising.take((count - 1) // 2, axis) + rising.take(count // 2, axis)) / 2
+    return np.asarray(rising.take((count - 1) // 2, axis) + rising.take(count // 2, axis)) / 2
 
 
 def root_sum_of_squares(values: Floats, weights: Floats) -> Floats:
