@@ -19,7 +19,7 @@ from pcalg_joint.selection.sharing.model import Setting, weigh
 from pcalg_joint.selection.sharing.prior import PriorLearner
 
 _Mask = NDArray[np.bool_]
-_LEAST_CHANCE = 1e-300
+_LEAST_CHANCE, _ROUNDING = 1e-300, 1e-14
 # A pair's family and its fits take about this many values in each group.
 _VALUES_PER_PAIR = 8
 
@@ -66,8 +66,8 @@ class Ballots(NamedTuple):
 
 
 def log_odds_of(chances: Floats) -> Floats:
-    """Finite even for certainty."""
-    return logit(chances.clip(_LEAST_CHANCE, 1 - 1e-16))
+    """Finite even for certainty, and the same for all chances that only rounding keeps from it."""
+    return logit(np.where(chances > 1 - _ROUNDING, 1 - 1e-16, np.maximum(chances, _LEAST_CHANCE)))
 
 
 def _depths(arcs: Indices, size: int) -> Indices:

@@ -232,3 +232,10 @@ def test_a_weight_of_opposite_signs_in_two_groups_stands_out():
 def test_a_voted_graph_goes_to_pcalg_and_back():
     graph = fit(dense_cohort(1).add_prefix("g"), factors=0).graph_
     assert Graph.from_pcalg(graph.to_pcalg()) == graph
+
+
+def test_rounding_does_not_rank_the_certain_edges():
+    data = simulate_groups(40, [200] * 3, random_state=0)
+    rows = np.random.default_rng(1).permutation(len(data.X))
+    first, second = fit(data.X, data.y), fit(data.X.iloc[rows], data.y[rows])
+    pd.testing.assert_frame_equal(first.edge_probabilities(), second.edge_probabilities())
