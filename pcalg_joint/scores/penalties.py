@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.special import betaln, chdtri, digamma, ndtri, zeta
 
 from pcalg_joint.errors import InputError
-from pcalg_joint.hashing import distinct
 
 FALSE_EDGES = 0.2
 """How many edges ``penalty="auto"`` expects to admit among independent variables."""
 
+# Where the exact quantiles lie, on a log scale from the most degrees of freedom to the fewest.
 _KNOTS = np.linspace(0, 1, 24)
 _NEWTON_STEPS = 50
 
@@ -71,7 +71,7 @@ def null_gains(level: float, rows: np.ndarray, spent: np.ndarray) -> np.ndarray:
     left = rows.min() - spent[spent < rows.min()]
     if len(left):
         # The quantile is smooth in 1 / (degrees of freedom), so a few exact values give the rest.
-        knots = distinct((left[0] * (left[-1] / left[0]) ** _KNOTS).round())
+        knots = np.unique((left[0] * (left[-1] / left[0]) ** _KNOTS).round())
         sizes, counts = np.unique(rows, return_counts=True)
         exact = _saddlepoint_quantiles(level, sizes, counts, sizes - rows.min() + knots[:, None])
         gains[: len(left)] = np.interp(-1 / left, -1 / knots, exact)

@@ -112,7 +112,7 @@ def settle_prior(
 def _improve(
     table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress, n_steps: int
 ) -> tuple[float, Fits]:
-    families, pacer = (sets.arcs(), sets.sizes[: len(sets.n_required)], sets.n_required), Pacer(bar, 256)
+    families, pacer = _families(sets), Pacer(bar, 256)
     for _ in range(n_steps):
         evidence, fits, counted = weigh(table, learner, *families, pacer)
         learner.update(counted)
@@ -122,8 +122,12 @@ def _improve(
 def _weigh_dag(
     table: ScoreTable, learner: PriorLearner, sets: ParentSets, bar: Progress
 ) -> tuple[float, Fits, EdgeCounts]:
-    sizes = sets.sizes[: len(sets.n_required)]
-    return weigh(table, learner, sets.arcs(), sizes, sets.n_required, Pacer(bar, 64))
+    return weigh(table, learner, *_families(sets), Pacer(bar, 64))
+
+
+def _families(sets: ParentSets) -> tuple[Indices, Indices, Indices]:
+    """A DAG as `weigh` takes it."""
+    return sets.arcs(), sets.sizes[: len(sets.n_required)], sets.n_required
 
 
 def new_family_memo(n_pairs: int) -> Records:
